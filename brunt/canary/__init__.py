@@ -1,0 +1,1 @@
+"""Planting bugs in copies of units, and scoring the reviewer on them."""

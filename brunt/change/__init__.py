@@ -1,0 +1,1 @@
+"""From git to a Change: ranges, blobs, hunks, syntax, and what may be sent."""

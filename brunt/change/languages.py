@@ -1,0 +1,35 @@
+"""Which language a path is written in."""
+
+from posixpath import basename
+
+# Only names that ast-grep has a grammar for: any other name makes it panic.
+_EXTENSIONS = {
+    "python": "py pyi pyw ipynb",
+    "javascript": "js mjs cjs jsx",
+    "typescript": "ts mts cts",
+    "tsx": "tsx",
+    "go": "go",
+    "rust": "rs",
+    "java": "java",
+    "kotlin": "kt kts",
+    "c": "c h",
+    "cpp": "cc cpp cxx hh hpp hxx",
+    "csharp": "cs",
+    "ruby": "rb rake",
+    "php": "php",
+    "swift": "swift",
+    "scala": "scala",
+    "bash": "sh bash",
+    "lua": "lua",
+}
+_LANGUAGES = {suffix: name for name, all_ in _EXTENSIONS.items() for suffix in all_.split()}
+
+
+def extension(path: str) -> str:
+    _, dot, suffix = basename(path).rpartition(".")
+    return suffix.lower() if dot else ""
+
+
+def language_of(path: str) -> str | None:
+    """The ast-grep grammar for this path, if brunt reads its syntax."""
+    return _LANGUAGES.get(extension(path))

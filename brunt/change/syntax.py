@@ -1,0 +1,131 @@
+"""The functions and types of a source text, from its syntax tree."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from ast_grep_py import SgNode, SgRoot
+
+_JS_FUNCTIONS = "function_declaration generator_function_declaration method_definition"
+_TS_TYPES = (
+    "class_declaration abstract_class_declaration interface_declaration type_alias_declaration "
+    "enum_declaration"
+)
+# Per language: the node kinds of functions, then those of types.
+_KINDS = {
+    "python": ("function_definition", "class_definition"),
+    "javascript": (_JS_FUNCTIONS, "class_declaration"),
+    "typescript": (_JS_FUNCTIONS, _TS_TYPES),
+    "tsx": (_JS_FUNCTIONS, _TS_TYPES),
+    "go": ("function_declaration method_declaration", "type_spec"),
+    "rust": (
+        "function_item function_signature_item",
+        "struct_item enum_item trait_item impl_item type_item mod_item",
+    ),
+    "java": (
+        "method_declaration constructor_declaration",
+        "class_declaration interface_declaration enum_declaration record_declaration",
+    ),
+    "kotlin": ("function_declaration", "class_declaration object_declaration"),
+    "c": ("function_definition", ""),
+    "cpp": ("function_definition", "class_specifier"),
+    "csharp": (
+        "method_declaration constructor_declaration",
+        "class_declaration interface_declaration struct_declaration",
+    ),
+    "ruby": ("method singleton_method", "class module"),
+    "php": ("function_definition method_declaration", "class_declaration interface_declaration"),
+    "swift": ("function_declaration", "class_declaration protocol_declaration"),
+    "scala": ("function_definition", "class_definition object_definition trait_definition"),
+    "bash": ("function_definition", ""),
+    "lua": ("function_declaration", ""),
+}
+_SCRIPTS = ("javascript", "typescript", "tsx")
+# In scripts a function is often a value, named by what it is assigned to.
+_FUNCTION_VALUES = ("arrow_function", "function_expression")
+
+
+@dataclass(frozen=True)
+class Definition:
+    name: str
+    owner: str  # the names of the definitions around it, dotted; empty at the top level
+    is_function: bool
+    is_local: bool  # inside a function, so no other file can use it
+    signature: str
+    first: int
+    signature_last: int
+    last: int
+
+    @property
+    def qualified_name(self) -> str:
+        return f"{self.owner}.{self.name}" if self.owner else self.name
+
+
+def find_definitions(
+    language: str | None, text: str, places: Sequence[int]
+) -> tuple[Definition, ...]:
+    """Definitions in order of their start. `places[n]` is how to name line n, counted from 0."""
+    if language is None or not places:
+        return ()
+    type_kinds = _KINDS[language][1].split()
+    found: list[Definition] = []
+    around: list[tuple[int, Definition]] = []
+    for node in SgRoot(text, language).root().find_all(_rule(language)):
+        name = _name(node)
+        if not name:
+            continue
+        span = node.range()
+        while around and around[-1][0] <= span.start.index:
+            around.pop()
+        outer = around[-1][1] if around else None
+        signature = _signature(node)
+        first = span.start.line
+        last = min(span.end.line, len(places) - 1)
+        definition = Definition(
+            name=name,
+            owner=outer.qualified_name if outer else "",
+            is_function=node.kind() not in type_kinds,
+            is_local=bool(outer and (outer.is_function or outer.is_local)),
+            signature=signature,
+            first=places[first],
+            signature_last=places[min(first + signature.count("\n"), last)],
+            last=places[last],
+        )
+        found.append(definition)
+        around.append((span.end.index, definition))
+    return tuple(found)
+
+
+@cache
+def _rule(language: str) -> Any:
+    kinds = " ".join(_KINDS[language]).split()
+    if language in _SCRIPTS:
+        kinds += _FUNCTION_VALUES
+    return {"rule": {"any": [{"kind": kind} for kind in kinds]}}
+
+
+def _name(node: SgNode) -> str:
+    if node.kind() in _FUNCTION_VALUES and (holder := node.parent()):
+        named = holder.field("name") or holder.field("key") or holder.field("left")
+        return named.text().rpartition(".")[2] if named else ""
+    while declarator := node.field("declarator"):
+        node = declarator
+    named = node.field("name") or (node.field("type") if node.kind() == "impl_item" else None)
+    if named is None:
+        candidates = node.named_children() or [node]
+        named = next((part for part in candidates if part.kind().endswith("identifier")), None)
+    return named.text().partition("<")[0] if named else ""
+
+
+def _signature(node: SgNode) -> str:
+    """The text before the body, without the comments that may open the body."""
+    body = node.field("body")
+    if body is None:
+        return node.text().partition("\n")[0]
+    end = body.prev()
+    while end and "comment" in end.kind():
+        end = end.prev()
+    if end is None:
+        return ""
+    return node.text()[: end.range().end.index - node.range().start.index]

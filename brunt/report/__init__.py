@@ -1,0 +1,1 @@
+"""The Report, and a file per format."""

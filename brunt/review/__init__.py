@@ -1,0 +1,1 @@
+"""From a Change to findings: units, prompts, anchoring, consensus, the cross-file pass."""

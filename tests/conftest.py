@@ -1,0 +1,56 @@
+"""Every test runs with a scratch home, no model credentials and no real coding CLI on PATH."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tests.support.repo import Repo
+
+settings.register_profile("quick", derandomize=True, database=None, deadline=None, max_examples=60)
+settings.load_profile("quick")
+
+CODING_CLIS = ("claude", "codex", "gemini")
+KEPT_VARIABLES = ("LANG", "SYSTEMROOT", "TMPDIR", "PYTEST_", "BRUNT_TEST_")
+REAL_HOME = Path.home()
+
+
+@pytest.fixture(scope="session")
+def path_without_coding_clis(tmp_path_factory):
+    folders = []
+    for folder in os.get_exec_path():
+        if any(shutil.which(name, path=folder) for name in CODING_CLIS):
+            twin = tmp_path_factory.mktemp("bin")
+            for program in Path(folder).iterdir():
+                if program.stem not in CODING_CLIS:
+                    (twin / program.name).symlink_to(program)
+            folders.append(str(twin))
+        else:
+            folders.append(folder)
+    return os.pathsep.join(folders)
+
+
+@pytest.fixture(autouse=True)
+def clean_environment(monkeypatch, tmp_path_factory, path_without_coding_clis):
+    rustup = os.environ.get("RUSTUP_HOME", str(REAL_HOME / ".rustup"))
+    for name in list(os.environ):
+        if not name.startswith(KEPT_VARIABLES):
+            monkeypatch.delenv(name)
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("PATH", path_without_coding_clis)
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(home / ".cache"))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("RUSTUP_HOME", rustup)
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return Repo.create(tmp_path / "repo")
