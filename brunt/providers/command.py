@@ -1,0 +1,57 @@
+"""Any program as a provider: the request as JSON on stdin, the answer on stdout."""
+
+import hashlib
+import json
+import shlex
+import shutil
+from pathlib import Path
+
+from brunt.errors import BruntError
+from brunt.providers.base import Fault, Provider, ProviderError, ProviderOptions, Reply, Request
+from brunt.providers.process import find_program, run_program
+from brunt.text import one_line
+
+
+class CommandProvider(Provider):
+    name = "command"
+    concurrency = 8
+    timeout = 600
+    metered = False
+
+    def __init__(self, options: ProviderOptions) -> None:
+        super().__init__(options)
+        try:
+            words = shlex.split(options.env.get("BRUNT_COMMAND", ""))
+        except ValueError as error:
+            raise BruntError(f"BRUNT_COMMAND cannot be split into words: {error}.") from error
+        if not words:
+            raise BruntError(
+                "The command provider needs BRUNT_COMMAND: a program that reads "
+                '{"system", "prompt", "schema"} as JSON on stdin and prints the answer.'
+            )
+        name, *arguments = words
+        is_path = Path(name).name != name
+        program = shutil.which(name) if is_path else find_program(name, options.env)
+        if program is None:
+            problem = "is not an executable file" if is_path else "is not on PATH"
+            raise BruntError(
+                f"BRUNT_COMMAND names {one_line(name)}, which {problem}. Give the program's path; "
+                "for pipes, variables or ~, use sh -c '...'."
+            )
+        self._command = [str(Path(program).absolute()), *arguments]
+
+    @property
+    def destination(self) -> str:
+        program, *arguments = self._command
+        if not arguments:
+            return program
+        # Arguments pick the model, so they belong in cache keys, but they may hold an API key.
+        digest = hashlib.sha256(json.dumps(arguments).encode()).hexdigest()[:12]
+        return f"{program} (arguments {digest})"
+
+    async def complete(self, request: Request) -> Reply:
+        asked = {"system": request.system, "prompt": request.prompt, "schema": dict(request.schema)}
+        done = await run_program(self._command, env=self.options.env, stdin=json.dumps(asked))
+        if done.status != 0:
+            raise ProviderError(Fault.TRANSIENT, done.failure(Path(self._command[0]).name))
+        return Reply(done.stdout)

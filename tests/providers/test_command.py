@@ -1,0 +1,60 @@
+import json
+import os
+
+import pytest
+
+from brunt.errors import BruntError
+from brunt.providers.base import Fault, ProviderError, ProviderOptions, Request
+from brunt.providers.command import CommandProvider
+from tests.support.processes import write_program
+
+pytestmark = pytest.mark.anyio
+REQUEST = Request("Review.", "1+|naïve = 1", {"type": "object"})
+
+
+def provider(command):
+    return CommandProvider(ProviderOptions({"PATH": os.environ["PATH"], "BRUNT_COMMAND": command}))
+
+
+async def test_the_request_arrives_as_json():
+    reply = await provider("cat").complete(REQUEST)
+    assert json.loads(reply.text) == vars(REQUEST)
+
+
+async def test_words_are_split_as_a_shell_would_but_nothing_is_expanded():
+    reply = await provider("""printf '%s|' "a b" $PATH ';' *""").complete(REQUEST)
+    assert reply.text == "a b|$PATH|;|*|"
+
+
+async def test_a_relative_path_is_run_when_the_user_spells_it_out(tmp_path, monkeypatch):
+    write_program(tmp_path / "review", "echo answer")
+    monkeypatch.chdir(tmp_path)
+    assert (await provider("./review").complete(REQUEST)).text == "answer\n"
+    with pytest.raises(BruntError, match="not on PATH"):
+        provider("review")
+
+
+async def test_a_failing_program_is_retried_even_if_it_printed_an_answer():
+    with pytest.raises(ProviderError, match="status 3: out of memory") as caught:
+        await provider("sh -c 'echo {}; echo out of memory >&2; exit 3'").complete(REQUEST)
+    assert caught.value.fault is Fault.TRANSIENT
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        (" ", "needs BRUNT_COMMAND"),
+        ("cat 'open", "No closing quotation"),
+        ("no-such-program", "not on PATH"),
+        ("/no/such/program", "not an executable file"),
+    ],
+)
+def test_a_command_that_cannot_run_is_refused_before_the_scan(command, cause):
+    with pytest.raises(BruntError, match=cause):
+        provider(command)
+
+
+def test_arguments_change_the_destination_without_being_shown():
+    first, second = (provider(f"cat --key {key}").destination for key in ("made-up-1", "made-up-2"))
+    assert first != second
+    assert "made-up" not in first
