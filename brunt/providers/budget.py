@@ -1,0 +1,122 @@
+"""What tokens cost, and the cap on a scan's spending."""
+
+import json
+import math
+from contextlib import suppress
+from dataclasses import astuple
+
+from brunt.errors import BruntError
+from brunt.providers.base import Bill, Provider, Request, Tokens
+
+DEFAULT_CAP_USD = 10.0
+_FREE_PROVIDERS = ("local", "ollama")
+# These state what each answer cost, but may not name their model before the first one.
+# Until then, they reserve at the price of their dearest model.
+_DEAREST_MODEL = {"claude-cli": "claude-fable-5-2"}
+
+
+def price(provider: Provider, tokens: Tokens) -> float | None:
+    """USD by the price list that ships in genai-prices, or None for a model that it lacks."""
+    return _price(provider, provider.model, tokens)
+
+
+def _price(provider: Provider, model: str | None, tokens: Tokens) -> float | None:
+    if provider.name in _FREE_PROVIDERS:
+        return 0.0
+    if not model:
+        return None
+    from genai_prices import Usage, calc_price
+
+    usage = Usage(
+        input_tokens=max(tokens.input, tokens.cache_read + tokens.cache_write),
+        output_tokens=tokens.output,
+        cache_read_tokens=tokens.cache_read,
+        cache_write_tokens=tokens.cache_write,
+    )
+    # A known host has its own prices; a gateway or a CLI is taken to charge the maker's.
+    for host in (provider.destination, None):
+        with suppress(LookupError):
+            return float(calc_price(usage, model, provider_api_url=host).total_price)
+    return None
+
+
+class Budget:
+    """Holds each attempt's worst case against the cap, until its bill says what it used."""
+
+    def __init__(self, provider: Provider, max_cost: float | None) -> None:
+        self._provider = provider
+        self._cap = DEFAULT_CAP_USD if provider.metered else math.inf
+        self._other_model = _DEAREST_MODEL.get(provider.name)  # where provider.model has no price
+        self._committed = 0.0  # spent or reserved
+        self._unbilled = 0.0  # the part of that for attempts whose bill never came
+        self.tokens = Tokens()
+        self.cost_usd: float | None = 0.0  # None once an answer could not be priced
+        self.models: set[str] = set()
+        if max_cost is not None:
+            self._cap = max_cost
+            if max_cost < math.inf and self._price(Tokens()) is None:
+                what = f"model {provider.model!r}" if provider.model else "an unnamed model"
+                raise BruntError(
+                    f"--max-cost cannot be kept: the price of {what} on {provider.name} is not "
+                    "known; name a model that has a list price with --model, or drop --max-cost"
+                )
+
+    def reserve(self, request: Request) -> float | None:
+        """The amount now held for an attempt, or None if its worst case does not fit."""
+        worst = self._worst_case(request)
+        if self._committed + worst > self._cap:
+            return None
+        self._committed += worst
+        return worst
+
+    def refund(self, reserved: float) -> None:
+        """The attempt was turned away before it cost anything."""
+        self._committed -= reserved
+
+    def settle(self, reserved: float, bill: Bill, *, answered: bool) -> None:
+        """Swap a reservation for its bill. With an empty bill, the worst case stays."""
+        self.tokens = Tokens(
+            *map(sum, zip(astuple(self.tokens), astuple(bill.tokens), strict=True))
+        )
+        if bill.model:
+            self.models.add(bill.model)
+            if self._provider.model != bill.model and self._has_price(bill.model):
+                self._other_model = bill.model
+        counted = bill.tokens != Tokens()
+        cost = bill.cost_usd
+        if cost is None and (counted or self._provider.name in _FREE_PROVIDERS):
+            cost = self._price(bill.tokens)
+        if cost is not None:
+            self._committed += cost - reserved
+            if self.cost_usd is not None:
+                self.cost_usd += cost
+        else:
+            self._unbilled += reserved
+            if answered or counted:
+                self.cost_usd = None
+
+    def refusal(self, request: Request) -> str:
+        left = max(self._cap - self._committed, 0)
+        held = f" (${self._unbilled:.2f} is held for attempts that timed out, broke or had no bill)"
+        return (
+            f"not sent: it could cost ${self._worst_case(request):.4f}, and ${left:.4f} of the "
+            f"${self._cap:g} cost cap is left{held if self._unbilled else ''}; "
+            "raise --max-cost or lower --max-tokens"
+        )
+
+    def _worst_case(self, request: Request) -> float:
+        if self._cap == math.inf:
+            return 0.0
+        text = request.system + request.prompt + json.dumps(request.schema)
+        size = len(text.encode(errors="replace"))  # no token is shorter than a byte
+        output = self._provider.options.max_tokens
+        return max(
+            self._price(Tokens(size, output, cache_write=written)) or 0.0 for written in (0, size)
+        )
+
+    def _has_price(self, model: str) -> bool:
+        return _price(self._provider, model, Tokens()) is not None
+
+    def _price(self, tokens: Tokens) -> float | None:
+        listed = price(self._provider, tokens)
+        return _price(self._provider, self._other_model, tokens) if listed is None else listed

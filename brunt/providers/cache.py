@@ -1,0 +1,145 @@
+"""Answers kept between scans, in one SQLite file. Prompts are stored only as hashes."""
+
+import hashlib
+import json
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from brunt.errors import BruntError
+from brunt.providers.base import Provider, Request
+
+MOST_BYTES = 64 * 2**20
+LOCK_WAIT = 1.0  # seconds; another scan holds the lock for a millisecond or so
+
+# The table's name carries the format's version.
+_TABLE = """CREATE TABLE IF NOT EXISTS answers_v1 (
+    key TEXT PRIMARY KEY, used REAL NOT NULL, proof TEXT, proven REAL, answer TEXT NOT NULL)"""
+_ROW_OVERHEAD = 200  # bytes: the key twice, the times and SQLite's own
+_DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def default_cache_path(env: Mapping[str, str]) -> Path:
+    folder = Path(env.get("XDG_CACHE_HOME", ""), "brunt")
+    if not folder.is_absolute():
+        import platformdirs
+
+        folder = platformdirs.user_cache_path("brunt", appauthor=False)
+    if not folder.is_absolute():  # it would land in the repository under review
+        folder = Path.home() / ".cache" / "brunt"
+    return folder / "answers.sqlite3"
+
+
+def cache_key(provider: Provider, request: Request, sample: int) -> str:
+    options = provider.options
+    who = [provider.name, provider.destination, provider.model, options.effort, options.max_tokens]
+    what = [request.system, request.prompt, request.schema, sample]
+    return hashlib.sha256(json.dumps(who + what).encode()).hexdigest()
+
+
+class AnswerCache:
+    """An answer is pending until it has a proof. Trouble sets `problem` and reads as a miss.
+
+    Each call opens the file anew, so scans share it freely and there is nothing to close.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.problem: str | None = None
+
+    def get(self, key: str) -> str | None:
+        rows = self._read("SELECT answer FROM answers_v1 WHERE key = ?", [key])
+        return str(rows[0][0]) if rows else None
+
+    def oldest_proof(self, keys: list[str]) -> str | None:
+        """None unless every key has a proven answer."""
+        query = "SELECT proven, proof FROM answers_v1 WHERE key = ? AND proof IS NOT NULL"
+        rows = self._read(query, keys)
+        return str(min(rows)[1]) if rows and len(rows) == len(keys) else None
+
+    def put(self, key: str, answer: str) -> None:
+        self._write(
+            "REPLACE INTO answers_v1 (key, used, answer) VALUES (?, ?, ?)",
+            [(key, time.time(), answer)],
+        )
+
+    def confirm(self, answers: Mapping[str, str], proof: str) -> None:
+        # The text must match too: another scan, not yet proven, may have replaced it.
+        now = time.time()
+        self._write(
+            "UPDATE answers_v1 SET proof = ?, proven = ? "
+            "WHERE key = ? AND answer = ? AND proof IS NULL",
+            [(proof, now, key, answer) for key, answer in answers.items()],
+        )
+
+    def delete(self, keys: Iterable[str], *, only_pending: bool) -> None:
+        self._write(
+            "DELETE FROM answers_v1 WHERE key = ? AND (proof IS NULL OR NOT ?)",
+            [(key, only_pending) for key in keys],
+        )
+
+    def tidy(self, used: Iterable[str]) -> None:
+        """Mark these as just used, and drop the least recently used beyond the size limit."""
+        now = time.time()
+        self._write("UPDATE answers_v1 SET used = ? WHERE key = ?", [(now, key) for key in used])
+        with self._noting_problems():
+            if self.path.is_file() and self.path.stat().st_size > MOST_BYTES:
+                with self._connect() as database:
+                    database.execute(
+                        """DELETE FROM answers_v1 WHERE key IN (SELECT key FROM (
+                            SELECT key, SUM(length(CAST(answer || ifnull(proof, '') AS BLOB)) + ?)
+                                OVER (ORDER BY used DESC, key) AS total FROM answers_v1
+                        ) WHERE total > ?)""",
+                        (_ROW_OVERHEAD, MOST_BYTES // 2),
+                    )
+
+    def clear(self) -> int:
+        """Delete every answer, and say how many there were."""
+        rows = self._read("SELECT count(*) FROM answers_v1 WHERE key > ?", [""])
+        try:
+            self.path.unlink(missing_ok=True)
+        except OSError as error:
+            raise BruntError(f"cannot clear the cache at {self.path}: {error.strerror}") from None
+        return int(rows[0][0]) if rows else 0
+
+    def _read(self, query: str, keys: list[str]) -> list[Any]:
+        with self._noting_problems():
+            if self.path.exists():
+                with self._connect() as database:
+                    return [row for key in keys for row in database.execute(query, (key,))]
+        return []
+
+    def _write(self, statement: str, rows: list[Any]) -> None:
+        if not rows:
+            return
+        with self._noting_problems():
+            if not self.path.exists():
+                self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                self.path.touch(mode=0o600)  # answers quote the user's code
+            with self._connect() as database:
+                database.executemany(statement, rows)
+
+    @contextmanager
+    def _connect(self) -> Iterator[sqlite3.Connection]:
+        wait = 0 if self.problem else LOCK_WAIT  # a stuck lock is waited for once, not per answer
+        with closing(sqlite3.connect(self.path, wait, isolation_level="IMMEDIATE")) as database:
+            database.execute("PRAGMA synchronous = OFF")  # a power cut may cost us the cache
+            if not database.execute("PRAGMA page_count").fetchone()[0]:
+                database.execute("PRAGMA auto_vacuum = FULL")  # deleting shrinks the file
+            database.execute(_TABLE)
+            with database:
+                yield database
+
+    @contextmanager
+    def _noting_problems(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, OSError) as error:
+            self.problem = f"the cache at {self.path} could not be used: {error}"
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGED:
+                with suppress(OSError):
+                    self.path.unlink()
+                    self.problem = f"the cache at {self.path} was damaged, and was started afresh"

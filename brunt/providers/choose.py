@@ -1,0 +1,42 @@
+"""Providers by name. A provider's module is imported only when it is chosen."""
+
+import shutil
+from collections.abc import Mapping
+from importlib import import_module
+
+from brunt.errors import BruntError
+from brunt.providers.base import Provider, ProviderOptions
+
+_CLASSES = {
+    "anthropic": "AnthropicProvider",
+    "openai": "OpenAIProvider",
+    "ollama": "OllamaProvider",
+    "claude-cli": "ClaudeCliProvider",
+    "codex-cli": "CodexCliProvider",
+    "gemini-cli": "GeminiCliProvider",
+    "command": "CommandProvider",
+    "local": "LocalProvider",
+}
+PROVIDERS = tuple(_CLASSES)
+
+
+def create_provider(name: str, options: ProviderOptions) -> Provider:
+    if name not in _CLASSES:
+        raise BruntError(f"unknown provider {name!r}; choose one of {', '.join(PROVIDERS)}")
+    module = import_module(f"brunt.providers.{name.replace('-', '_')}")
+    kind: type[Provider] = getattr(module, _CLASSES[name])
+    return kind(options)
+
+
+def available_providers(env: Mapping[str, str]) -> list[str]:
+    """The providers that may be used without being named, first choice first."""
+
+    def is_set(variable: str) -> bool:
+        return bool(env.get(variable, "").strip())
+
+    found = {
+        "claude-cli": shutil.which("claude", path=env.get("PATH", "")) is not None,
+        "anthropic": is_set("ANTHROPIC_API_KEY"),
+        "openai": is_set("OPENAI_API_KEY") or is_set("OPENAI_BASE_URL"),
+    }
+    return [name for name, present in found.items() if present]

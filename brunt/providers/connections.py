@@ -1,0 +1,118 @@
+"""HTTP connections through the user's proxy and CAs. Importing this module imports httpx."""
+
+import ssl
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import httpx
+
+from brunt import __version__
+from brunt.providers.base import Bill, Fault, ProviderError
+from brunt.providers.endpoint import Endpoint
+from brunt.text import decode
+
+CONNECT_TIMEOUT = 15  # seconds; the client limits the attempt as a whole
+_CA_FILE_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
+
+
+@dataclass(frozen=True)
+class Response:
+    status: int
+    headers: Mapping[str, str]
+    text: str
+
+
+class Connections:
+    """A stack of clients with one connection each.
+
+    One shared httpx pool would cap the connections, and it walks over all of them, polling their
+    sockets, whenever a request starts or ends.
+    """
+
+    def __init__(self, endpoint: Endpoint, env: Mapping[str, str], most_bytes: int) -> None:
+        self._endpoint = endpoint
+        self._most_bytes = most_bytes
+        self._all: list[httpx.AsyncClient] = []
+        # Loading certificates takes a while, and plain HTTP needs none.
+        uses_tls = any(url.startswith("https:") for url in (endpoint.url, endpoint.proxy or ""))
+        self._tls = _trusted(env) if uses_tls else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        try:
+            self._idle = [self._new_client()]
+        except (ValueError, ImportError, httpx.InvalidURL):
+            raise ProviderError(
+                Fault.FATAL,
+                "the proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY cannot be used; give it as "
+                "http://host:port (a SOCKS proxy needs `pip install socksio`)",
+            ) from None
+
+    async def post(self, body: bytes) -> Response:
+        client = self._idle.pop() if self._idle else self._new_client()
+        try:
+            async with client.stream("POST", self._endpoint.url, content=body) as response:
+                data = bytearray()
+                async for chunk in response.aiter_bytes():
+                    data += chunk
+                    if len(data) > self._most_bytes:
+                        why = f"the answer is over the size limit of {self._most_bytes:,} bytes"
+                        raise ProviderError(Fault.REFUSED, why, bill=Bill())
+                return Response(response.status_code, response.headers, decode(bytes(data)))
+        except (httpx.RequestError, httpx.InvalidURL, OSError) as error:
+            raise self._explain(error) from None
+        finally:
+            self._idle.append(client)
+
+    async def close(self) -> None:
+        for client in self._all:
+            await client.aclose()
+
+    def _new_client(self) -> httpx.AsyncClient:
+        proxy = self._endpoint.proxy
+        proxy_tls = self._tls if proxy and proxy.startswith("https:") else None
+        client = httpx.AsyncClient(
+            headers={
+                "content-type": "application/json",
+                "user-agent": f"brunt/{__version__}",
+                **self._endpoint.headers,
+            },
+            proxy=httpx.Proxy(proxy, ssl_context=proxy_tls) if proxy else None,
+            verify=self._tls,
+            timeout=httpx.Timeout(None, connect=CONNECT_TIMEOUT),
+            trust_env=False,
+        )
+        self._all.append(client)
+        return client
+
+    def _explain(self, error: Exception) -> ProviderError:
+        endpoint = self._endpoint
+        cause = endpoint.quote(str(error) or type(error).__name__)
+        where = endpoint.shown + (" through the proxy" if endpoint.proxy else "")
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            remedy = "if it is from a private CA, set SSL_CERT_FILE to that CA's PEM file"
+            why = f"the certificate of {where} is not trusted ({cause}); {remedy}"
+            return ProviderError(Fault.FATAL, why)
+        if isinstance(error, httpx.ProxyError) and str(error).startswith(("403", "407")):
+            remedy = "check HTTPS_PROXY and the credentials in it"
+            why = f"the proxy refuses to connect to {endpoint.shown} ({cause}); {remedy}"
+            return ProviderError(Fault.FATAL, why)
+        if isinstance(error, httpx.InvalidURL):
+            return ProviderError(Fault.FATAL, f"{endpoint.variable} is not a valid URL ({cause})")
+        if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError):
+            remedy = f"check that the server is up, and {endpoint.variable}"
+            return ProviderError(Fault.TRANSIENT, f"cannot connect to {where} ({cause}); {remedy}")
+        # The model may have done its work, so the empty bill keeps the reservation.
+        why = f"the connection to {where} broke ({cause})"
+        return ProviderError(Fault.TRANSIENT, why, bill=Bill())
+
+
+def _trusted(env: Mapping[str, str]) -> ssl.SSLContext:
+    variable = next((name for name in _CA_FILE_VARIABLES if env.get(name)), None)
+    file, folder = env[variable] if variable else None, env.get("SSL_CERT_DIR") or None
+    if not (file or folder):
+        context = httpx.create_ssl_context(trust_env=False)
+        context.load_default_certs()  # a company's CA is often in the system's store
+        return context
+    try:
+        return ssl.create_default_context(cafile=file, capath=folder)
+    except OSError as error:
+        why = f"{variable} does not name a readable PEM file of certificates: {error}"
+        raise ProviderError(Fault.FATAL, why) from None

@@ -1,0 +1,105 @@
+"""Where an HTTP provider sends, with which credentials, and how those stay out of messages."""
+
+import re
+from base64 import b64encode
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cached_property
+from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
+
+from brunt.errors import BruntError
+from brunt.text import one_line
+
+_MASK = "[hidden]"
+_LONG_SECRET = 12  # a shorter one, such as the placeholder "ollama", may well be ordinary text
+
+
+def read_key(env: Mapping[str, str], variable: str) -> str:
+    """The key without the white space that pasting adds, or "" if there is none."""
+    key = env.get(variable, "").strip()
+    if not re.fullmatch(r"[!-~]*", key):
+        raise BruntError(
+            f"{variable} holds a space, a line break or a character outside ASCII; "
+            "set it to the key alone"
+        )
+    return key
+
+
+def split_url(url: str, variable: str) -> SplitResult:
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        is_http = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        # An "@" past the host is the tail of a password with a bare "/", "?" or "#" in it.
+        if is_http and not re.search(r"\s|://[^/?#]*[/?#].*[^/]@", url):
+            return parts
+    # The value is not shown: it may hold a password.
+    raise BruntError(f"{variable} is not a valid URL; give it as https://host[:port][/path]")
+
+
+class Endpoint:
+    def __init__(
+        self,
+        base: SplitResult,
+        path: str,
+        *,
+        variable: str,
+        key: str,
+        headers: Mapping[str, str],
+        env: Mapping[str, str],
+    ) -> None:
+        self.variable = variable  # the one that sets the URL
+        self.headers = dict(headers)
+        if login := _basic_login(base):
+            self.headers["authorization"] = f"Basic {login}"
+        self._base, self._key, self._env = base, key, env
+        self._host = base.netloc.rpartition("@")[2]
+        self.shown = f"{base.scheme}://{self._host}{base.path.rstrip('/')}"
+        self.url = self.shown.removesuffix(path) + path + (f"?{base.query}" if base.query else "")
+
+    @cached_property
+    def proxy(self) -> str | None:
+        def setting(name: str) -> str:
+            return self._env.get(name, self._env.get(name.upper(), "")).strip()
+
+        proxy = setting(f"{self._base.scheme}_proxy") or setting("all_proxy")
+        if not proxy:
+            return None
+        from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
+
+        exempt = {"no": setting("no_proxy")}
+        if any(
+            proxy_bypass_environment(host, exempt) for host in (self._host, self._base.hostname)
+        ):
+            return None
+        return proxy if "://" in proxy else f"http://{proxy}"
+
+    def scrub(self, text: str) -> str:
+        """The text without any credential that is long enough to be unmistakable."""
+        for secret in self._secrets:
+            if len(secret) >= _LONG_SECRET:
+                text = text.replace(secret, _MASK)
+        return text
+
+    def quote(self, words: str) -> str:
+        """A server's words for a message: one line, with no credential of any length."""
+        words = self.scrub(words)
+        for secret in self._secrets:
+            words = re.sub(rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])", _MASK, words)
+        return one_line(words)
+
+    @cached_property
+    def _secrets(self) -> list[str]:
+        found = {self._key, *(value for _, value in parse_qsl(self._base.query))}
+        found.add(self._base.query)
+        with suppress(ValueError):  # a proxy that cannot be parsed is refused before any use
+            for url in (self._base, urlsplit(self.proxy or "")):
+                password = url.password or url.username or ""
+                found |= {password, unquote(password), _basic_login(url)}
+        return sorted(filter(None, found), key=len, reverse=True)
+
+
+def _basic_login(url: SplitResult) -> str:
+    if not (url.username or url.password):
+        return ""
+    login = unquote(f"{url.username or ''}:{url.password or ''}")
+    return b64encode(login.encode(errors="replace")).decode()

@@ -1,0 +1,155 @@
+"""What the HTTP providers share: one POST, its errors, and parameters that a server may lack."""
+
+import json
+import re
+from abc import abstractmethod
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from brunt.providers.base import (
+    Bill,
+    Fault,
+    Provider,
+    ProviderError,
+    ProviderOptions,
+    Reply,
+    Request,
+)
+from brunt.providers.endpoint import Endpoint
+from brunt.providers.failures import Failure, dig, judge, read_failure
+from brunt.providers.parsing import schema_instruction
+from brunt.text import estimate_tokens, one_line
+
+if TYPE_CHECKING:
+    from brunt.providers.connections import Connections, Response
+
+SCHEMA = "schema"  # structured output, as a feature that a server may lack
+
+_BYTES_PER_TOKEN = 256  # generous: a stream wraps every few tokens in an event
+_LEAST_CUT_PROMPT = 2000  # tokens that Ollama keeps at its smallest default context
+
+
+class HttpProvider(Provider):
+    key_variable: ClassVar[str]
+
+    def __init__(self, options: ProviderOptions, endpoint: Endpoint) -> None:
+        super().__init__(options)
+        self.endpoint = endpoint
+        self._lacking: frozenset[str] = frozenset()
+        self._connections: Connections | None = None
+
+    @property
+    def destination(self) -> str:
+        return self.endpoint.shown
+
+    @abstractmethod
+    def body(self, request: Request, lacking: frozenset[str]) -> dict[str, Any]:
+        """The request as JSON, without the features that the server lacks."""
+
+    @abstractmethod
+    def missing_feature(self, failure: Failure, lacking: frozenset[str]) -> str | None:
+        """The feature that a rejection complains of, if a request can do without it."""
+
+    @abstractmethod
+    def reply(self, request: Request, body: Mapping[str, Any]) -> Reply:
+        """Read a 200 that holds no error object. Raises ProviderError if it is no answer."""
+
+    def decode(self, response: "Response") -> Any:
+        return load_json(response.text)
+
+    async def open(self) -> None:
+        from brunt.providers.connections import Connections
+
+        most_bytes = 2**20 + _BYTES_PER_TOKEN * self.options.max_tokens
+        self._connections = Connections(self.endpoint, self.options.env, most_bytes)
+
+    async def close(self) -> None:
+        if self._connections:
+            await self._connections.close()
+
+    async def complete(self, request: Request) -> Reply:
+        assert self._connections, "open() comes first"
+        lacking = self._lacking
+        while True:
+            sent = json.dumps(self.body(request, lacking), ensure_ascii=False)
+            response = await self._connections.post(sent.encode(errors="replace"))
+            response = replace(response, text=self.endpoint.scrub(response.text))
+            body = self.decode(response)
+            if response.status == 200 and isinstance(body, dict) and not body.get("error"):
+                self._lacking |= lacking  # only now is it sure that those were the trouble
+                return self.reply(request, body)
+            failure = read_failure(response.status, response.headers, body, response.text)
+            fault, remedy = judge(failure, self.options.max_tokens)
+            may_be_a_feature = fault is Fault.REFUSED or failure.status in (404, 500, 501)
+            feature = self.missing_feature(failure, lacking) if may_be_a_feature else None
+            if feature is None or feature in lacking:
+                remedy = remedy.format(key=self.key_variable, url=self.endpoint.variable)
+                words = self.endpoint.quote(failure.message) or "no message"
+                what = (
+                    f"HTTP {response.status}" if response.status != 200 else "HTTP 200, no answer"
+                )
+                why = f"{what} from {self.destination} for {self.model} ({words})"
+                raise ProviderError(
+                    fault,
+                    f"{why}; {remedy}" if remedy else why,
+                    retry_after=failure.retry_after,
+                    bill=self.bill(body) if dig(body, dict, "usage") else None,
+                )
+            lacking |= {feature}
+
+    @abstractmethod
+    def bill(self, body: Mapping[str, Any]) -> Bill: ...
+
+    def cut_off(self, bill: Bill) -> ProviderError:
+        why = (
+            f"the answer was cut off at the model's context or at {self.options.max_tokens:,} "
+            "tokens; raise --max-tokens"
+        )
+        return ProviderError(Fault.CUT_OFF, why, bill=bill)
+
+    def refused(self, reason: str, bill: Bill) -> ProviderError:
+        why = f"the model refused to answer ({self.endpoint.quote(reason)}); try another --model"
+        return ProviderError(Fault.REFUSED, why, bill=bill)
+
+    def unfinished(self, reason: str, bill: Bill) -> ProviderError:
+        why = f"the model's answer did not finish (stop reason: {self.endpoint.quote(reason)})"
+        return ProviderError(Fault.MALFORMED, why, bill=bill)
+
+    def not_an_answer(self, body: Mapping[str, Any]) -> ProviderError:
+        words = self.endpoint.quote(json.dumps(body))
+        why = f"{self.destination} sent no whole answer ({words}); check {self.endpoint.variable}"
+        return ProviderError(Fault.TRANSIENT, why, bill=self.bill(body))
+
+
+def load_json(text: str) -> Any:
+    """None for what is not JSON, such as a proxy's error page."""
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
+def token_count(body: Mapping[str, Any], *path: str) -> int:
+    number = dig(body, int, *path)
+    return number if 0 <= number < 10**12 else 0
+
+
+def model_name(body: Mapping[str, Any]) -> str | None:
+    return one_line(dig(body, str, "model"), 100) or None
+
+
+def system_with_schema(request: Request) -> str:
+    return f"{request.system}\n\n{schema_instruction(request)}"
+
+
+def check_prompt_was_read(request: Request, bill: Bill, remedy: str) -> None:
+    """Some servers cut a long prompt in silence. Their token count gives them away."""
+    read = bill.tokens.input
+    text = request.system + request.prompt
+    if not _LEAST_CUT_PROMPT <= read < 0.6 * estimate_tokens(text):
+        return
+    expected = estimate_tokens(re.sub(r"(.)\1{2,}", r"\1\1", text))  # a run makes few tokens
+    if read < 0.6 * expected:
+        why = f"the server read only {read:,} of about {expected:,} prompt tokens; {remedy}"
+        raise ProviderError(Fault.TOO_LONG, why, bill=bill)

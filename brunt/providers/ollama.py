@@ -1,0 +1,104 @@
+"""Ollama's native API: unlike its /v1, it can be told never to cut a prompt."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import SplitResult
+
+from brunt.errors import BruntError
+from brunt.providers.base import Bill, ProviderOptions, Reply, Request, Tokens
+from brunt.providers.endpoint import Endpoint, read_key, split_url
+from brunt.providers.failures import Failure, dig
+from brunt.providers.http import (
+    SCHEMA,
+    HttpProvider,
+    check_prompt_was_read,
+    model_name,
+    system_with_schema,
+    token_count,
+)
+
+DEFAULT_CONTEXT = 32_768  # the same for every request: Ollama reloads the model when it changes
+
+_THIS_MACHINE = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
+
+
+class OllamaProvider(HttpProvider):
+    name = "ollama"
+    key_variable = "OLLAMA_API_KEY"
+    concurrency = 2  # it runs one at a time by default; the second is ready in its queue
+    timeout = 1800
+    metered = False
+
+    def __init__(self, options: ProviderOptions) -> None:
+        if not options.model:
+            raise BruntError("name the model for Ollama with --model; `ollama list` shows yours")
+        env = options.env
+        key = read_key(env, self.key_variable)
+        base = _base_url(env.get("OLLAMA_HOST", ""))
+        endpoint = Endpoint(
+            base,
+            "/api/chat",
+            variable="OLLAMA_HOST",
+            key=key,
+            headers={"authorization": f"Bearer {key}"} if key else {},
+            env={} if base.hostname in _THIS_MACHINE else env,  # local code stays off the proxy
+        )
+        super().__init__(options, endpoint)
+        context = env.get("OLLAMA_CONTEXT_LENGTH", "").strip() or "0"
+        if not re.fullmatch(r"[0-9]{1,9}", context):
+            raise BruntError("OLLAMA_CONTEXT_LENGTH must be a number of tokens, such as 32768")
+        self._context = int(context) or DEFAULT_CONTEXT
+
+    def body(self, request: Request, lacking: frozenset[str]) -> dict[str, Any]:
+        body: dict[str, Any] = {
+            "model": self.model,
+            "messages": [
+                # `format` constrains the output but is not shown to the model.
+                {"role": "system", "content": system_with_schema(request)},
+                {"role": "user", "content": request.prompt},
+            ],
+            "options": {"num_ctx": self._context, "num_predict": self.options.max_tokens},
+            "stream": False,
+            "truncate": False,
+            "shift": False,
+        }
+        if SCHEMA not in lacking:
+            body["format"] = request.schema
+        if effort := self.options.effort:
+            body["think"] = False if effort == "none" else effort
+        return body
+
+    def missing_feature(self, failure: Failure, lacking: frozenset[str]) -> str | None:
+        return SCHEMA if re.search(r"\bformat\b|schema|structured", failure.clues) else None
+
+    def reply(self, request: Request, body: Mapping[str, Any]) -> Reply:
+        bill, stop = self.bill(body), dig(body, str, "done_reason")
+        if body.get("done") is not True:
+            raise self.not_an_answer(body)
+        check_prompt_was_read(request, bill, "update Ollama, and raise OLLAMA_CONTEXT_LENGTH")
+        if stop == "length":
+            raise self.cut_off(bill)
+        if stop not in ("stop", ""):
+            raise self.unfinished(stop, bill)
+        return Reply(dig(body, str, "message", "content"), bill)
+
+    def bill(self, body: Mapping[str, Any]) -> Bill:
+        tokens = Tokens(token_count(body, "prompt_eval_count"), token_count(body, "eval_count"))
+        return Bill(tokens, model_name(body))
+
+
+def _base_url(setting: str) -> SplitResult:
+    """Read OLLAMA_HOST as Ollama does: with no scheme, the host and the port are optional."""
+    url = setting.strip().strip("\"'")
+    if url == "ollama.com":
+        url = "https://ollama.com"
+    if "://" not in url:
+        address, slash, path = url.partition("/")
+        if address.count(":") > 1 and not re.search(r"[\[@]", address):
+            address = f"[{address}]"
+        if not re.search(r":\d+$", address):
+            address += ":11434"
+        url = f"http://{'127.0.0.1' if address.startswith(':') else ''}{address}{slash}{path}"
+    base = split_url(url, "OLLAMA_HOST")
+    return base._replace(path=re.sub(r"/(v1|api)/?$", "", base.path))

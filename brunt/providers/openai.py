@@ -1,0 +1,142 @@
+"""OpenAI's chat completions, and the many servers that speak them."""
+
+import math
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from brunt.errors import BruntError
+from brunt.providers.base import Bill, ProviderOptions, Reply, Request, Tokens
+from brunt.providers.endpoint import Endpoint, read_key, split_url
+from brunt.providers.failures import Failure, dig
+from brunt.providers.http import (
+    SCHEMA,
+    HttpProvider,
+    check_prompt_was_read,
+    load_json,
+    model_name,
+    system_with_schema,
+    token_count,
+)
+
+DEFAULT_MODEL = "gpt-6.2-sol"
+
+_OLD_LIMIT, _NEW_LIMIT = "max_tokens", "max_completion_tokens"
+_NO_SCHEMA = re.compile(r"response.format|schema|structured.output|grammar|requested parameters")
+_UNSUPPORTED = re.compile(r"unsupported|not support|unrecognized|unknown|extra|not (allow|permit)")
+# The last three are how Together and Text Generation Inference say "stop"; some say nothing.
+_FINISHED = ("stop", "", "eos", "eos_token", "stop_sequence")
+
+
+class OpenAIProvider(HttpProvider):
+    name = "openai"
+    key_variable = "OPENAI_API_KEY"
+
+    def __init__(self, options: ProviderOptions) -> None:
+        env, variable = options.env, "OPENAI_BASE_URL"
+        key = read_key(env, self.key_variable)
+        base = split_url(env.get(variable, "").strip() or "https://api.openai.com/v1", variable)
+        headers = {"authorization": f"Bearer {key}"} if key else {}
+        endpoint = Endpoint(
+            base, "/chat/completions", variable=variable, key=key, headers=headers, env=env
+        )
+        super().__init__(options, endpoint)
+        self._host = f".{base.hostname}"
+        self._ignores_schema = False
+        if self._host.endswith(".api.openai.com"):
+            self.model = options.model or DEFAULT_MODEL
+            if not key:
+                raise BruntError(
+                    f"the openai provider needs a key; set {self.key_variable}, "
+                    f"or {variable} for another server"
+                )
+        elif not options.model:
+            raise BruntError(f"name the model that {endpoint.shown} should run, with --model")
+
+    def body(self, request: Request, lacking: frozenset[str]) -> dict[str, Any]:
+        in_words = SCHEMA in lacking or self._ignores_schema
+        system = system_with_schema(request) if in_words else request.system
+        body: dict[str, Any] = {
+            "model": self.model,
+            "messages": [
+                {"role": "system", "content": system},
+                {"role": "user", "content": request.prompt},
+            ],
+        }
+        body |= dict.fromkeys(self._limit_names(lacking), self.options.max_tokens)
+        if SCHEMA not in lacking:
+            schema = {"name": "answer", "strict": True, "schema": request.schema}
+            body["response_format"] = {"type": "json_schema", "json_schema": schema}
+            if self._host.endswith(".openrouter.ai"):
+                body["provider"] = {"require_parameters": True}  # or it may drop the schema
+        if self._host.endswith(".api.openai.com"):
+            body["store"] = False  # other servers reject the field
+        if self.options.effort:
+            body["reasoning_effort"] = self.options.effort
+        return body
+
+    def _limit_names(self, lacking: frozenset[str]) -> list[str]:
+        if _NEW_LIMIT in lacking:
+            return [_OLD_LIMIT]
+        if _OLD_LIMIT in lacking or self._host.endswith((".openai.com", ".azure.com")):
+            return [_NEW_LIMIT]
+        if self._host.endswith((".openrouter.ai", ".googleapis.com")):
+            return [_OLD_LIMIT]
+        # A server that ignores the name it does not know would otherwise have no limit at all.
+        return [_NEW_LIMIT, _OLD_LIMIT]
+
+    def missing_feature(self, failure: Failure, lacking: frozenset[str]) -> str | None:
+        clues = failure.clues
+        if SCHEMA not in lacking and _NO_SCHEMA.search(clues):
+            return SCHEMA
+        # "max_tokens is not supported, use max_completion_tokens": the first name is the culprit.
+        named = re.search(f"{_OLD_LIMIT}|{_NEW_LIMIT}", clues)
+        if named and named[0] in self._limit_names(lacking):
+            return named[0]
+        vague = failure.status in (400, 422) and "effort" not in clues
+        if vague and _UNSUPPORTED.search(clues):
+            return _NEW_LIMIT if SCHEMA in lacking else SCHEMA
+        return None
+
+    def reply(self, request: Request, body: Mapping[str, Any]) -> Reply:
+        bill, choice = self.bill(body), dig(body, dict, "choices", 0)
+        message, stop = dig(choice, dict, "message"), dig(choice, str, "finish_reason")
+        if stop == "content_filter" or dig(message, str, "refusal"):
+            raise self.refused(dig(message, str, "refusal") or stop, bill)
+        if stop in ("length", "model_length"):
+            raise self.cut_off(bill)
+        if not message or stop == "error" or choice.get("error"):
+            raise self.not_an_answer({"error": choice.get("error"), **body})
+        if stop not in _FINISHED:
+            raise self.unfinished(stop, bill)
+        check_prompt_was_read(
+            request, bill, "give the model a larger context (for Ollama, use --provider ollama)"
+        )
+        text = _text_of(message)
+        if text and load_json(text) is None:
+            self._ignores_schema = True  # it took the parameter, yet the model was not held to it
+        return Reply(text, bill)
+
+    def bill(self, body: Mapping[str, Any]) -> Bill:
+        usage = dig(body, dict, "usage")
+        tokens = Tokens(
+            input=token_count(usage, "prompt_tokens"),
+            output=max(  # Gemini counts thinking only in the total
+                token_count(usage, "completion_tokens"),
+                token_count(usage, "total_tokens") - token_count(usage, "prompt_tokens"),
+            ),
+            cache_read=token_count(usage, "prompt_tokens_details", "cached_tokens"),
+            cache_write=token_count(usage, "prompt_tokens_details", "cache_write_tokens"),
+        )
+        cost = dig(usage, float, "cost")  # OpenRouter states it
+        return Bill(tokens, model_name(body), cost if 0 < cost < math.inf else None)
+
+
+def _text_of(message: Mapping[str, Any]) -> str:
+    parts = [part for part in dig(message, list, "content") if dig(part, str, "type") == "text"]
+    text = dig(message, str, "content") or "".join(dig(part, str, "text") for part in parts)
+    if text.strip():
+        return text
+    # LM Studio may file the whole answer under reasoning. A draft among thoughts is no answer.
+    reasoning = dig(message, str, "reasoning_content") or dig(message, str, "reasoning")
+    return reasoning if isinstance(load_json(reasoning), dict) else ""

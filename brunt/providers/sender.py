@@ -1,0 +1,155 @@
+"""Gets one request answered: its turn, its attempts and their bills."""
+
+import itertools
+from dataclasses import replace
+
+import anyio
+
+from brunt.errors import BruntError
+from brunt.providers.base import Bill, Fault, Provider, ProviderError, Reply, Request
+from brunt.providers.budget import Budget
+from brunt.providers.limiter import Limiter, NotAdmitted, Place
+from brunt.providers.parsing import Answer, parse_answer, schema_instruction
+from brunt.providers.retry import OUTAGES, Attempts, Health
+
+_MALFORMED_NOTE = "Your last answer to this was not valid JSON of the required form."
+
+
+class RequestFailed(Exception):
+    """A request has no answer. The message is the reason that users see beside the file."""
+
+    def __init__(self, reason: str, fault: Fault | None = None) -> None:
+        super().__init__(reason)
+        self.fault = fault
+
+
+class Sender:
+    def __init__(
+        self, provider: Provider, budget: Budget, *, concurrency: int, retries: int, timeout: float
+    ) -> None:
+        self._provider = provider
+        self._budget = budget
+        self._retries = retries
+        self._timeout = timeout
+        self._limiter = Limiter(concurrency, budget)
+        self._health = Health()
+        self._arrivals = itertools.count()
+        self._opening = anyio.Lock()
+        self._is_open = self._needs_closing = False
+        self._running: set[anyio.CancelScope] = set()
+        self._stopping = anyio.Event()
+        self.stopped: str | None = None
+        self.fatal = False
+        self.requests = 0
+        self.retried = 0
+
+    async def send(
+        self, request: Request, shape: type[Answer], *, priority: int, splittable: bool
+    ) -> tuple[Answer, str]:
+        """The answer and its bare JSON. Raises RequestFailed."""
+        place = (priority, next(self._arrivals))
+        attempts = Attempts(self._retries, splittable, self._health.answers)
+        try:
+            return await attempts.retrying(self._back_off)(
+                self._attempt, request, shape, place, attempts
+            )
+        except NotAdmitted as refusal:
+            raise RequestFailed(str(refusal), Fault.FATAL if self.fatal else None) from None
+        except ProviderError as error:
+            tries = f" ({attempts.made} attempts)" if attempts.made > 1 else ""
+            raise RequestFailed(f"{error}{tries}", error.fault) from None
+
+    def stop(self, reason: str, *, fatal: bool = False) -> None:
+        """Send nothing more. Answers on their way are paid for, so only a fatal stop drops them."""
+        if self.stopped is None:
+            self.stopped, self.fatal = reason, fatal
+            self._stopping.set()
+            self._limiter.close(reason)
+        if fatal:
+            for scope in self._running:
+                scope.cancel()
+
+    async def close(self) -> None:
+        if self._needs_closing:
+            with anyio.CancelScope(shield=True):
+                await self._provider.close()
+
+    async def _back_off(self, seconds: float) -> None:
+        if seconds:
+            with anyio.move_on_after(seconds):
+                await self._stopping.wait()
+
+    async def _attempt(
+        self, request: Request, shape: type[Answer], place: Place, attempts: Attempts
+    ) -> tuple[Answer, str]:
+        sent = request
+        if attempts.was_malformed:
+            note = f"{_MALFORMED_NOTE} {schema_instruction(request)}"
+            sent = replace(request, prompt=f"{request.prompt}\n\n{note}")
+        async with self._limiter.slot(place, sent) as reserved:
+            with anyio.CancelScope() as scope:
+                self._running.add(scope)
+                try:
+                    reply = await self._complete(sent, reserved, attempts)
+                    answer = parse_answer(reply.text, request, shape)
+                except ProviderError as error:
+                    self._note_failure(error, attempts)
+                    raise
+                finally:
+                    self._running.discard(scope)
+                self._health.succeeded()
+                self._limiter.grow()
+                return answer
+        raise NotAdmitted(self.stopped)
+
+    async def _complete(self, request: Request, reserved: float, attempts: Attempts) -> Reply:
+        bill: Bill | None = None
+        reply: Reply | None = None
+        try:
+            await self._open()
+            if self.stopped is not None:
+                raise NotAdmitted(self.stopped)
+            self.requests += 1
+            self.retried += attempts.made > 0
+            attempts.made += 1
+            bill = Bill()  # if it is cut short, nobody knows what it used
+            with anyio.move_on_after(self._timeout):
+                reply = await self._provider.complete(request)
+                bill = reply.bill
+                return reply
+            why = f"timed out: no answer from {self._provider.name} in {self._timeout:g} s"
+            raise ProviderError(Fault.TIMEOUT, why)
+        except ProviderError as error:
+            if error.bill or error.fault is not Fault.TIMEOUT:
+                bill = error.bill
+            raise
+        finally:
+            if bill is None:
+                self._budget.refund(reserved)
+            else:
+                self._budget.settle(reserved, bill, answered=reply is not None)
+
+    async def _open(self) -> None:
+        if self._is_open:
+            return
+        async with self._opening:
+            if not self._is_open and self.stopped is None:
+                self._needs_closing = True
+                try:
+                    await self._provider.open()
+                except (ProviderError, BruntError) as error:
+                    self.stop(str(error), fatal=True)
+                self._is_open = True
+
+    def _note_failure(self, error: ProviderError, attempts: Attempts) -> None:
+        others = self._limiter.in_flight > 1
+        attempts.count(error, answers=self._health.answers, others_in_flight=others)
+        if error.fault is Fault.FATAL:
+            self.stop(str(error), fatal=True)
+        elif reason := self._health.failed(error, others_in_flight=others):
+            self.stop(reason)
+        elif error.fault is Fault.THROTTLED:
+            self._limiter.throttle(attempts.wait)
+            attempts.wait = 0  # it waits out the shared pause in the queue, and keeps its place
+        elif error.fault in OUTAGES and self._health.is_overdue:
+            self._limiter.shrink()  # start nothing new: those in flight show if it still works
