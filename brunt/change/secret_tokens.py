@@ -1,0 +1,130 @@
+"""Finds secrets that their own shape gives away: vendors' tokens and private keys.
+
+A span holds only the characters of a token, so no call or statement can hide in one.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import pairwise
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from kingfisher_sdk import Scanner
+
+
+class Hit(NamedTuple):
+    spans: tuple[tuple[int, int], ...]  # in order, each within a line; only a key has several
+    name: str
+    certain: bool
+
+
+# Kingfisher passes over a lone AWS key id and a token whose length or checksum is off, and a
+# mistyped token is still nearly all of a secret. Each pattern opens with a literal, for speed.
+_TOKENS = [
+    (name, re.compile(rf"{prefix}(?:(?<![^\W_]{prefix})|(?<=\\[nrt]{prefix})){rest}", re.ASCII))
+    for name, prefix, rest in [
+        ("AWS access key", "A[KS]IA", r"[A-Z0-9]{16}\b"),
+        ("GitHub token", "gh[pousr]_", r"[A-Za-z0-9]{30,}"),
+        ("GitHub token", "github_pat_", r"\w{40,}"),
+        ("GitLab token", "glpat-", r"[\w-]{20,}"),
+        ("Slack token", "xox[abeprs]-", r"\d[A-Za-z0-9-]{18,}"),
+        ("Stripe key", "sk_(?:live|test)_", r"[A-Za-z0-9]{16,}"),
+        ("Stripe key", "rk_(?:live|test)_", r"[A-Za-z0-9]{16,}"),
+        ("Google API key", "AIza", r"[\w-]{30,}"),
+        ("Anthropic API key", "sk-ant-", r"[\w-]{20,}"),
+        ("OpenAI API key", "sk-", r"(?:(?:proj|svcacct|admin)-[\w-]{20,}|[A-Za-z0-9]{32,})"),
+        ("npm token", "npm_", r"[A-Za-z0-9]{36,}"),
+        ("JSON web token", "eyJ", r"(?<!-eyJ)(?<!_eyJ)[\w-]{8,}+\.eyJ[\w-]{4,}+\.[\w-]{16,}"),
+    ]
+]
+_SAMPLE = re.compile(r"example|placeholder|redacted|your[_-]|(.)\1{7}", re.IGNORECASE)
+_TOKEN_TEXT = re.compile(r"[\w+/.:~@-]{12,}={0,2}", re.ASCII)
+_LONG_WORD = re.compile(r"(?<![\w+/-])[\w+/-]{20,}", re.ASCII)
+_HASH_OR_UUID = re.compile(r"[0-9a-f-]+")
+# Neighbours that are common in random text and rare in names.
+_ODD_JOINT = re.compile(r"\d(?=[A-Za-z])|[a-z](?=[A-Z]{2})|[A-Z](?=[a-z][A-Z])")
+
+_PEM_MARKER = re.compile(r"-----(BEGIN|END) ([A-Z0-9 ]{3,40})-----")
+_PEM_PIECE = re.compile(r"\\+[nrt]|((?:[A-Za-z0-9+/]|\\/)+=*)")
+_PEM_GAP = r"""(?:[\s"'`,;#*.)]|\\+[nr]?|\+\s|//\s){1,80}+"""
+_PEM_LAST_LINE = re.compile(
+    rf"{_PEM_GAP}((?![a-z/]+\b(?!=))[A-Za-z0-9+/]+=*)(?={_PEM_GAP}(?:-----END|[\w+/]{{40}}))"
+)
+_LONGEST_KEY = 32_000
+
+
+def looks_random(word: str) -> bool:
+    return len(word) >= 16 and len(_ODD_JOINT.findall(word)) >= 2 + len(word) // 40
+
+
+def find_tokens(text: str) -> Iterator[Hit]:
+    for name, pattern in _TOKENS:
+        for match in pattern.finditer(text):
+            token = match[0]
+            if not re.fullmatch(r"[a-z]+(?:[_-][a-z]{1,15}){3,}", token):  # a CSS class, say
+                # Tests are full of web tokens, and most expire within the hour.
+                certain = not (_SAMPLE.search(token) or token.startswith("eyJ"))
+                yield Hit((match.span(),), name, certain)
+
+
+def find_private_keys(text: str) -> Iterator[Hit]:
+    """Only the base64 between the markers: whatever else stands there stays to be reviewed."""
+    for opening, closing in pairwise([None, *_PEM_MARKER.finditer(text), None]):
+        opens, closes = _marks_key(opening, "BEGIN"), _marks_key(closing, "END")
+        if not (opens or closes):
+            continue
+        start, end = opening.end() if opening else 0, closing.start() if closing else len(text)
+        # A patch or a snippet can show just one end of a key.
+        if not closes:
+            end = min(end, start + _LONGEST_KEY)
+        if not opens:
+            start = max(start, end - _LONGEST_KEY)
+        if spans := _key_lines(text, start, end):
+            whole = opens and closes and sum(last - first for first, last in spans) >= 40
+            yield Hit(spans, "private key", certain=whole)
+
+
+def _marks_key(marker: re.Match[str] | None, side: str) -> bool:
+    return marker is not None and marker[1] == side and "PRIVATE KEY" in marker[2]
+
+
+def _key_lines(text: str, start: int, end: int) -> tuple[tuple[int, int], ...]:
+    spans = set()
+    for piece in _PEM_PIECE.finditer(text, start, end):
+        line = piece[1] or ""
+        if looks_random(line) or (len(line) >= 20 and "AAAA" in line):
+            spans.add(piece.span())
+            if last := _PEM_LAST_LINE.match(text, piece.end()):
+                spans.add(last.span(1))
+    return tuple(sorted(spans))
+
+
+def find_catalogued(text: str, known: Sequence[Hit]) -> Iterator[Hit]:
+    """What Kingfisher's rules find. They are slow to load, so a text must give a reason."""
+    explained = {end for hit in known for _, end in hit.spans}
+    if not any(
+        looks_random(word[0])
+        and not _HASH_OR_UUID.fullmatch(word[0])
+        and explained.isdisjoint(range(word.start(), word.end() + 3))
+        for word in _LONG_WORD.finditer(text)
+    ):
+        return
+    data = text.encode("ascii", "replace")  # one byte a character, so that offsets agree
+    for finding in _scanner().scan(data):
+        place = finding.location
+        start, end = place["start_offset"], place["end_offset"]
+        if not finding.is_base64_encoded and (at := text.find(finding.secret, start, end)) >= 0:
+            start, end = at, at + len(finding.secret)
+        if finding.visible and _TOKEN_TEXT.fullmatch(text, start, end):
+            name = re.sub(r"^\w+\.(secrets/)?|\.\d+$", "", finding.rule_id).replace("-", " ")
+            certain = finding.confidence == "high" and not _SAMPLE.search(text, start, end)
+            yield Hit(((start, end),), name, certain and "jwt" not in name)
+
+
+@cache
+def _scanner() -> "Scanner":
+    from kingfisher_sdk import Scanner
+
+    # With no policy it obeys no comment in the text. Only its Validator, unused here, goes online.
+    return Scanner()

@@ -1,0 +1,101 @@
+"""Masks the secrets in texts that may leave the machine, and says where they were."""
+
+import hashlib
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+import ahocorasick
+
+from brunt.change.secret_literals import Source, find_literals
+from brunt.change.secret_tokens import Hit, find_catalogued, find_private_keys, find_tokens
+
+PLACEHOLDER = "[secret masked]"
+# A value like this cannot also be an ordinary word, name or phrase.
+_DISTINCTIVE = re.compile(r"(?=.*[^A-Za-z_.-])(?=.*[A-Za-z])\S{6,}|[A-Za-z-]{12,}")
+
+
+@dataclass(frozen=True)
+class Secret:
+    line: int  # counted from 0
+    last_line: int
+    name: str
+    digest: str  # tells a moved secret from a new one; never store it, a weak value can be guessed
+    certain: bool  # precise enough to gate a change
+
+
+@dataclass(frozen=True)
+class Masked:
+    text: str
+    secrets: tuple[Secret, ...]
+
+
+def mask_secrets(texts: Sequence[tuple[str, str]]) -> list[Masked]:
+    """Take (path, text) pairs. A value found in one text is masked in all of them."""
+    sources = [Source(path, text) for path, text in texts]
+    found = [_find(source) for source in sources]
+    values = ahocorasick.Automaton()
+    for source, hits in zip(sources, found, strict=True):
+        for hit in hits:
+            for start, end in hit.spans:
+                value = source.text[start:end]
+                if _DISTINCTIVE.fullmatch(value) and (hit.certain or value not in values):
+                    values.add_word(value, (len(value), hit))
+    if len(values):
+        values.make_automaton()
+        found = [
+            _apart([*hits, *_repeats(source, values)])
+            for source, hits in zip(sources, found, strict=True)
+        ]
+    return [_mask(source.text, hits) for source, hits in zip(sources, found, strict=True)]
+
+
+def _find(source: Source) -> list[Hit]:
+    text = source.text
+    hits = _apart([*find_private_keys(text), *find_tokens(text)])
+    return _apart([*hits, *find_catalogued(text, hits), *find_literals(source)])
+
+
+def _repeats(source: Source, values: ahocorasick.Automaton) -> Iterator[Hit]:
+    for last, (length, hit) in values.iter(source.text):
+        start, end = last + 1 - length, last + 1
+        if hit.certain and length >= 20:
+            # One line of a private key is no secret of its own.
+            yield Hit(((start, end),), hit.name, certain=len(hit.spans) == 1)
+        elif source.is_data(start, end) and source.stands_alone(start, end):
+            yield Hit(((start, end),), hit.name, certain=False)
+
+
+def _apart(hits: list[Hit]) -> list[Hit]:
+    """Hits without overlaps. Certain ones win, then long ones, then those listed first."""
+    taken = bytearray(max((hit.spans[-1][1] for hit in hits), default=0))
+    kept = []
+    for hit in sorted(hits, key=lambda hit: (not hit.certain, hit.spans[0][0] - hit.spans[-1][1])):
+        if all(taken.find(1, start, end) < 0 for start, end in hit.spans):
+            kept.append(hit)
+            for start, end in hit.spans:
+                taken[start:end] = b"\1" * (end - start)
+    return sorted(kept)
+
+
+def _mask(text: str, hits: list[Hit]) -> Masked:
+    if not hits:
+        return Masked(text, ())
+    line_ends = list(accumulate(len(line) + 1 for line in text.split("\n")))
+    secrets = tuple(
+        Secret(
+            line=bisect_right(line_ends, hit.spans[0][0]),
+            last_line=bisect_right(line_ends, hit.spans[-1][0]),
+            name=hit.name,
+            digest=hashlib.sha256("".join(text[a:b] for a, b in hit.spans).encode()).hexdigest(),
+            certain=hit.certain,
+        )
+        for hit in hits
+    )
+    kept, at = [], 0
+    for start, end in sorted(span for hit in hits for span in hit.spans):
+        kept.append(text[at:start])
+        at = end
+    return Masked(PLACEHOLDER.join([*kept, text[at:]]), secrets)

@@ -1,0 +1,35 @@
+"""The rules, as read from `vectors/*/rules.yaml`. docs/rules.md explains the fields."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, Literal
+
+from brunt.data import data_folder, load_data
+from brunt.vectors import Severity
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    id: str
+    vector: str
+    kind: str
+    severity: Severity
+    title: str
+    scenario: str
+    fix: str
+    languages: Sequence[str] = ("python",)
+    text: Literal["variable", "sql", "command"] | None = None
+    whole_module: bool = False
+    needs: str = ""
+    names: Mapping[str, Any] = field(default_factory=dict)
+    match: Mapping[str, Any] | None = None  # None for one of ruff's checks
+
+
+@cache
+def all_rules() -> tuple[Rule, ...]:
+    return tuple(
+        Rule(id=name, vector=path.parent.name, **fields)
+        for path in sorted(data_folder("vectors").glob("*/rules.yaml"))
+        for name, fields in load_data(path)["rules"].items()
+    )

@@ -1,0 +1,76 @@
+"""Python text as ruff needs it: lines counted its way, and hunks made into modules."""
+
+from collections.abc import Iterator, Sequence
+
+from brunt.change.model import ChangedFile
+from brunt.rules.pieces import Piece, closers, text_of
+
+# A hunk seldom shows the imports, and ruff knows a call only by what it was imported as.
+_USUAL_IMPORTS = "import asyncio, hashlib, httpx, os, pickle, requests, ssl, subprocess, yaml\n"
+_CLAUSES = {"elif": "if x", "else": "if x", "except": "try", "finally": "try"}
+
+
+def module(file: ChangedFile, rows: Sequence[int], before: str = "", after: str = "") -> Piece:
+    text = text_of(file, rows)
+    if "\r" in text:
+        # Python ends a line at a lone carriage return, even within a comment; git does not.
+        lines = {row: file.rows[row].text.removesuffix("\r") for row in rows}
+        text = "".join([line.replace("\r", "\n") + "\n" for line in lines.values()])
+        rows = [row for row, line in lines.items() for _ in range(line.count("\r") + 1)]
+    return Piece(before + text + after, rows, before.count("\n"))
+
+
+def readings(file: ChangedFile, rows: Sequence[int]) -> Iterator[Piece]:
+    """Ways to read a hunk as a module, the fullest first. Each holds all its added lines."""
+    added = [at for at, row in enumerate(rows) if file.rows[row].mark == "+"]
+    first, last = (added[0], added[-1]) if added else (len(rows) // 2,) * 2
+    for start in sorted({0, min(1, first), min(2, first), first}):
+        for end in sorted({len(rows), last + 1}, reverse=True):
+            part = rows[start:end]
+            lines = [file.rows[row].text for row in part]
+            code = [line for line in lines if line.strip() and not line.lstrip().startswith("#")]
+            yield module(file, part, _USUAL_IMPORTS + _opening(code), _ending(code))
+
+
+def _indent(line: str) -> str:
+    return line[: len(line) - len(line.lstrip(" \t"))]
+
+
+def _opening(code: Sequence[str]) -> str:
+    """A made-up header for each block that the hunk starts within."""
+    if not code:
+        return ""
+    headers: list[str] = []
+    level = _indent(code[0])
+    if header := _header_for(code[0]):
+        headers.append(f"{level}{header}: pass\n")
+    for line in code:
+        if len(_indent(line)) < len(level):
+            level = _indent(line)
+            headers.append(f"{level}{_header_for(line) or 'if x'}:\n")
+    if level:
+        headers.append("async def f():\n")
+    return "".join(reversed(headers))
+
+
+def _header_for(line: str) -> str | None:
+    return _CLAUSES.get(line.split()[0].rstrip(":*"))
+
+
+def _ending(code: Sequence[str]) -> str:
+    """What closes the brackets and blocks that the hunk ends within."""
+    if not code:
+        return ""
+    ending = closers("\n".join(code)) + "\n"
+    level = _indent(code[-1])
+    if code[-1].rstrip().endswith(":"):
+        ending += f"{level} pass\n"
+    elif code[-1].lstrip().startswith("@"):
+        ending += f"{level}def f(): pass\n"
+    depth = len(level) + 1
+    for line in reversed(code):
+        if len(_indent(line)) < depth:
+            depth = len(_indent(line))
+            if line.strip() == "try:":
+                ending += f"{_indent(line)}finally: pass\n"
+    return ending

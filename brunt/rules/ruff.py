@@ -1,0 +1,176 @@
+"""Runs ruff on the changed Python files, away from their repository and its settings."""
+
+import json
+import subprocess
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+from ast_grep_py import SgNode, SgRoot
+from ruff import find_ruff_bin
+
+from brunt.change.languages import extension
+from brunt.change.model import ChangedFile
+from brunt.rules.catalog import Rule
+from brunt.rules.patterns import judge, span_of
+from brunt.rules.pieces import Hit, Outcome, Piece, runs, unparsed
+from brunt.rules.python import module, readings
+from brunt.rules.strings import Strings
+from brunt.text import one_line
+
+_OPTIONS = (
+    "check --isolated --ignore-noqa --no-cache --no-respect-gitignore --exit-zero "
+    "--target-version py315 --output-format json"
+).split()
+_SYNTAX = "invalid-syntax"
+_SECONDS = 120
+
+
+class _Note(NamedTuple):
+    code: str
+    message: str
+    start: tuple[int, int]  # line and column, from 0
+    end: tuple[int, int]
+
+
+class _RuffFailed(Exception):
+    pass
+
+
+def run_ruff(files: Sequence[ChangedFile], rules: Sequence[Rule]) -> dict[ChangedFile, Outcome]:
+    by_code = {rule.id.removeprefix("ruff:"): rule for rule in rules if rule.match is None}
+    if not (files and by_code):
+        return {}
+    try:
+        return _outcomes(files, by_code)
+    except (_RuffFailed, OSError, subprocess.TimeoutExpired, json.JSONDecodeError) as error:
+        if isinstance(error, _RuffFailed) and len(files) > 1:  # find the file that crashes it
+            half = len(files) // 2
+            return run_ruff(files[:half], rules) | run_ruff(files[half:], rules)
+        reason = f"over {_SECONDS} s" if isinstance(error, subprocess.TimeoutExpired) else error
+        return dict.fromkeys(files, Outcome(failed=f"ruff failed: {one_line(str(reason))}"))
+
+
+def _outcomes(
+    files: Sequence[ChangedFile], rules: Mapping[str, Rule]
+) -> dict[ChangedFile, Outcome]:
+    choices = [
+        (file, [_whole(file)] if file.whole else list(readings(file, rows)))
+        for file in files
+        for rows in runs(file)
+    ]
+    notes = iter(_lint([(file, one.text) for file, all_ in choices for one in all_], rules))
+    hits: dict[ChangedFile, list[Hit]] = {file: [] for file in files}
+    broken: dict[ChangedFile, tuple[int, str]] = {}
+    for file, pieces in choices:
+        tried = [(piece, next(notes)) for piece in pieces]
+        piece, found = next((one for one in tried if not _syntax_error(one[1])), tried[0])
+        if error := _syntax_error(found):
+            broken.setdefault(file, (piece.span(error.start[0], 0)[0], error.message))
+        hits[file] += _hits(file, piece, found, rules)
+    if _SYNTAX in rules:
+        for file in _once_parsed([file for file in broken if _is_module(file)], rules):
+            row, message = broken[file]
+            # A parser often notices an error only some lines after the edit that caused it.
+            nearest = min(file.changed, key=lambda at: (file.rows[at].mark != "+", abs(at - row)))
+            hits[file].append(Hit(rules[_SYNTAX], ((nearest, nearest),), one_line(message)))
+    return {
+        file: Outcome(hits[file], unparsed(file, broken[file][0]) if file in broken else None)
+        for file in files
+    }
+
+
+def _is_module(file: ChangedFile) -> bool:
+    return file.whole and extension(file.path) != "ipynb"
+
+
+def _whole(file: ChangedFile) -> Piece:
+    # ruff passes over a notebook's cell in silence if it opens with a magic such as %%bash.
+    return module(file, file.head_indexes, before="" if _is_module(file) else "pass\n")
+
+
+def _once_parsed(files: Sequence[ChangedFile], rules: Mapping[str, Rule]) -> list[ChangedFile]:
+    notes = _lint([(file, file.base_text) for file in files], rules) if files else []
+    return [file for file, found in zip(files, notes, strict=True) if not _syntax_error(found)]
+
+
+def _syntax_error(notes: Sequence[_Note]) -> _Note | None:
+    return next((note for note in notes if note.code == _SYNTAX), None)
+
+
+def _lint(texts: Sequence[tuple[ChangedFile, str]], rules: Mapping[str, Rule]) -> list[list[_Note]]:
+    codes = ",".join(["E902", *(code for code in rules if code != _SYNTAX)])  # E902: unreadable
+    with TemporaryDirectory(prefix="brunt-ruff-") as folder:
+        for number, (file, text) in enumerate(texts):
+            suffix = extension(file.path).replace("pyw", "py")
+            content = _notebook(text) if suffix == "ipynb" else text
+            Path(folder, f"m{number}.{suffix}").write_bytes(content.encode())
+        done = subprocess.run(
+            [find_ruff_bin(), *_OPTIONS, "--select", codes, "."],
+            cwd=folder,
+            env={"NO_COLOR": "1"},  # and none of the RUFF_ variables
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_SECONDS,
+        )
+    if done.returncode:
+        raise _RuffFailed(done.stderr.decode(errors="replace") or f"exit {done.returncode}")
+    notes: list[list[_Note]] = [[] for _ in texts]
+    for item in json.loads(done.stdout):
+        if item["code"] != _SYNTAX and item["code"] not in rules:
+            raise _RuffFailed(item["message"])
+        start, end = _position(item["location"]), _position(item["end_location"])
+        number = int(Path(item["filename"]).stem[1:])
+        notes[number].append(_Note(item["code"], item["message"], start, end))
+    return notes
+
+
+def _position(location: Any) -> tuple[int, int]:
+    return location["row"] - 1, location["column"] - 1
+
+
+def _notebook(code: str) -> str:
+    """As a notebook, code may hold IPython's % and ! lines."""
+    cell = {"cell_type": "code", "metadata": {}, "outputs": [], "source": code}
+    return json.dumps({"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 4})
+
+
+def _hits(
+    file: ChangedFile, piece: Piece, notes: Sequence[_Note], rules: Mapping[str, Rule]
+) -> Iterator[Hit]:
+    strings = None
+    nodes: dict[tuple[tuple[int, int], tuple[int, int]], SgNode] = {}
+    for note in notes:
+        rule = rules.get(note.code)
+        if rule is None or note.code == _SYNTAX or (rule.whole_module and not _is_module(file)):
+            continue
+        if rule.text and strings is None:
+            strings = Strings(SgRoot(piece.text, "python").root(), "python")
+            nodes = _expressions(strings.root)
+        node = nodes.get((note.start, note.end)) if rule.text else None
+        if node is None or strings is None:
+            yield Hit(rule, (piece.span(note.start[0], note.end[0]),), one_line(note.message))
+        elif hit := _judged(rule, node, piece, strings):
+            yield hit
+
+
+def _expressions(root: SgNode) -> dict[tuple[tuple[int, int], tuple[int, int]], SgNode]:
+    """The nodes that ruff points at when it warns of a string or a call, by their range."""
+    kinds = ("string", "concatenated_string", "binary_operator", "call")
+    nodes = root.find_all(any=[{"kind": kind} for kind in kinds])
+    found = {}
+    for node in [*nodes, *filter(None, (node.field("function") for node in nodes))]:
+        start, end = node.range().start, node.range().end
+        found[(start.line, start.column), (end.line, end.column)] = node
+    return found
+
+
+def _judged(rule: Rule, node: SgNode, piece: Piece, strings: Strings) -> Hit | None:
+    """ruff points at a function's name, but the call's arguments are what can change or be safe."""
+    text = node
+    if node.kind() in ("identifier", "attribute") and (call := node.parent()):
+        arguments = call.field("arguments")
+        given = arguments.named_children() if arguments else []
+        node, text = call, next((one for one in given if one.kind() != "comment"), call)
+    return judge(rule, span_of(node, node, piece), text, piece, strings)
