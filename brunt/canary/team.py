@@ -1,0 +1,129 @@
+"""Reads a team's own canaries. A broken one would make a good reviewer look asleep."""
+
+import random
+import re
+from collections.abc import Collection
+from typing import Any
+
+import yaml
+from ast_grep_py import SgRoot
+
+from brunt.canary.templates import LANGUAGES, Template, family, fill
+from brunt.change.syntax import find_definitions
+from brunt.errors import BruntError
+from brunt.text import one_line, split_lines
+from brunt.vectors import OTHER, all_kinds
+
+MAX_CHARACTERS = 200_000
+MAX_LINES = 40
+_REQUIRED = ("name", "vector", "bug", "twin")
+_OPTIONAL = ("kind", "imports")
+_IMPORTS = {
+    "python": (r"\w+(\.\w+)*", "subprocess or shop.db.connect"),
+    "javascript": (r"[\w@:./-]+\.\w+", "node:fs.readFileSync"),
+    "go": (r"([\w.-]+/)*\w+", "net/http"),
+    "rust": (r"\w+(\.\w+)+", "std.process.Command"),
+    "java": (r"\w+(\.\w+)+", "java.util.List"),
+}
+
+
+class _Loader(yaml.BaseLoader):
+    """Reads every value as text, and refuses a repeated key, which would drop a canary."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        mapping = super().construct_mapping(node, deep)
+        if len(mapping) < len(node.value):
+            raise yaml.MarkedYAMLError(problem="a key is repeated", problem_mark=node.start_mark)
+        return mapping
+
+
+def read_templates(path: str, text: str, known_vectors: Collection[str] | None) -> list[Template]:
+    place = one_line(path)
+    language, entries = _read_file(place, text)
+    return [
+        _read_entry(f"{place}, canary {number}", entry, language, known_vectors)
+        for number, entry in enumerate(entries, 1)
+    ]
+
+
+def _read_file(place: str, text: str) -> tuple[str, list[Any]]:
+    if len(text) > MAX_CHARACTERS:
+        raise BruntError(f"{place} has over {MAX_CHARACTERS:,} characters. Split it into files.")
+    try:
+        data = yaml.load(text, _Loader)
+    except (yaml.YAMLError, RecursionError) as error:
+        cause = one_line(str(error))
+        raise BruntError(f"{place} is not valid UTF-8 YAML: {cause}. Correct it.") from None
+    _check_keys(place, data, ("language", "canaries"), ())
+    language = family(_text(place, data, "language").strip().lower())
+    if language is None:
+        raise BruntError(
+            f"{place}: canaries cannot be planted in '{one_line(data['language'])}'. "
+            f"Set `language` to one of {', '.join(LANGUAGES)}."
+        )
+    if not isinstance(data["canaries"], list):
+        raise BruntError(f"{place}: `canaries` is not a list. Start each canary with `- name:`.")
+    return language, data["canaries"]
+
+
+def _read_entry(
+    place: str, entry: Any, language: str, known_vectors: Collection[str] | None
+) -> Template:
+    _check_keys(place, entry, _REQUIRED, _OPTIONAL)
+    entry = {"kind": OTHER.name, "imports": [], **entry}
+    name, vector, kind = (one_line(_text(place, entry, key)) for key in ("name", "vector", "kind"))
+    for key, value, known in (("vector", vector, known_vectors), ("kind", kind, all_kinds())):
+        if known is not None and value not in known:
+            raise BruntError(
+                f"{place}: there is no {key} '{value}'. Use one of {', '.join(known)}."
+            )
+    bug, twin = (_function(place, entry, key, language) for key in ("bug", "twin"))
+    if bug == twin:
+        raise BruntError(f"{place}: `bug` and `twin` are the same. Fix the bug in `twin`.")
+    shape, example = _IMPORTS[language]
+    imports = entry["imports"]
+    if not isinstance(imports, list) or not all(
+        isinstance(path, str) and re.fullmatch(shape, path) for path in imports
+    ):
+        raise BruntError(f"{place}: `imports` is malformed. Give a list of names like {example}.")
+    return Template(name, language, vector, kind, bug, twin, tuple(imports))
+
+
+def _check_keys(place: str, data: Any, required: tuple[str, ...], extra: tuple[str, ...]) -> None:
+    if not isinstance(data, dict):
+        raise BruntError(f"{place} is not a mapping. Give it the keys {', '.join(required)}.")
+    for key in data:
+        if key not in required + extra:
+            allowed = ", ".join(required + extra)
+            raise BruntError(f"{place}: unknown key `{one_line(key)}`. Use only {allowed}.")
+    for key in required:
+        if key not in data:
+            raise BruntError(f"{place}: `{key}` is missing. Add it.")
+
+
+def _text(place: str, data: dict[str, Any], key: str) -> str:
+    value = data[key]
+    if not isinstance(value, str) or not value.strip():
+        raise BruntError(f"{place}: `{key}` is empty or not text. Give it a text value.")
+    return value
+
+
+def _function(place: str, entry: dict[str, Any], key: str, language: str) -> str:
+    lines = [line.rstrip() for line in split_lines(_text(place, entry, key).strip())]
+    if len(lines) > MAX_LINES:
+        raise BruntError(f"{place}: `{key}` has over {MAX_LINES} lines. Shorten it.")
+    code = "".join(line + "\n" for line in lines)
+    sample = fill(code, "order", random.Random(0))
+    root = SgRoot(sample, language).root()
+    if error := root.find(kind="ERROR"):
+        raise BruntError(
+            f"{place}: line {error.range().start.line + 1} of `{key}` is not valid {language}. "
+            f"Correct it, and write the code as a block after `{key}: |`."
+        )
+    found = find_definitions(language, sample, range(len(lines)))
+    if len(root.named_children()) != 1 or not found or found[0].first or not found[0].is_function:
+        raise BruntError(
+            f"{place}: `{key}` is not a single function. Start it with the function's "
+            "signature, and list what it needs under `imports`."
+        )
+    return code

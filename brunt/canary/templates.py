@@ -1,0 +1,74 @@
+"""A template is a short function with a bug, and its twin without, with gaps for names."""
+
+import random
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+# {{noun}}, {{Nouns}} and so on; {{one|of|these}}; {{: a type that only TypeScript gets}}
+GAP = re.compile(r"\{\{([Nn]ouns?|\w+(?:\|\w+)+|: [^{}\n]+)\}\}")
+WORD = re.compile(r"[A-Za-z_]\w*")
+LANGUAGES = ("python", "javascript", "go", "rust", "java")
+
+
+def family(grammar: str | None) -> str | None:
+    """The language whose templates fit a file of this grammar."""
+    language = "javascript" if grammar in ("typescript", "tsx") else grammar
+    return language if language in LANGUAGES else None
+
+
+@dataclass(frozen=True)
+class Template:
+    name: str
+    language: str  # one of LANGUAGES
+    vector: str
+    kind: str
+    bug: str
+    twin: str
+    imports: tuple[str, ...] = ()
+    rules: bool = False  # brunt's rules catch the bug and pass the twin
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return frozenset(WORD.findall(GAP.sub(" ", f"{self.bug}\n{self.twin}")))
+
+    def imports_of(self, code: str) -> list[str]:
+        """Only those that this version uses, since an unused import is itself a finding."""
+        return [path for path in self.imports if re.search(rf"\b{imported_name(path)}\b", code)]
+
+
+def imported_name(path: str) -> str:
+    """What `os`, `net/http`, `java.util.List` or `node:fs.readFileSync` is called in code."""
+    return re.split(r"[./]", path)[-1]
+
+
+def import_statement(language: str, path: str) -> str:
+    module, _, name = path.rpartition(".")
+    return {
+        "python": f"from {module} import {name}" if module else f"import {name}",
+        "javascript": f'import {{ {name} }} from "{module}";',
+        "go": f'import "{path}"',
+        "rust": f"use {path.replace('.', '::')};",
+        "java": f"import {path};",
+    }[language]
+
+
+def plural(noun: str) -> str:
+    if re.search(r"[^aeiou]y$", noun):
+        return noun[:-1] + "ies"
+    return noun + ("es" if noun.endswith(("s", "x", "ch", "sh")) else "s")
+
+
+def fill(code: str, noun: str, rng: random.Random, *, typed: bool = False) -> str:
+    values = {"noun": noun, "nouns": plural(noun)}
+    values |= {gap.capitalize(): word.capitalize() for gap, word in values.items()}
+
+    def value(found: re.Match[str]) -> str:
+        gap = found[1]
+        if gap.startswith(":"):
+            return gap if typed else ""
+        if gap not in values:
+            values[gap] = rng.choice(gap.split("|"))
+        return values[gap]
+
+    return GAP.sub(value, code)
