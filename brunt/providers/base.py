@@ -103,5 +103,9 @@ class Provider(ABC):
     async def complete(self, request: Request) -> Reply:
         """One attempt. Raises ProviderError; leaves nothing running when it is cancelled."""
 
+    async def describe(self) -> dict[str, str]:
+        """Facts about the setup, such as a program's version. Needs no `open`, asks no model."""
+        return {}
+
     async def close(self) -> None:  # noqa: B027 - most providers hold nothing
         """Called once after the last attempt, if `open` was."""

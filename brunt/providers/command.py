@@ -23,11 +23,11 @@ class CommandProvider(Provider):
         try:
             words = shlex.split(options.env.get("BRUNT_COMMAND", ""))
         except ValueError as error:
-            raise BruntError(f"BRUNT_COMMAND cannot be split into words: {error}.") from error
+            raise BruntError(f"BRUNT_COMMAND cannot be split into words: {error}") from error
         if not words:
             raise BruntError(
-                "The command provider needs BRUNT_COMMAND: a program that reads "
-                '{"system", "prompt", "schema"} as JSON on stdin and prints the answer.'
+                "the command provider needs BRUNT_COMMAND: a program that reads "
+                '{"system", "prompt", "schema"} as JSON on stdin and prints the answer'
             )
         name, *arguments = words
         is_path = Path(name).name != name
@@ -35,8 +35,8 @@ class CommandProvider(Provider):
         if program is None:
             problem = "is not an executable file" if is_path else "is not on PATH"
             raise BruntError(
-                f"BRUNT_COMMAND names {one_line(name)}, which {problem}. Give the program's path; "
-                "for pipes, variables or ~, use sh -c '...'."
+                f"BRUNT_COMMAND names {one_line(name)}, which {problem}; give the program's "
+                "path, or for pipes, variables and ~, use sh -c '...'"
             )
         self._command = [str(Path(program).absolute()), *arguments]
 
@@ -53,5 +53,6 @@ class CommandProvider(Provider):
         asked = {"system": request.system, "prompt": request.prompt, "schema": dict(request.schema)}
         done = await run_program(self._command, env=self.options.env, stdin=json.dumps(asked))
         if done.status != 0:
-            raise ProviderError(Fault.TRANSIENT, done.failure(Path(self._command[0]).name))
+            program = Path(self._command[0]).name
+            raise ProviderError(Fault.TRANSIENT, done.failure(program, self.options.env))
         return Reply(done.stdout)

@@ -1,8 +1,10 @@
 """Runs a provider's program: input on stdin, bounded output, and nothing left behind."""
 
 import os
+import re
 import shutil
 import signal
+import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -18,6 +20,9 @@ from brunt.text import decode, one_line
 MAX_STDOUT = 8 * 2**20
 STDERR_KEPT = 64 * 2**10
 
+_SECRET_VARIABLE = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)$")
+_LOGIN_IN_URL = re.compile(r"(?<=://)[^/@\s]+(?=@)")
+
 
 @dataclass(frozen=True)
 class Finished:
@@ -25,13 +30,21 @@ class Finished:
     stdout: str
     stderr: str  # its end only
 
-    def failure(self, program: str) -> str:
+    def failure(self, program: str, env: Mapping[str, str]) -> str:
         """How the program ended, with its last words."""
         how = f"exited with status {self.status}"
         if self.status < 0:
             how = f"was killed by signal {-self.status}"
-        words = one_line((self.stderr.strip() or self.stdout.strip())[-300:])
+        words = one_line(without_secrets(self.stderr.strip() or self.stdout.strip(), env)[-300:])
         return f"{program} {how}: {words}" if words else f"{program} {how} and printed nothing"
+
+
+def without_secrets(text: str, env: Mapping[str, str]) -> str:
+    """A failing program may print the credentials that it was given."""
+    for name, value in env.items():
+        if _SECRET_VARIABLE.search(name) and len(value.strip()) >= 8:
+            text = text.replace(value.strip(), "[hidden]")
+    return _LOGIN_IN_URL.sub("[hidden]", text)
 
 
 def find_program(name: str, env: Mapping[str, str]) -> str | None:
@@ -41,18 +54,38 @@ def find_program(name: str, env: Mapping[str, str]) -> str | None:
     return next((os.fspath(program) for program in found if program), None)
 
 
+async def start_program(
+    command: Sequence[str],
+    *,
+    env: Mapping[str, str],
+    cwd: Path | None = None,
+    stderr: int | None = subprocess.PIPE,
+) -> Process:
+    """Start it in a process group of its own. The caller must see to `end_program`."""
+    try:
+        with anyio.CancelScope(shield=True):  # or it could start and never be ours to kill
+            process = await anyio.open_process(
+                command, env=env, cwd=cwd, stderr=stderr, start_new_session=True
+            )
+    except OSError as error:
+        raise ProviderError(
+            Fault.TRANSIENT if isinstance(error, BlockingIOError) else Fault.FATAL,
+            f"could not start {command[0]} ({error.strerror}); check that it runs in a terminal",
+        ) from error
+    return process
+
+
+async def end_program(process: Process) -> None:
+    with anyio.CancelScope(shield=True):
+        await _kill_group(process)
+        await process.aclose()
+
+
 async def run_program(
     command: Sequence[str], *, env: Mapping[str, str], stdin: str = "", cwd: Path | None = None
 ) -> Finished:
     """Run to the end. However that comes, cancellation included, its children end with it."""
-    try:
-        with anyio.CancelScope(shield=True):  # or it could start and never be ours to kill
-            process = await anyio.open_process(command, env=env, cwd=cwd, start_new_session=True)
-    except OSError as error:
-        raise ProviderError(
-            Fault.TRANSIENT if isinstance(error, BlockingIOError) else Fault.FATAL,
-            f"could not start {command[0]}: {error.strerror}. Check that it runs in a terminal.",
-        ) from error
+    process = await start_program(command, env=env, cwd=cwd)
     stdout, stderr = bytearray(), bytearray()
     try:
         async with anyio.create_task_group() as tasks:
@@ -62,9 +95,7 @@ async def run_program(
             status = await process.wait()
             await _kill_group(process)  # a child that lingers would hold the pipes open
     finally:
-        with anyio.CancelScope(shield=True):
-            await _kill_group(process)
-            await process.aclose()
+        await end_program(process)
     if len(stdout) > MAX_STDOUT:
         limit = f"{MAX_STDOUT // 2**20} MiB"
         raise ProviderError(Fault.MALFORMED, f"{command[0]} printed more than the limit of {limit}")

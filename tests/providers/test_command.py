@@ -58,3 +58,11 @@ def test_arguments_change_the_destination_without_being_shown():
     first, second = (provider(f"cat --key {key}").destination for key in ("made-up-1", "made-up-2"))
     assert first != second
     assert "made-up" not in first
+
+
+async def test_credentials_in_a_programs_last_words_are_hidden():
+    command = "sh -c 'echo bad key $MY_API_KEY for https://me:pass@example.com >&2; exit 1'"
+    env = {"PATH": os.environ["PATH"], "BRUNT_COMMAND": command, "MY_API_KEY": "made-up-key"}
+    with pytest.raises(ProviderError) as caught:
+        await CommandProvider(ProviderOptions(env)).complete(REQUEST)
+    assert str(caught.value).endswith("bad key [hidden] for https://[hidden]@example.com")

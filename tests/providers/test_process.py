@@ -23,12 +23,12 @@ async def test_input_larger_than_a_pipe_comes_back_whole():
 @pytest.mark.parametrize("size", [0, 10, 1_000_000])
 async def test_a_program_may_exit_without_reading(size):
     done = await shell("echo no licence >&2; exit 4", stdin="x" * size)
-    assert done.failure("tool") == "tool exited with status 4: no licence"
+    assert done.failure("tool", {}) == "tool exited with status 4: no licence"
 
 
 async def test_a_killed_program_is_reported_with_its_signal():
     done = await shell("kill -9 $$")
-    assert done.failure("tool") == "tool was killed by signal 9 and printed nothing"
+    assert done.failure("tool", {}) == "tool was killed by signal 9 and printed nothing"
 
 
 async def test_endless_output_is_stopped():
@@ -40,7 +40,7 @@ async def test_endless_output_is_stopped():
 async def test_only_the_end_of_stderr_is_kept():
     done = await shell(r"yes | head -c 500000 >&2; printf 'the \033[2Jcause' >&2; exit 1")
     assert len(done.stderr) == STDERR_KEPT
-    assert done.failure("tool").endswith("the <U+001B>[2Jcause")
+    assert done.failure("tool", {}).endswith("the <U+001B>[2Jcause")
 
 
 async def test_cancelling_kills_grandchildren_that_ignore_signals(tmp_path):

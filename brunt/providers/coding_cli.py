@@ -1,0 +1,136 @@
+"""What the coding CLIs share. Each obeys the folder it starts in, so each gets an empty one."""
+
+import re
+import tempfile
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+from brunt.errors import BruntError
+from brunt.providers.base import (
+    Bill,
+    Fault,
+    Provider,
+    ProviderError,
+    ProviderOptions,
+    Reply,
+    Request,
+)
+from brunt.providers.endpoint import split_url
+from brunt.providers.failures import Failure, judge
+from brunt.providers.process import Finished, find_program, run_program, without_secrets
+from brunt.text import one_line
+
+# How the CLIs say that a subscription or a quota is used up, for hours at the least.
+_USED_UP = re.compile(r"hit your .{0,30}limit|usage limit reached|^quota exceeded\.")
+_TOO_OLD = re.compile(r"unknown (option|argument|feature)|unexpected argument", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Call:
+    arguments: list[str]
+    variables: Mapping[str, str]
+
+
+class CodingCli(Provider):
+    program: ClassVar[str]
+    package: ClassVar[str]  # on npm
+    base_url_variable: ClassVar[str]
+    key_variable: ClassVar[str]
+    login_command: ClassVar[str]
+    timeout = 600
+    metered = False  # it may run on a subscription
+
+    def __init__(self, options: ProviderOptions) -> None:
+        super().__init__(options)
+        path = find_program(self.program, options.env)
+        if path is None:
+            raise BruntError(
+                f"the {self.name} provider needs `{self.program}` on PATH; "
+                f"install it with: npm install -g {self.package}"
+            )
+        self._path = self._destination = path
+        if base_url := options.env.get(self.base_url_variable, "").strip():
+            url = split_url(base_url, self.base_url_variable)
+            self._destination += f" via {url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"
+
+    @abstractmethod
+    def prepare(self, request: Request, scratch: Path) -> Call:
+        """Write the CLI's files into `scratch`, the parent of the folder that it will run in."""
+
+    @abstractmethod
+    def read(self, done: Finished) -> Reply:
+        """The answer in what the CLI printed. Raises ProviderError."""
+
+    @property
+    def destination(self) -> str:
+        return self._destination
+
+    async def complete(self, request: Request) -> Reply:
+        with scratch_folder() as scratch:
+            done = await self.run(self.prepare(request, scratch), scratch, request.prompt)
+        return self.read(done)
+
+    async def describe(self) -> dict[str, str]:
+        with scratch_folder() as scratch:
+            done = await self.run(Call(["--version"], {}), scratch)
+        if done.status != 0:
+            raise self.crash(done)
+        return {"version": one_line(done.stdout)}
+
+    async def run(self, call: Call, scratch: Path, stdin: str = "") -> Finished:
+        folder = scratch / "empty"
+        env = {**self.options.env, **call.variables, "PWD": str(folder)}
+        return await run_program([self._path, *call.arguments], env=env, stdin=stdin, cwd=folder)
+
+    def crash(self, done: Finished) -> ProviderError:
+        """The error for a run that printed no result."""
+        cause = done.failure(self.program, self.options.env)
+        if done.status in (126, 127) or _TOO_OLD.search(done.stderr):
+            remedy = f"update it with: npm install -g {self.package}@latest"
+            return ProviderError(Fault.FATAL, f"{cause}; {remedy}")
+        return ProviderError(Fault.TRANSIENT, cause)
+
+    def api_error(
+        self, status: int, words: str, bill: Bill | None = None, retry_after: float | None = None
+    ) -> ProviderError:
+        """The error for what the CLI reports of its API. `status` is 0 where it names none."""
+        clues = words[:2000].lower()
+        failure = Failure(status or 500, words, clues, retry_after, None)
+        fault, remedy = judge(failure, self.options.max_tokens)
+        if _USED_UP.search(clues):
+            fault, remedy = Fault.FATAL, "wait for the limit to reset, or choose another --model"
+        elif "{key}" in remedy:
+            remedy += f", or log in with `{self.login_command}`"
+        remedy = remedy.format(key=self.key_variable, url=self.base_url_variable)
+        what = f"got HTTP {status}" if status else "failed"
+        why = f"{self.program} {what} ({self.quote(words)})"
+        message = f"{why}; {remedy}" if remedy else why
+        return ProviderError(fault, message, retry_after=retry_after, bill=bill)
+
+    def not_logged_in(self, words: str) -> ProviderError:
+        remedy = f"log in with `{self.login_command}`, or set {self.key_variable}"
+        why = f"{self.program} has no login ({self.quote(words)}); {remedy}"
+        return ProviderError(Fault.FATAL, why)
+
+    def refused(self, words: str, bill: Bill | None) -> ProviderError:
+        why = f"the model refused to answer ({self.quote(words)}); try another --model"
+        return ProviderError(Fault.REFUSED, why, bill=bill)
+
+    def quote(self, words: str) -> str:
+        return one_line(without_secrets(words, self.options.env))
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="brunt-", ignore_cleanup_errors=True) as name:
+        Path(name, "empty").mkdir()
+        yield Path(name)
+
+
+def write_text(path: Path, text: str) -> str:
+    path.write_bytes(text.encode(errors="backslashreplace"))
+    return str(path)

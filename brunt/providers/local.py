@@ -1,0 +1,146 @@
+"""A GGUF model on this machine, run by llama.cpp in a worker that lives as long as the scan."""
+
+import re
+import sys
+from collections.abc import Mapping
+from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import anyio
+from anyio.abc import Process
+from anyio.streams.buffered import BufferedByteReceiveStream
+
+from brunt.errors import BruntError
+from brunt.providers import local_worker
+from brunt.providers.base import (
+    Bill,
+    Fault,
+    Provider,
+    ProviderError,
+    ProviderOptions,
+    Reply,
+    Request,
+)
+from brunt.providers.failures import Failure, dig
+from brunt.providers.http import load_json, system_with_schema
+from brunt.providers.openai import OpenAIProvider
+from brunt.providers.process import end_program, start_program
+from brunt.text import decode, one_line
+
+DEFAULT_MODEL = "unsloth/Qwen3.5-4B-GGUF:Q4_K_M"
+MOST_ITEMS = 12  # in any list of an answer
+MOST_CHARACTERS = 400  # in any string
+
+_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*(:[\w.-]+)?")
+
+
+class LocalProvider(Provider):
+    name = "local"
+    concurrency = 1  # one request already uses every core
+    timeout = 1800
+    metered = False
+
+    def __init__(self, options: ProviderOptions) -> None:
+        super().__init__(options)
+        if not all(find_spec(module) for module in ("xllamacpp", "huggingface_hub")):
+            raise BruntError(
+                "the local provider needs brunt's `local` extra; add it to brunt's environment "
+                "with: pip install xllamacpp huggingface_hub"
+            )
+        self.model = options.model or DEFAULT_MODEL
+        self._source = _locate(self.model)
+        self._worker: Process | None = None
+        self._server: _LlamaServer | None = None
+
+    @property
+    def destination(self) -> str:
+        return f"llama.cpp on this machine, with {self._source}"
+
+    async def open(self) -> None:
+        # -P keeps the script's folder off sys.path. Download progress goes to our stderr.
+        command = [sys.executable, "-P", local_worker.__file__, self._source]
+        self._worker = await start_program(command, env=self.options.env, stderr=None)
+        assert self._worker.stdout
+        try:
+            line = await BufferedByteReceiveStream(self._worker.stdout).receive_until(b"\n", 2**20)
+        except anyio.IncompleteRead:
+            raise _died(await self._worker.wait()) from None
+        greeting = load_json(decode(line))
+        if not dig(greeting, str, "url"):
+            raise ProviderError(Fault.FATAL, one_line(dig(greeting, str, "error"), 600))
+        env = {"OPENAI_BASE_URL": f"{greeting['url']}/v1", "OPENAI_API_KEY": greeting["key"]}
+        self._server = _LlamaServer(replace(self.options, env=env, model=self.model))
+        await self._server.open()
+
+    async def complete(self, request: Request) -> Reply:
+        assert self._worker and self._server, "open() comes first"  # noqa: PT018
+        try:
+            return await self._server.complete(request)
+        except ProviderError:
+            if self._worker.returncode is None:
+                raise
+            raise _died(self._worker.returncode) from None
+
+    async def close(self) -> None:
+        if self._worker:
+            await end_program(self._worker)
+        if self._server:
+            await self._server.close()
+
+
+class _LlamaServer(OpenAIProvider):
+    @property
+    def destination(self) -> str:
+        return "llama.cpp"
+
+    def body(self, request: Request, lacking: frozenset[str]) -> dict[str, Any]:
+        # llama.cpp holds the model to the schema, but does not show it to the model.
+        shown = Request(system_with_schema(request), request.prompt, bounded(request.schema))
+        thinks = self.options.effort not in (None, "none")  # on a CPU, that takes minutes
+        return super().body(shown, lacking) | {
+            "temperature": 0.2,  # above 0, so that a retry or another run can differ
+            "chat_template_kwargs": {"enable_thinking": thinks},
+        }
+
+    def missing_feature(self, failure: Failure, lacking: frozenset[str]) -> None:
+        return None
+
+    def bill(self, body: Mapping[str, Any]) -> Bill:
+        return Bill(super().bill(body).tokens, self.model, cost_usd=0.0)
+
+
+def bounded(schema: Any) -> Any:
+    """The schema with an end to every list and string, which a weak model may never reach."""
+    if isinstance(schema, list):
+        return [bounded(part) for part in schema]
+    if not isinstance(schema, Mapping):
+        return schema
+    parts = {key: bounded(part) for key, part in schema.items()}
+    if schema.get("type") == "array":
+        return {"maxItems": MOST_ITEMS} | parts
+    if schema.get("type") == "string" and not schema.keys() & {"enum", "const"}:
+        return {"maxLength": MOST_CHARACTERS} | parts
+    return parts
+
+
+def _locate(model: str) -> str:
+    """An absolute path, or a Hugging Face name. The spelling decides, not what a folder holds."""
+    if _HUB_NAME.fullmatch(model) and not model.lower().endswith(".gguf"):
+        return model
+    path = Path(model).expanduser().absolute()
+    if not path.is_file():
+        raise BruntError(
+            f"there is no model file at {one_line(str(path))}; give --model the path of a GGUF "
+            f"file, or a Hugging Face name such as {DEFAULT_MODEL}"
+        )
+    return str(path)
+
+
+def _died(status: int) -> ProviderError:
+    return ProviderError(
+        Fault.FATAL,
+        f"llama.cpp stopped with status {status}; it needs more free memory than the model's "
+        "size, and AVX2 on x86-64. Try a smaller --model, or --provider ollama",
+    )
