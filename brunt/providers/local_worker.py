@@ -45,6 +45,8 @@ def fetch(name: str) -> Path:
     quant = quant or DEFAULT_QUANT
     if cached := _cached(repo, quant):
         return cached
+    # The hub's client adds a progress bar on a terminal.
+    sys.stderr.write(f"Downloading {repo}:{quant} to {hub.constants.HF_HUB_CACHE}\n")
     try:
         names = hub.list_repo_files(repo)
         paths = [hub.hf_hub_download(repo, file) for file in pick_files(names, quant)]
