@@ -25,15 +25,15 @@ def read_key(env: Mapping[str, str], variable: str) -> str:
     return key
 
 
-def split_url(url: str, variable: str) -> SplitResult:
+def split_url(url: str, variable: str, schemes: tuple[str, ...] = ("http", "https")) -> SplitResult:
     with suppress(ValueError):
         parts = urlsplit(url)
-        is_http = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        is_whole = parts.scheme in schemes and parts.hostname and parts.port != 0
         # An "@" past the host is the tail of a password with a bare "/", "?" or "#" in it.
-        if is_http and not re.search(r"\s|://[^/?#]*[/?#].*[^/]@", url):
+        if is_whole and not re.search(r"\s|://[^/?#]*[/?#].*[^/]@", url):
             return parts
     # The value is not shown: it may hold a password.
-    raise BruntError(f"{variable} is not a valid URL; give it as https://host[:port][/path]")
+    raise BruntError(f"{variable} is not a valid URL; give it as http(s)://host[:port][/path]")
 
 
 class Endpoint:
@@ -71,7 +71,9 @@ class Endpoint:
             proxy_bypass_environment(host, exempt) for host in (self._host, self._base.hostname)
         ):
             return None
-        return proxy if "://" in proxy else f"http://{proxy}"
+        variable = f"{self._base.scheme.upper()}_PROXY (or ALL_PROXY)"
+        proxy = proxy if "://" in proxy else f"http://{proxy}"
+        return split_url(proxy, variable, ("http", "https", "socks5", "socks5h")).geturl()
 
     def scrub(self, text: str) -> str:
         """The text without any credential that is long enough to be unmistakable."""
@@ -91,10 +93,9 @@ class Endpoint:
     def _secrets(self) -> list[str]:
         found = {self._key, *(value for _, value in parse_qsl(self._base.query))}
         found.add(self._base.query)
-        with suppress(ValueError):  # a proxy that cannot be parsed is refused before any use
-            for url in (self._base, urlsplit(self.proxy or "")):
-                password = url.password or url.username or ""
-                found |= {password, unquote(password), _basic_login(url)}
+        for url in (self._base, urlsplit(self.proxy or "")):
+            password = url.password or url.username or ""
+            found |= {password, unquote(password), _basic_login(url)}
         return sorted(filter(None, found), key=len, reverse=True)
 
 

@@ -79,7 +79,7 @@ def read_failure(status: int, headers: Mapping[str, str], body: Any, text: str) 
 
 
 def judge(failure: Failure, max_tokens: int) -> tuple[Fault, str]:
-    """The fault, and the remedy. That may name {key} and {url}, the variables that set them."""
+    """The fault, and the remedy. The provider fills in its {key}, {url} and {context}."""
     status, clues = failure.status, failure.clues
     if _SPEND_LIMIT.search(clues) or (status == 402 and failure.retry_after is None):
         return Fault.FATAL, "add credit or raise the account's spend limit"
@@ -109,7 +109,7 @@ def _judge_size(failure: Failure, max_tokens: int) -> tuple[Fault, str] | None:
     if context and names_the_answer and int(context[1]) <= max_tokens:
         return Fault.FATAL, "lower --max-tokens: it leaves no room for a prompt"
     if failure.status == 413 or _TOO_LONG.search(failure.clues):
-        return Fault.TOO_LONG, "use a model with a larger context"
+        return Fault.TOO_LONG, "{context}"
     if _ANSWER_LIMIT.search(failure.clues):
         return Fault.FATAL, "lower --max-tokens"
     return None

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from brunt.errors import BruntError
 from brunt.providers.base import (
     Bill,
     Fault,
@@ -32,6 +33,7 @@ _LEAST_CUT_PROMPT = 2000  # tokens that Ollama keeps at its smallest default con
 
 class HttpProvider(Provider):
     key_variable: ClassVar[str]
+    context_remedy: ClassVar[str] = "use a model with a larger context"
 
     def __init__(self, options: ProviderOptions, endpoint: Endpoint) -> None:
         super().__init__(options)
@@ -62,7 +64,10 @@ class HttpProvider(Provider):
         from brunt.providers.connections import Connections
 
         most_bytes = 2**20 + _BYTES_PER_TOKEN * self.options.max_tokens
-        self._connections = Connections(self.endpoint, self.options.env, most_bytes)
+        try:
+            self._connections = Connections(self.endpoint, self.options.env, most_bytes)
+        except BruntError as error:
+            raise ProviderError(Fault.FATAL, str(error)) from None
 
     async def close(self) -> None:
         if self._connections:
@@ -84,7 +89,9 @@ class HttpProvider(Provider):
             may_be_a_feature = fault is Fault.REFUSED or failure.status in (404, 500, 501)
             feature = self.missing_feature(failure, lacking) if may_be_a_feature else None
             if feature is None or feature in lacking:
-                remedy = remedy.format(key=self.key_variable, url=self.endpoint.variable)
+                remedy = remedy.format(
+                    key=self.key_variable, url=self.endpoint.variable, context=self.context_remedy
+                )
                 words = self.endpoint.quote(failure.message) or "no message"
                 what = (
                     f"HTTP {response.status}" if response.status != 200 else "HTTP 200, no answer"

@@ -13,7 +13,7 @@ from brunt.providers.base import Request
 from brunt.providers.budget import Budget
 
 SUCCESSES_PER_SLOT = 2
-MOST_SUCCESSES_PER_SLOT = 64
+SUCCESSES_AT_CEILING = 32
 
 Place = tuple[int, int]  # priority, then order of arrival
 
@@ -43,8 +43,9 @@ class Limiter:
         self._resume_at = -math.inf
         self._closed: str | None = None
         self._successes = 0
-        self._successes_per_slot = SUCCESSES_PER_SLOT
-        self._ceiling = -1  # how many were in flight at the last 429
+        self._was_throttled = False
+        self._ceiling = math.inf  # the size that the last 429s left
+        self._times_at_ceiling = 0
 
     @property
     def in_flight(self) -> int:
@@ -72,12 +73,17 @@ class Limiter:
 
     def grow(self) -> None:
         """A slot's holder got an answer."""
+        size = self._slots.total_tokens
+        if self._was_throttled:
+            self._was_throttled = False
+            self._times_at_ceiling = self._times_at_ceiling + 1 if size == self._ceiling else 0
+            self._ceiling = size
+        # Each try at a fixed ceiling costs a pause, so meeting it again and again makes tries rare.
+        is_fixed = size == self._ceiling and self._times_at_ceiling >= 2
         self._successes += 1
-        if self._successes >= self._successes_per_slot:
-            self._successes -= self._successes_per_slot
-            self._slots.total_tokens = min(self._slots.total_tokens + 1, self._most)
-            if self._slots.total_tokens > self._ceiling + 1:
-                self._successes_per_slot = SUCCESSES_PER_SLOT
+        if self._successes >= (SUCCESSES_AT_CEILING if is_fixed else SUCCESSES_PER_SLOT):
+            self._successes = 0
+            self._slots.total_tokens = min(size + 1, self._most)
 
     def shrink(self) -> None:
         """A slot's holder failed: make do with the others that are in flight."""
@@ -85,16 +91,11 @@ class Limiter:
 
     def throttle(self, pause: float) -> None:
         """A slot's holder was told to slow down. Everyone waits out the pause."""
+        if self._slots.total_tokens == self._ceiling:
+            self._times_at_ceiling = 0  # turned away within the ceiling: it is not fixed after all
         self.shrink()
         self._resume_at = max(self._resume_at, anyio.current_time() + pause)
-        # Each try at a fixed ceiling costs a pause, so meeting the same one makes tries rarer.
-        others = self.in_flight - 1
-        if others and others == self._ceiling:
-            self._successes_per_slot = min(self._successes_per_slot * 2, MOST_SUCCESSES_PER_SLOT)
-        else:
-            self._successes_per_slot = SUCCESSES_PER_SLOT
-        self._successes = min(self._successes, SUCCESSES_PER_SLOT - 1)
-        self._ceiling = others
+        self._was_throttled = True
 
     def close(self, reason: str) -> None:
         """Turn away all who wait or come later."""

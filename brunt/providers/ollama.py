@@ -26,6 +26,7 @@ _THIS_MACHINE = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
 class OllamaProvider(HttpProvider):
     name = "ollama"
     key_variable = "OLLAMA_API_KEY"
+    context_remedy = "raise OLLAMA_CONTEXT_LENGTH"
     concurrency = 2  # it runs one at a time by default; the second is ready in its queue
     timeout = 1800
     metered = False
@@ -76,7 +77,7 @@ class OllamaProvider(HttpProvider):
         bill, stop = self.bill(body), dig(body, str, "done_reason")
         if body.get("done") is not True:
             raise self.not_an_answer(body)
-        check_prompt_was_read(request, bill, "update Ollama, and raise OLLAMA_CONTEXT_LENGTH")
+        check_prompt_was_read(request, bill, f"update Ollama, and {self.context_remedy}")
         if stop == "length":
             raise self.cut_off(bill)
         if stop not in ("stop", ""):
