@@ -12,6 +12,8 @@ from brunt.providers.base import Fault
 
 T = TypeVar("T")
 
+LARGER_CONTEXT = "use a model with a larger context"
+
 _STATUS_OF_TYPE = {
     "invalid_request_error": 400,
     "authentication_error": 401,
@@ -79,7 +81,7 @@ def read_failure(status: int, headers: Mapping[str, str], body: Any, text: str) 
 
 
 def judge(failure: Failure, max_tokens: int) -> tuple[Fault, str]:
-    """The fault, and the remedy. The provider fills in its {key}, {url} and {context}."""
+    """The fault, and the remedy. The provider fills in its {key} and {url}."""
     status, clues = failure.status, failure.clues
     if _SPEND_LIMIT.search(clues) or (status == 402 and failure.retry_after is None):
         return Fault.FATAL, "add credit or raise the account's spend limit"
@@ -109,7 +111,7 @@ def _judge_size(failure: Failure, max_tokens: int) -> tuple[Fault, str] | None:
     if context and names_the_answer and int(context[1]) <= max_tokens:
         return Fault.FATAL, "lower --max-tokens: it leaves no room for a prompt"
     if failure.status == 413 or _TOO_LONG.search(failure.clues):
-        return Fault.TOO_LONG, "{context}"
+        return Fault.TOO_LONG, LARGER_CONTEXT
     if _ANSWER_LIMIT.search(failure.clues):
         return Fault.FATAL, "lower --max-tokens"
     return None

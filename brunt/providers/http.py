@@ -18,7 +18,7 @@ from brunt.providers.base import (
     Request,
 )
 from brunt.providers.endpoint import Endpoint
-from brunt.providers.failures import Failure, dig, judge, read_failure
+from brunt.providers.failures import LARGER_CONTEXT, Failure, dig, judge, read_failure
 from brunt.providers.parsing import schema_instruction
 from brunt.text import estimate_tokens, one_line
 
@@ -33,7 +33,7 @@ _LEAST_CUT_PROMPT = 2000  # tokens that Ollama keeps at its smallest default con
 
 class HttpProvider(Provider):
     key_variable: ClassVar[str]
-    context_remedy: ClassVar[str] = "use a model with a larger context"
+    context_remedy: ClassVar[str] = LARGER_CONTEXT
 
     def __init__(self, options: ProviderOptions, endpoint: Endpoint) -> None:
         super().__init__(options)
@@ -89,9 +89,8 @@ class HttpProvider(Provider):
             may_be_a_feature = fault is Fault.REFUSED or failure.status in (404, 500, 501)
             feature = self.missing_feature(failure, lacking) if may_be_a_feature else None
             if feature is None or feature in lacking:
-                remedy = remedy.format(
-                    key=self.key_variable, url=self.endpoint.variable, context=self.context_remedy
-                )
+                remedy = remedy.replace(LARGER_CONTEXT, self.context_remedy)
+                remedy = remedy.format(key=self.key_variable, url=self.endpoint.variable)
                 words = self.endpoint.quote(failure.message) or "no message"
                 what = (
                     f"HTTP {response.status}" if response.status != 200 else "HTTP 200, no answer"

@@ -26,7 +26,7 @@ _THIS_MACHINE = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
 class OllamaProvider(HttpProvider):
     name = "ollama"
     key_variable = "OLLAMA_API_KEY"
-    context_remedy = "raise OLLAMA_CONTEXT_LENGTH"
+    context_remedy = "give the model a larger context with OLLAMA_CONTEXT_LENGTH"
     concurrency = 2  # it runs one at a time by default; the second is ready in its queue
     timeout = 1800
     metered = False
