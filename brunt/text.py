@@ -27,6 +27,11 @@ def visible(line: str) -> str:
     return _UNSEEN.sub(lambda found: f"<U+{ord(found[0]):04X}>", line)
 
 
+def inert(line: str) -> str:
+    """For a terminal or a CI log, whose runner obeys `##[name]`, and `::name` at a line's start."""
+    return re.sub(r"(?<!\S)(?=::)|(?<=##)(?=\[|vso\[)", r"\\", visible(line))
+
+
 def one_line(text: str, limit: int = 300) -> str:
     """A server's or a model's words, fit to stand inside a message."""
     line = " ".join(text.split())

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from brunt.change.languages import language_of
 from brunt.change.syntax import Definition, find_definitions
+from brunt.text import split_lines
 
 Status = Literal["added", "modified", "deleted", "renamed"]
 
@@ -60,8 +61,33 @@ class ChangedFile:
         language = language_of(self.old_path or self.path)
         return find_definitions(language, self.base_text, self._indexes_without("+"))
 
+    def definitions_around(self, index: int) -> tuple[Definition, ...]:
+        """The definitions that hold this row, outermost first; for a removed row, the base's."""
+        return (self._base_nesting if self.rows[index].mark == "-" else self._nesting)[index]
+
+    @cached_property
+    def _nesting(self) -> list[tuple[Definition, ...]]:
+        return self._nest(self.definitions)
+
+    @cached_property
+    def _base_nesting(self) -> list[tuple[Definition, ...]]:
+        return self._nest(self.base_definitions)
+
+    def _nest(self, definitions: tuple[Definition, ...]) -> list[tuple[Definition, ...]]:
+        nesting: list[tuple[Definition, ...]] = [()] * len(self.rows)
+        for each in definitions:
+            outer = [other for other in nesting[each.first] if other.name in each.owner.split(".")]
+            nesting[each.first : each.last + 1] = [(*outer, each)] * (each.last + 1 - each.first)
+        return nesting
+
     def _indexes_without(self, mark: str) -> tuple[int, ...]:
         return tuple(index for index, row in enumerate(self.rows) if row.mark != mark)
 
     def _text(self, indexes: tuple[int, ...]) -> str:
         return "".join([self.rows[index].text + "\n" for index in indexes])
+
+
+def unchanged_file(path: str, text: str) -> ChangedFile:
+    """A file outside the change, in the form that the gate and the prompts take."""
+    rows = (Row(" ", number, line) for number, line in enumerate(split_lines(text), 1))
+    return ChangedFile(path, "modified", tuple(rows))

@@ -1,0 +1,116 @@
+"""Runs git so that neither the user's configuration nor the locale changes what it says."""
+
+import subprocess
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from os import devnull, fsdecode
+from pathlib import Path
+
+from brunt.errors import BruntError
+from brunt.text import decode, one_line
+
+_DROPPED_VARIABLES = ("GIT_DIFF_OPTS", "GIT_EXTERNAL_DIFF")
+_FIXED_VARIABLES = {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
+_COMMAND = ("git", "-c", "core.fsmonitor=false")
+_CHUNK = 1 << 20
+
+
+class GitError(BruntError):
+    pass
+
+
+@dataclass(frozen=True)
+class Git:
+    root: Path
+    env: Mapping[str, str]
+
+    @classmethod
+    def discover(cls, folder: Path, env: Mapping[str, str]) -> "Git":
+        if not folder.is_dir():
+            raise BruntError(f"{folder} is not a folder.")
+        try:
+            top = cls(folder, env).run("rev-parse", "--show-toplevel")
+        except GitError as error:
+            raise GitError(
+                f"{error} Run brunt inside a git checkout, or give it a diff with --patch."
+            ) from None
+        return cls(Path(fsdecode(top.removesuffix(b"\n"))), env)
+
+    @classmethod
+    def isolated(cls, folder: Path, env: Mapping[str, str]) -> "Git":
+        """For work in a scratch folder, out of reach of the user's repository and settings."""
+        plain = {name: value for name, value in env.items() if not name.startswith("GIT_")}
+        return cls(folder, plain).with_variables(
+            GIT_CEILING_DIRECTORIES=str(folder.resolve().parent),
+            GIT_CONFIG_GLOBAL=devnull,
+            GIT_CONFIG_NOSYSTEM="1",
+            XDG_CONFIG_HOME=str(folder),
+        )
+
+    def with_variables(self, **variables: str) -> "Git":
+        return Git(self.root, {**self.env, **variables})
+
+    def run(self, *args: str, stdin: bytes = b"", accept: Sequence[int] = (0,)) -> bytes:
+        try:
+            done = subprocess.run(
+                [*_COMMAND, *args],
+                cwd=self.root,
+                env=self._environment(),
+                input=stdin,
+                capture_output=True,
+            )
+        except FileNotFoundError:
+            raise BruntError("git is not on PATH. Install git and run brunt again.") from None
+        if done.returncode not in accept:
+            raise GitError(f"git {args[0]} failed: {one_line(decode(done.stderr), 600)}")
+        return done.stdout
+
+    def line(self, *args: str) -> str:
+        """The answer to a question that git may answer with nothing and exit 1."""
+        return fsdecode(self.run(*args, accept=(0, 1))).strip()
+
+    def resolve(self, revision: str, kind: str = "commit") -> str | None:
+        try:
+            name = f"{revision}^{{{kind}}}"
+            return self.line("rev-parse", "--verify", "--quiet", "--end-of-options", name) or None
+        except GitError:
+            return None
+
+    def empty_tree(self) -> str:
+        return self.line("hash-object", "-t", "tree", "--stdin")
+
+    def blobs(self, ids: Sequence[str], limit: int) -> Iterator[bytes]:
+        """Each blob's first `limit` bytes, streamed from one process."""
+        if not ids:
+            return
+        with tempfile.TemporaryFile() as wanted, tempfile.TemporaryFile() as errors:
+            wanted.write("\n".join([*ids, ""]).encode())
+            wanted.seek(0)
+            with subprocess.Popen(
+                [*_COMMAND, "cat-file", "--batch", "--buffer"],
+                cwd=self.root,
+                env=self._environment(),
+                stdin=wanted,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+            ) as process:
+                assert process.stdout is not None
+                for blob_id in ids:
+                    header = process.stdout.readline().split()
+                    if len(header) != 3:
+                        errors.seek(0)
+                        raise GitError(
+                            f"git cannot read object {blob_id}: "
+                            f"{one_line(decode(errors.read())) or 'it is missing'}. "
+                            "Fetch it with `git fetch --refetch`, or check `git fsck`."
+                        )
+                    size = int(header[2])
+                    data = process.stdout.read(min(size, limit))
+                    for left in range(size + 1 - len(data), 0, -_CHUNK):
+                        process.stdout.read(min(left, _CHUNK))
+                    yield data
+
+    def _environment(self) -> dict[str, str]:
+        kept = {name: value for name, value in self.env.items() if name not in _DROPPED_VARIABLES}
+        return kept | _FIXED_VARIABLES

@@ -1,0 +1,45 @@
+"""Which paths changed, and between which versions: what every kind of input comes down to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from brunt.change.model import Row, Status
+from brunt.change.snapshot import Snapshot, Version
+
+InputKind = Literal["range", "working-tree", "staged", "patch", "audit"]
+
+
+@dataclass(frozen=True)
+class Delta:
+    path: str
+    old: Version | None
+    new: Version | None
+    old_path: str | None = None  # set for a rename
+    untracked: bool = False
+    # For a patch whose file is not at hand: the rows it gives. Empty if it gives no content.
+    fragment: tuple[Row, ...] | None = None
+
+    @property
+    def status(self) -> Status:
+        if self.new is None:
+            return "deleted"
+        if self.old is None:
+            return "added"
+        return "renamed" if self.old_path else "modified"
+
+
+@dataclass(frozen=True)
+class Listing:
+    kind: InputKind
+    label: str
+    deltas: tuple[Delta, ...]
+    base: Snapshot
+    head: Snapshot
+    head_commit: str | None = None
+    uncommitted: frozenset[str] = frozenset()  # paths that hold the user's own, uncommitted work
+
+
+def head_overlay(deltas: Sequence[Delta]) -> dict[str, Version | None]:
+    gone = dict.fromkeys(delta.old_path for delta in deltas if delta.old_path)
+    return gone | {delta.path: delta.new for delta in deltas}

@@ -1,0 +1,137 @@
+"""Reads the text of a patch, from git or from `diff -u`, into each file's hunks."""
+
+import codecs
+import re
+from dataclasses import dataclass
+
+from unidiff.errors import UnidiffParseError
+from unidiff.patch import Hunk, PatchedFile, PatchSet
+
+from brunt.change.snapshot import FILE, path_text
+from brunt.errors import BruntError
+from brunt.text import one_line
+
+_NO_FILE = "/dev/null"
+_REMEDY = "Save it again with `git diff --no-color`, `git format-patch` or `diff -u`."
+_HUNK_START = re.compile(r"^@@+ -\d", re.MULTILINE)
+_ONLY_IN = re.compile(r"^Only in [^/\n]*/?(.*?): (.+)$", re.MULTILINE)
+_HEADER = re.compile(
+    r"^(---|\+\+\+|rename from|rename to|copy to|new file mode|deleted file mode|old mode|new mode"
+    r"|index \S+|Binary files|GIT binary) (.*)$",
+    re.MULTILINE,
+)
+
+
+@dataclass(frozen=True)
+class FilePatch:
+    old_path: str | None
+    path: str | None
+    hunks: tuple[Hunk, ...] = ()
+    old_mode: str = FILE
+    mode: str = FILE
+    opaque: bool = False  # the content changed, but the patch does not say how
+
+
+def parse_patch(text: str) -> list[FilePatch]:
+    # No line of a hunk starts like this, so the split is safe. unidiff never sees git's
+    # headers, because it misreads quoted paths and those that hold " b/".
+    plain, *sections = re.split(r"^diff --git ", text.replace("\r\n", "\n"), flags=re.MULTILINE)
+    patches = []
+    if not sections or _HUNK_START.search(plain):
+        patches += [_plain_patch(file) for file in _parse_hunks(plain)]
+        for folder, name in _ONLY_IN.findall(plain):
+            patches.append(FilePatch(None, f"{folder}/{name}".lstrip("/"), opaque=True))
+    for section in sections:
+        patches += _git_patches(section)
+    if not patches:
+        raise BruntError(f"The patch holds no unified diff. {_REMEDY}")
+    return patches
+
+
+def _git_patches(section: str) -> list[FilePatch]:
+    names, _, rest = section.partition("\n")
+    start = _HUNK_START.search(rest)
+    head = (rest[: start.start()] if start else rest).partition("\n\n")[0]
+    headers = {key.partition(" ")[0] if key.startswith("index") else key: value
+               for key, value in _HEADER.findall(head)}  # fmt: skip
+    files = _parse_hunks(f"--- a\n+++ b\n{rest[start.start() :]}") if start else []
+    old_path, path = _git_paths(names, headers)
+    mode = headers.get("new file mode") or headers.get("deleted file mode")
+    mode = mode or headers.get("index") or FILE
+    # An `index` line without hunks is an empty file, or a patch that lost its end.
+    edited = re.search(r"^index 0*[1-9a-f]\w*\.\.0*[1-9a-f]", head, re.MULTILINE)
+    patch = FilePatch(
+        old_path=None if "new file mode" in headers or "copy to" in headers else old_path,
+        path=None if "deleted file mode" in headers else path,
+        hunks=tuple(files[0]) if files else (),
+        old_mode=headers.get("old mode", mode).strip(),
+        mode=headers.get("new mode", mode).strip(),
+        opaque=not files and bool(edited or {"Binary files", "GIT binary", "+++"} & set(headers)),
+    )
+    return [patch, *map(_plain_patch, files[1:])]
+
+
+def _git_paths(names: str, headers: dict[str, str]) -> tuple[str, str]:
+    if new := headers.get("rename to") or headers.get("copy to"):
+        return _unquote(headers.get("rename from", new)), _unquote(new)
+    if _NO_FILE not in (headers.get("---", _NO_FILE), headers.get("+++", _NO_FILE)):
+        old, new = headers["---"], headers["+++"]
+    else:
+        names = names.rstrip()
+        old, new = names[: len(names) // 2], names[len(names) // 2 + 1 :]
+    path = _common_path(_unquote(old), _unquote(new))
+    return path, path
+
+
+def _plain_patch(file: PatchedFile) -> FilePatch:
+    old, new = _unquote(file.source_file), _unquote(file.target_file)
+    if _NO_FILE in (old, new):
+        path = re.sub(r"^[ab]/", "", old if new == _NO_FILE else new)
+    else:
+        path = _common_path(old, new)
+    # `diff -N` marks a missing file only by a date in 1970 (or 1969, west of Greenwich).
+    epoch = ("1970-01-01", "1969-12-31")
+    added = old == _NO_FILE or (file.is_added_file and str(file.source_timestamp).startswith(epoch))
+    deleted = new == _NO_FILE or (
+        file.is_removed_file and str(file.target_timestamp).startswith(epoch)
+    )
+    return FilePatch(
+        None if added else path, None if deleted else path, tuple(file), opaque=not len(file)
+    )
+
+
+def _common_path(old: str, new: str) -> str:
+    """The new path, less a first folder that only tells the sides apart, as a/ and b/ do."""
+    (old_top, _, _), (new_top, _, rest) = old.partition("/"), new.partition("/")
+    return rest if rest and "/" in old and old_top != new_top else new.removeprefix("./")
+
+
+def _unquote(name: str) -> str:
+    name = name.partition("\t")[0]
+    if len(name) > 1 and name[0] == name[-1] == '"':
+        try:
+            return path_text(codecs.escape_decode(name[1:-1].encode())[0])
+        except ValueError:
+            raise BruntError(f"The patch has a damaged path, {name}. {_REMEDY}") from None
+    return name
+
+
+def _parse_hunks(text: str) -> list[PatchedFile]:
+    """unidiff passes over what it does not understand, so check that it lost nothing."""
+    try:
+        files = list(PatchSet(text))
+    except UnidiffParseError as error:
+        raise BruntError(f"The patch is damaged: {one_line(str(error))}. {_REMEDY}") from None
+    hunks = [hunk for file in files for hunk in file]
+    if len(hunks) != len(_HUNK_START.findall(text)):
+        raise BruntError(f"The patch is damaged, or is the combined diff of a merge. {_REMEDY}")
+    lines = text.split("\n")
+    for hunk in hunks:
+        end = max((line.diff_line_no or 0 for line in hunk), default=len(lines))
+        after = next((line for line in lines[end : end + 3] if line[:1] not in ("", "\\")), "")
+        if re.match(r"[+-]| .", after) and not re.match(r"--( ?$|- |-*[\w=-]{8,}$)", after):
+            raise BruntError(
+                f"The patch is damaged: a hunk is longer than its @@ line says, "
+                f"at '{one_line(after, 60)}'. {_REMEDY}"
+            )
+    return files
