@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 
 from brunt.change.model import ChangedFile
+from brunt.report.model import Location
 from brunt.vectors import Severity
+
+MODEL, CROSS_FILE = "model", "cross-file"
 
 
 @dataclass(frozen=True)
@@ -16,6 +19,34 @@ class Candidate:
     title: str
     scenario: str = ""
     fix: str = ""
-    source: str = "model"  # or "cross-file", or a rule's id such as "ruff:S608"
+    source: str = MODEL  # or CROSS_FILE, or a rule's id such as "ruff:S608"
     last_row: int | None = None  # set when the claim spans several rows
     approximate: bool = False  # its quote was found nowhere
+    replacement: str | None = None
+    related: tuple[Location, ...] = ()
+    # The runs that found it. None where no vote is needed: rules give one answer every time.
+    samples: frozenset[int] | None = None
+    confirmed: bool = False
+    dismissal: str | None = None
+    is_duplicate: bool = False  # dismissed because another candidate took it in
+
+    @property
+    def span(self) -> range:
+        return range(self.row, (self.last_row or self.row) + 1)
+
+    @property
+    def location(self) -> Location:
+        return location_of(self.file, self.row)
+
+    @property
+    def in_change(self) -> bool:
+        """On changed rows, or on the line that now stands where removed ones were."""
+        rows = self.file.rows
+        if self.related or any(rows[index].mark != " " for index in self.span):
+            return True
+        return self.row > 0 and rows[self.row - 1].mark == "-"
+
+
+def location_of(file: ChangedFile, index: int) -> Location:
+    row = file.rows[index]
+    return Location(path=file.path, line=row.number, text=row.text.strip()[:200])

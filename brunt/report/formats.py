@@ -1,0 +1,18 @@
+"""The formats by name. Each is imported only when it is asked for."""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from brunt.report.model import Report
+
+FORMATS = ("text", "json", "sarif", "markdown")
+EXTENSIONS = {".txt": "text", ".json": "json", ".sarif": "sarif", ".md": "markdown"}
+
+
+def render(report: "Report", name: str) -> str:
+    renderer: Callable[[Report], str] = getattr(
+        import_module(f"brunt.report.{name}"), f"render_{name}"
+    )
+    return renderer(report)

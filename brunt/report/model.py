@@ -1,0 +1,186 @@
+"""The result of a scan. Its JSON form is a stored format: see docs/report.md before changing it."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from brunt.errors import BruntError
+from brunt.text import decode, one_line
+from brunt.vectors import Severity
+
+Status = Literal["complete", "incomplete", "untrusted"]
+FileState = Literal["reviewed", "skipped", "failed"]
+
+
+class Value(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True, use_attribute_docstrings=True)
+
+
+class FileEntry(Value):
+    path: str
+    state: FileState
+    reason: str | None = None
+    change: Literal["added", "modified", "deleted", "renamed"] = "modified"
+
+
+class Stage(Value):
+    """A step that concerns the whole change: `review`, `canaries`, `cross-file` or `rules`."""
+
+    name: str
+    state: Literal["done", "skipped", "failed"]
+    reason: str | None = None
+
+
+class CodeLine(Value):
+    line: int
+    mark: Literal["+", "-", " "]
+    text: str
+    flagged: bool = False
+
+
+class Location(Value):
+    path: str
+    line: int
+    text: str
+
+
+class Proof(Value):
+    """How far a test got toward showing that a finding is real."""
+
+    status: Literal["proven", "unproven"]
+    level: int
+    reason: str
+
+
+class Finding(Value):
+    path: str
+    line: int
+    """At the head, from 1. For removed code, the line that stands in its place."""
+    end_line: int
+    vector: str
+    kind: str
+    severity: Severity
+    title: str
+    scenario: str = ""
+    fix: str = ""
+    replacement: str | None = None
+    """Code to stand in place of the lines from `line` to `end_line`."""
+    fingerprint: str
+    """Stays the same when lines move or the wording changes."""
+    symbol: str = ""
+    source: str = "model"
+    """`model`, `cross-file`, or the id of the rule or check that found it."""
+    votes: int = 1
+    """In how many of the scan's runs it was found."""
+    gates: bool = False
+    """Whether it makes the scan exit 1."""
+    confirmed: bool = False
+    """Whether the cross-file pass gave a verdict to keep it."""
+    approximate: bool = False
+    """Its quote was found nowhere, so the line is a guess."""
+    on_removed_code: bool = False
+    outside_change: bool = False
+    """It is in old code that the change neither touches nor breaks."""
+    excerpt: tuple[CodeLine, ...] = ()
+    related: tuple[Location, ...] = ()
+    proof: Proof | None = None
+
+
+class SetAside(Finding):
+    """A finding that was dismissed or suppressed."""
+
+    reason: str
+    would_gate: bool = False
+
+
+class Canaries(Value):
+    """Evidence that the reviewer was awake. It is no estimate of recall on real bugs."""
+
+    planted: int = 0
+    caught: int = 0
+    decoys: int = 0
+    decoys_flagged: int = 0
+    missed_kinds: tuple[str, ...] = ()
+    interval: tuple[float, float] | None = None
+    """The 95% Wilson interval of caught / planted."""
+    verdict: Literal["trusted", "untrusted", "undecided", "off"] = "off"
+    checked_at: str | None = None
+    from_cache: bool = False
+
+
+class Usage(Value):
+    requests: int = 0
+    retries: int = 0
+    cached_answers: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cost_usd: float | None = None
+    models: tuple[str, ...] = ()
+    """The models that answered, as the provider names them."""
+
+
+class ScanInfo(Value):
+    brunt_version: str
+    input: Literal["range", "working-tree", "staged", "patch", "audit"]
+    label: str
+    base_commit: str | None = None
+    head_commit: str | None = None
+    uncommitted: bool = False
+    """Whether it read work that is in no commit."""
+    scope: tuple[str, ...] = ()
+    provider: str
+    model: str | None = None
+    vectors: tuple[str, ...]
+    runs: int = 1
+    min_votes: int = 1
+    fail_on: Severity | Literal["never"] = "high"
+    started_at: str
+    seconds: float
+
+
+class Report(Value):
+    version: Literal[1] = 1
+    status: Status
+    could_not_start: bool = False
+    """The provider turned the scan down before any file was reviewed."""
+    summary: str = ""
+    scan: ScanInfo
+    files: tuple[FileEntry, ...]
+    """One entry for each path that git lists as changed."""
+    stages: tuple[Stage, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    dismissed: tuple[SetAside, ...] = ()
+    suppressed: tuple[SetAside, ...] = ()
+    canaries: Canaries
+    usage: Usage
+    notes: tuple[str, ...] = ()
+
+    @property
+    def exit_code(self) -> int:
+        if self.status != "complete":
+            return 2 if self.could_not_start else 3
+        return int(any(finding.gates for finding in self.findings))
+
+    def with_failed_stage(self, name: str, reason: str) -> "Report":
+        stages = (*self.stages, Stage(name=name, state="failed", reason=reason))
+        status = "incomplete" if self.status == "complete" else self.status
+        return self.model_copy(update={"stages": stages, "status": status})
+
+    def files_in(self, state: FileState) -> list[FileEntry]:
+        return [file for file in self.files if file.state == state]
+
+
+def load_report(path: Path) -> Report:
+    try:
+        return Report.model_validate_json(decode(path.read_bytes()))
+    except OSError as error:
+        raise BruntError(f"Cannot read {path}: {error.strerror}.") from None
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = one_line(": ".join([*map(str, first["loc"]), first["msg"]]))
+        raise BruntError(
+            f"{path} is not a report that this brunt can read ({cause}). "
+            "Write one with `brunt scan --format json --output FILE`."
+        ) from None

@@ -1,0 +1,111 @@
+"""The sentences that every format shares, so that they all tell the same story."""
+
+from collections.abc import Iterable
+
+from brunt.report.model import FileEntry, Finding, Report, Usage
+from brunt.text import count
+
+_SILENT_SOURCES = ("model", "cross-file")
+
+
+def closing_line(report: Report) -> str:
+    parts = [coverage(report), canaries(report), cost(report.usage), f"{report.scan.seconds:.1f} s"]
+    return f"{outcome(report)}: {findings(report)}. " + "; ".join(filter(None, parts)) + "."
+
+
+def outcome(report: Report) -> str:
+    if report.status != "complete":
+        return "NOT STARTED" if report.could_not_start else report.status.upper()
+    if report.exit_code:
+        return "FAILED"
+    return "PASSED" if report.files_in("reviewed") else "NOTHING REVIEWED"
+
+
+def findings(report: Report) -> str:
+    """Says "no findings" only when a whole, trusted review found none."""
+    gating = sum(finding.gates for finding in report.findings)
+    if report.findings:
+        text = count(len(report.findings), "finding")
+        text += "" if report.status == "complete" else " so far"
+        if report.scan.fail_on != "never":
+            text += f", {gating or 'none'} gating (--fail-on {report.scan.fail_on})"
+    elif report.status != "complete":
+        text = "this is no clean result"
+    elif report.files_in("reviewed"):
+        text = "no findings"
+    else:
+        text = "every changed file was skipped" if report.files else "no file changed"
+    for word, group in (("dismissed", report.dismissed), ("suppressed", report.suppressed)):
+        if group:
+            lifted = sum(each.would_gate for each in group)
+            text += f", {len(group)} {word}" + (f" ({lifted} would have gated)" if lifted else "")
+    return text
+
+
+def coverage(report: Report) -> str:
+    text = f"{len(report.files_in('reviewed'))} of {count(len(report.files), 'file')} reviewed"
+    if skipped := report.files_in("skipped"):
+        text += f", {len(skipped)} skipped"
+    if failed := report.files_in("failed"):
+        text += f", {len(failed)} FAILED"
+    return text + (f", in {report.scan.runs} runs" if report.scan.runs > 1 else "")
+
+
+def canaries(report: Report) -> str:
+    result = report.canaries
+    if not result.planted:
+        return "no model was tested"
+    caught = f"{result.caught}/{result.planted}"
+    if report.scan.provider == "rules":
+        return f"rules caught {caught} canaries of kinds they cover, no model was tested"
+    text = f"{caught} canaries caught, {result.decoys_flagged}/{result.decoys} decoys flagged"
+    return text + (f" (cached, proven {result.checked_at})" if result.from_cache else "")
+
+
+def missed_canaries(report: Report) -> str | None:
+    result = report.canaries
+    if not (result.missed_kinds and result.interval):
+        return None
+    return (
+        f"Canaries missed: {', '.join(result.missed_kinds)}. The share caught is "
+        f"{result.interval[0]:.0%} to {result.interval[1]:.0%} (95% interval); "
+        "it is no estimate of recall on real bugs."
+    )
+
+
+def cost(usage: Usage) -> str:
+    cached = f", {count(usage.cached_answers, 'cached answer')}" if usage.cached_answers else ""
+    if not usage.requests:
+        return f"0 tokens, $0{cached}"
+    tokens = f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
+    return f"{tokens}, {dollars(usage.cost_usd)}{cached}"
+
+
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return "cost unknown"
+    return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:.2f}"
+
+
+def labels(finding: Finding, report: Report) -> list[str]:
+    """What a reader should know about how sure a finding is."""
+    judged = report.scan.provider not in ("rules", "none") and not finding.source.startswith(
+        "brunt:"
+    )
+    known = {
+        f"{finding.votes}/{report.scan.runs} runs": report.scan.runs > 1,
+        "outside the change": finding.outside_change,
+        "approximate line": finding.approximate,
+        "removed code": finding.on_removed_code,
+        "unverified": judged and not finding.confirmed and not finding.proof,
+        finding.source: finding.source not in _SILENT_SOURCES,
+    }
+    proof = [finding.proof.status] if finding.proof else []
+    return [label for label, holds in known.items() if holds] + proof
+
+
+def by_reason(files: Iterable[FileEntry]) -> dict[str, list[str]]:
+    grouped: dict[str, list[str]] = {}
+    for file in files:
+        grouped.setdefault(file.reason or "", []).append(file.path)
+    return grouped

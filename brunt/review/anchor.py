@@ -1,0 +1,168 @@
+"""Places claims on rows. The quote decides; the model's line number only picks among equals."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping, Sequence
+from difflib import get_close_matches
+from functools import lru_cache
+from itertools import accumulate
+from typing import NamedTuple
+
+from brunt.change.model import ChangedFile
+from brunt.change.secrets import PLACEHOLDER
+from brunt.review.answers import Claim
+from brunt.review.candidates import Candidate
+from brunt.review.gutter import GUTTER
+from brunt.review.units import Unit
+from brunt.text import one_line, split_lines, visible
+from brunt.vectors import OTHER, Vector, all_kinds
+
+_SHORTEST_FRAGMENT = 8
+_LONGEST_PROSE = 1000
+
+# The files of one request, each with the indexes of the rows that were shown.
+Shown = Mapping[ChangedFile, frozenset[int]]
+
+
+class Spot(NamedTuple):
+    file: ChangedFile
+    first: int
+    last: int
+    exact: bool  # the quote is these whole rows
+
+
+def shown_rows(units: Sequence[Unit]) -> Shown:
+    shown: dict[ChangedFile, frozenset[int]] = {}
+    for unit in units:
+        shown[unit.file] = shown.get(unit.file, frozenset()).union(unit.shown)
+    return shown
+
+
+def anchor(claim: Claim, shown: Shown, vectors: Sequence[Vector], sample: int = 0) -> Candidate:
+    named = _named_file(claim.path, list(shown))
+    spot = locate(claim.quote, claim.line, shown, named)
+    first, last = (spot.first, spot.last) if spot else (_nearest_row(named, claim.line),) * 2
+    kind = claim.kind if claim.kind in all_kinds() else OTHER.name
+    return Candidate(
+        file=spot.file if spot else named,
+        row=first,
+        last_row=last if last > first else None,
+        vector=_vector(claim, vectors),
+        kind=kind,
+        severity=claim.severity,
+        title=one_line(claim.title, 200) or all_kinds()[kind].title,
+        scenario=one_line(claim.scenario, _LONGEST_PROSE),
+        fix=one_line(claim.fix, _LONGEST_PROSE),
+        approximate=spot is None,
+        replacement=_replacement(claim, spot) if spot else None,
+        samples=frozenset([sample]),
+    )
+
+
+def locate(quote: str, line: int, shown: Shown, named: ChangedFile) -> Spot | None:
+    """The best place for a quote: in the named file if it is there, else among the shown rows."""
+
+    def rank(spot: Spot) -> tuple[object, ...]:
+        row = spot.file.rows[spot.first]
+        distance = max(0, row.number - line, line - spot.file.rows[spot.last].number)
+        unseen = spot.first not in shown[spot.file]
+        return (
+            distance > 0 and not spot.exact,
+            unseen,
+            distance,
+            not spot.exact,
+            "+ -".index(row.mark),
+        )
+
+    for number, wanted in enumerate(_readings(quote)):
+        spots = list(_occurrences(named, wanted)) or [
+            spot
+            for file in shown
+            for spot in _occurrences(file, wanted)
+            if spot.first in shown[file] and (spot.exact or len(wanted) >= _SHORTEST_FRAGMENT)
+        ]
+        if spots:
+            best = min(spots, key=rank)
+            return best._replace(exact=best.exact and number == 0)
+    return None
+
+
+def squeeze(text: str) -> str:
+    """Text as it is compared with a quote: as it was shown, less white space."""
+    return "".join(visible(text).split())
+
+
+def _readings(quote: str) -> list[str]:
+    """The quote as given; without gutters or diff marks; then each of its longer lines alone."""
+    bare = split_lines(GUTTER.sub("", quote))
+    unmarked = [re.sub(r"^[+-]", "", line) for line in bare]
+    wholes = ["".join(map(squeeze, lines)) for lines in (split_lines(quote), bare, unmarked)]
+    parts = [squeeze(part) for line in unmarked[:50] for part in re.split(r"\.\.\.|…", line)]
+    parts = [part for part in parts if len(part) >= _SHORTEST_FRAGMENT]
+    return [each for each in dict.fromkeys(wholes + sorted(parts, key=len, reverse=True)) if each]
+
+
+def _occurrences(file: ChangedFile, wanted: str) -> Iterator[Spot]:
+    for text, starts, indexes in _searchable(file):
+        at = text.find(wanted)
+        while at >= 0:
+            end = at + len(wanted)
+            first, last = bisect_right(starts, at) - 1, bisect_right(starts, end - 1) - 1
+            exact = starts[first] == at and starts[last + 1] == end
+            yield Spot(file, indexes[first], indexes[last], exact)
+            at = text.find(wanted, starts[first + 1])
+
+
+@lru_cache(maxsize=32)
+def _searchable(file: ChangedFile) -> list[tuple[str, list[int], list[int]]]:
+    """The head's text and the base's, squeezed, with where each row starts in them."""
+    squeezed = [squeeze(row.text) for row in file.rows]
+    sides = []
+    for other in "-+":
+        indexes = [index for index, row in enumerate(file.rows) if row.mark != other]
+        lines = [squeezed[index] for index in indexes]
+        sides.append(("".join(lines), list(accumulate(map(len, lines), initial=0)), indexes))
+    return sides
+
+
+def _named_file(path: str, files: Sequence[ChangedFile]) -> ChangedFile:
+    by_name = {visible(file.path): file for file in files}
+    return by_name.get(path) or by_name[get_close_matches(path[:500], by_name, n=1, cutoff=0)[0]]
+
+
+def _nearest_row(file: ChangedFile, line: int) -> int:
+    rows = file.changed or range(len(file.rows))
+    return min(rows, key=lambda i: (abs(file.rows[i].number - line), file.rows[i].mark == "-"))
+
+
+def _vector(claim: Claim, vectors: Sequence[Vector]) -> str:
+    """A provider that enforces no schema can name any vector; then the kind tells it."""
+    if any(vector.name == claim.vector for vector in vectors):
+        return claim.vector
+    owners = (each for each in vectors if any(kind.name == claim.kind for kind in each.kinds))
+    return next(owners, vectors[0]).name
+
+
+def _replacement(claim: Claim, spot: Spot) -> str | None:
+    """The model's code, if it can stand in for whole, live lines exactly as it is."""
+    rows = spot.file.rows[spot.first : spot.last + 1]
+    lines = split_lines(claim.replacement)
+    text = "\n".join(lines)
+    unusable = (
+        not spot.exact
+        or not text.strip()
+        or "".join(map(squeeze, lines)) == "".join(squeeze(row.text) for row in rows)
+        or spot.file.path.endswith(".ipynb")
+        or any(row.mark == "-" or PLACEHOLDER in row.text for row in rows)
+        or any(visible(line) != line or PLACEHOLDER in line or "<U+" in line for line in lines)
+    )
+    if unusable:
+        return None
+    indent = rows[0].text.removesuffix(rows[0].text.lstrip())
+    if not indent or lines[0][:1].isspace():
+        return text
+    # The model left out the indentation: of its first line only, or of them all.
+    rest_is_indented = all(line.startswith(indent) for line in lines[1:] if line)
+    if len(lines) > 1 and rest_is_indented and lines[0].rstrip().endswith((":", "{", "(")):
+        return None  # it could be either, and the wrong one would change the code's meaning
+    return indent + text if rest_is_indented else "\n".join(indent + line for line in lines)

@@ -1,0 +1,55 @@
+"""Code as the model sees it. Every line has a gutter, so no content can pose as anything else."""
+
+import re
+from collections.abc import Iterable
+
+from brunt.change.limits import MAX_LINE_LENGTH
+from brunt.change.model import ChangedFile, Row
+from brunt.text import visible
+
+GUTTER = re.compile(r"^ *\d* ?[ +-]\|", re.MULTILINE)
+_LONGEST = {" ": 400, "-": MAX_LINE_LENGTH}
+
+
+def render_rows(file: ChangedFile, indexes: Iterable[int]) -> str:
+    lines = [f"=== {visible(file.path)}"]
+    if file.status == "added":
+        lines.append("(new file)")
+    elif file.old_path:
+        lines.append(f"(renamed from {visible(file.old_path)})")
+    previous: tuple[int, Row] | None = None
+    for index in indexes:
+        row = file.rows[index]
+        if previous and not _adjacent(*previous, index, row):
+            lines.append("...")
+        number = str(row.number)
+        lines.append(f"{' ' * len(number) if row.mark == '-' else number}{row.mark}|{_text(row)}")
+        previous = index, row
+    return "\n".join(lines)
+
+
+def quote_text(text: str) -> str:
+    """Prose that brunt did not write, behind a gutter of its own."""
+    return "\n".join(f"> {visible(line)}" for line in text.split("\n"))
+
+
+def row_tokens(file: ChangedFile, indexes: Iterable[int]) -> int:
+    gutter = 6
+    rows = file.rows
+    return sum([min(len(rows[i].text), _limit(rows[i])) + gutter for i in indexes]) // 4
+
+
+def _adjacent(before_index: int, before: Row, index: int, row: Row) -> bool:
+    # Numbers jump between a patch's hunks and a notebook's cells, though indexes do not.
+    return index == before_index + 1 and 0 <= row.number - before.number <= 1
+
+
+def _limit(row: Row) -> int:
+    return _LONGEST.get(row.mark) or len(row.text)
+
+
+def _text(row: Row) -> str:
+    """An added line is never cut: a file with one over the limit has failed before this."""
+    if len(row.text) <= _limit(row):
+        return visible(row.text)
+    return visible(row.text[: _limit(row)]) + " [rest of the line left out]"

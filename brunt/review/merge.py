@@ -1,0 +1,86 @@
+"""Makes one candidate of several that report one bug: across vectors, passes and runs."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from brunt.review.candidates import CROSS_FILE, MODEL, Candidate
+from brunt.vectors import OTHER, rank
+
+_NEARBY_LINES = 2
+
+
+def merge(candidates: Iterable[Candidate]) -> list[Candidate]:
+    """Candidates of one file, merged by place and kind. The order they came in changes nothing."""
+    merged: list[Candidate] = []
+    by_line: dict[int, list[int]] = {}
+    ordered = sorted(candidates, key=_precedence)
+    # Those on the same rows pair up first, so that a neighbour cannot take their vote.
+    for same in (_same_rows, _same_bug_in_another_run):
+        merged, by_line = [], {}
+        for candidate in ordered:
+            first, last = _lines(candidate)
+            near = range(first - _NEARBY_LINES, last + _NEARBY_LINES + 1)
+            others = sorted({at for line in near for at in by_line.get(line, ())})
+            at = next((at for at in others if same(merged[at], candidate)), None)
+            if at is not None:
+                merged[at] = combine(merged[at], candidate)
+                continue
+            for line in range(first, last + 1):
+                by_line.setdefault(line, []).append(len(merged))
+            merged.append(candidate)
+        ordered = merged
+    return sorted(merged, key=lambda candidate: (candidate.row, _precedence(candidate)))
+
+
+def combine(kept: Candidate, other: Candidate) -> Candidate:
+    """`kept` takes in `other`, and loses nothing that could gate: votes, severity, place."""
+    if other.in_change and not kept.in_change:
+        kept, other = other, kept
+    unvoted = kept.samples is None or other.samples is None
+    return replace(
+        kept,
+        severity=max(kept.severity, other.severity, key=rank),
+        samples=None if unvoted else frozenset([*(kept.samples or ()), *(other.samples or ())]),
+        related=tuple(dict.fromkeys(kept.related + other.related)),
+        confirmed=kept.confirmed or other.confirmed,
+    )
+
+
+def _precedence(candidate: Candidate) -> tuple[object, ...]:
+    """Whose words and place survive: a located claim, then a model's, then the gravest."""
+    by_rule = candidate.source not in (MODEL, CROSS_FILE)
+    return (
+        *(candidate.approximate, by_rule, -rank(candidate.severity), candidate.row),
+        *(candidate.vector, candidate.kind, candidate.title, candidate.scenario, candidate.source),
+    )
+
+
+def _lines(candidate: Candidate) -> tuple[int, int]:
+    rows = candidate.file.rows
+    first = rows[candidate.row].number
+    return first, max(first, rows[candidate.span[-1]].number)
+
+
+def _same_rows(a: Candidate, b: Candidate) -> bool:
+    if a.row not in b.span and b.row not in a.span:
+        return False
+    if a.title.lower() == b.title.lower() and (a.row == b.row or a.kind == b.kind):
+        return True
+    if _one_reader(a, b) and (
+        a.row != b.row or a.kind == OTHER.name or a.approximate or b.approximate
+    ):
+        return False  # a reader who lists both means two bugs, unless place and kind say otherwise
+    return _same_kind(a, b)
+
+
+def _same_bug_in_another_run(a: Candidate, b: Candidate) -> bool:
+    both_voted = a.samples is not None and b.samples is not None
+    return both_voted and not (a.samples or set()) & (b.samples or set()) and _same_kind(a, b)
+
+
+def _one_reader(a: Candidate, b: Candidate) -> bool:
+    return a.source == b.source and bool((a.samples or {0}) & (b.samples or {0}))
+
+
+def _same_kind(a: Candidate, b: Candidate) -> bool:
+    return a.kind == b.kind and (a.kind != OTHER.name or a.vector == b.vector)
