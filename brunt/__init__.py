@@ -1,3 +1,22 @@
 """AI code review that proves it reviewed your change."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from brunt.api import scan, scan_async
+    from brunt.errors import BruntError
+    from brunt.report.model import Finding, Report
+
+__all__ = ["BruntError", "Finding", "Report", "scan", "scan_async"]
 __version__ = "1.0.0"
+
+_HOMES = {"BruntError": "errors", "Finding": "report.model", "Report": "report.model"}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        # Imported on first use, so that `brunt --help` does not wait for the pipeline.
+        if name not in __all__:
+            raise AttributeError(f"module 'brunt' has no attribute {name!r}")
+        return getattr(import_module(f"brunt.{_HOMES.get(name, 'api')}"), name)

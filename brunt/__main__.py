@@ -1,0 +1,3 @@
+from brunt.cli import main
+
+main()

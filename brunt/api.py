@@ -1,0 +1,74 @@
+"""brunt from Python. docs/python.md has examples."""
+
+import os
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal, TypedDict, Unpack
+
+import anyio
+from anyio import to_thread
+
+from brunt.pipeline.job import Target, prepare
+from brunt.pipeline.ledger import Observer
+from brunt.pipeline.run import run_job
+from brunt.report.model import Report
+from brunt.vectors import Severity
+
+StrPath = str | os.PathLike[str]
+
+
+class Options(TypedDict, total=False):
+    # What to scan
+    repo: StrPath
+    staged: bool
+    patch: str | bytes
+    audit: bool
+    scope: str | Sequence[str]
+    config: StrPath
+    trust_change: bool
+    # Settings, as in brunt.config.yaml
+    provider: str
+    model: str
+    effort: str
+    vectors: Sequence[str]
+    fail_on: Severity | Literal["never"]
+    runs: int
+    min_votes: int
+    canaries: int
+    concurrency: int
+    retries: int
+    timeout: float
+    max_cost: float
+    max_tokens: int
+    cache: bool
+    baseline: bool
+    baseline_path: str
+    ignore: Sequence[str]
+    guidelines: Sequence[str]
+    # Surroundings
+    env: Mapping[str, str]
+    on_progress: Observer
+
+
+def scan(range: str | None = None, **options: Unpack[Options]) -> Report:
+    """Review a change. Raises BruntError if the scan cannot start; read `status` for the rest."""
+    return anyio.run(partial(scan_async, range, **options))
+
+
+async def scan_async(range: str | None = None, **options: Unpack[Options]) -> Report:
+    settings: dict[str, Any] = dict(options)
+    patch, scope, config = (settings.pop(key, None) for key in ("patch", "scope", "config"))
+    target = Target(
+        folder=Path(settings.pop("repo", ".")),
+        range=range,
+        staged=settings.pop("staged", False),
+        patch=patch.encode() if isinstance(patch, str) else patch,
+        audit=settings.pop("audit", False),
+        scope=(scope,) if isinstance(scope, str) else tuple(scope or ()),
+        config=Path(config) if config else None,
+        trust_change=settings.pop("trust_change", None),
+    )
+    env, observer = dict(settings.pop("env", os.environ)), settings.pop("on_progress", None)
+    job = await to_thread.run_sync(prepare, target, settings, env)
+    return await run_job(job, observer=observer)

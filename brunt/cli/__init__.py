@@ -1,0 +1,56 @@
+"""The command line: a file per command. They import the pipeline only when they run."""
+
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from brunt import __version__
+from brunt.cli.console import say
+from brunt.errors import BruntError
+
+_COMMANDS = ("scan", "audit", "baseline", "doctor", "cache", "schema")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = getattr(import_module(f"brunt.cli.{cmd_name}"), cmd_name)
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        """Exit 1 means findings, so no failure may leave with Python's or click's own 1."""
+        try:
+            return super().invoke(ctx)
+        except BruntError as error:
+            say(str(error), label="error")
+            sys.exit(2)
+        except (KeyboardInterrupt, click.Abort):
+            say("Interrupted before there was anything to report.", label="error")
+            sys.exit(3)
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except Exception:  # noqa: BLE001
+            import traceback
+
+            traceback.print_exc()
+            say("brunt itself failed, so there is no result. Please report this.", label="error")
+            sys.exit(3)
+
+
+@click.group(cls=_Commands, name="brunt", context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="brunt")
+def main() -> None:
+    """AI code review that proves it reviewed your change.
+
+    \b
+    Exit 0  complete, and nothing at or above --fail-on
+         1  complete, with such findings
+         2  could not start
+         3  incomplete or untrusted
+    """

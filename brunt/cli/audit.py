@@ -1,0 +1,16 @@
+from typing import Any
+
+import click
+
+from brunt.cli.options import report_options, review_options
+
+
+@click.command()
+@click.argument("scope", metavar="[PATH]...", nargs=-1, type=click.Path())
+@review_options
+@report_options
+def audit(**options: Any) -> None:
+    """Review whole files, as they stand in the working tree."""
+    from brunt.cli.reviewing import review
+
+    review(options, audit=True)

@@ -1,0 +1,52 @@
+import sys
+from typing import Any
+
+import click
+
+from brunt.cli.console import emit, say
+from brunt.cli.options import change_options, review_options
+
+
+@click.command()
+@change_options
+@click.option("--audit", is_flag=True, help="Review whole files, and drop entries now fixed.")
+@click.option("--from-report", type=click.Path(), help="Accept a JSON report's findings instead.")
+@review_options
+def baseline(audit: bool, from_report: str | None, **options: Any) -> None:
+    """Accept the present findings, in a file to commit.
+
+    Scans as `brunt scan` does, and adds what it finds to the baseline.
+    """
+    from pathlib import Path
+
+    from brunt.cli.output import check_writable, choose_outputs, write_file
+    from brunt.cli.running import prepare_job, run_scan, take_target
+    from brunt.policy.baseline import parse_baseline
+    from brunt.policy.trust import read_disk
+    from brunt.report.json import render_json
+    from brunt.report.model import load_report
+    from brunt.text import count, inert
+
+    named = options["baseline_path"]
+    options |= {"baseline": False} | ({"provider": "rules"} if from_report else {})
+    job = prepare_job(take_target(options, audit=audit), options)
+    path = Path(named) if named else job.change.listing.head.git.root / job.settings.baseline_path
+    check_writable(path)
+    old = parse_baseline(read_disk(path) if path.exists() else None, str(path))
+    report = load_report(Path(from_report)) if from_report else run_scan(job)
+    if report.status != "complete":
+        choose_outputs("text", ()).write(report)
+        say(f"The scan is {report.status}, so the baseline was left as it was.", label="error")
+        sys.exit(report.exit_code)
+    # A diff shows only some of a file, so only an audit can tell that a finding is gone.
+    rechecked = {file.path for file in report.files_in("reviewed")} if audit else set()
+    new = old.accepting([*report.findings, *report.suppressed], rechecked)
+    write_file(path, render_json(new))
+    added = [entry for entry in new.accepted if entry not in old.accepted]
+    for entry in added:
+        emit(inert(f"accepted {entry.path}: {entry.title}") + "\n")
+    dropped = len(old.accepted) + len(added) - len(new.accepted)
+    say(
+        f"{path.name} holds {count(len(new.accepted), 'finding')} ({len(added)} new, {dropped} "
+        "dropped). Commit it; it applies once it is in a scan's base, or with --trust-change."
+    )

@@ -1,0 +1,29 @@
+import sys
+from pathlib import Path
+
+import click
+
+from brunt.cli.console import emit
+from brunt.cli.options import provider_options
+
+_COLOURS = {"ok": "green", "FAIL": "red"}
+
+
+@click.command()
+@provider_options
+def doctor(config: Path | None, **overrides: str | None) -> None:
+    """Check git, the settings and each available provider.
+
+    Each provider gets one small request of the kind that a scan sends.
+    """
+    import os
+
+    from brunt.pipeline.diagnose import diagnose
+    from brunt.text import inert
+
+    healthy = True
+    for check in diagnose(Path.cwd(), config, overrides, dict(os.environ)):
+        word = "ok" if check.passed else "FAIL"
+        emit(f"{click.style(f'{word:5}', fg=_COLOURS[word])}{check.name}: {inert(check.detail)}\n")
+        healthy &= check.passed
+    sys.exit(0 if healthy else 2)

@@ -1,0 +1,74 @@
+"""Where a report goes, and in which format."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import click
+
+from brunt.cli.console import emit, say, terminal_width
+from brunt.errors import BruntError
+from brunt.report import wording
+from brunt.report.formats import EXTENSIONS, render
+from brunt.report.model import Report
+from brunt.report.text import render_text
+
+
+@dataclass(frozen=True)
+class Outputs:
+    stdout: str | None
+    files: dict[Path, str]
+
+    def write(self, report: Report) -> None:
+        if self.stdout == "text":
+            emit(render_text(report, terminal_width()))
+        elif self.stdout:
+            emit(render(report, self.stdout))
+        if self.stdout != "text":
+            for reason, paths in wording.by_reason(report.files_in("failed")).items():
+                shown = ", ".join(paths[:5]) + (" and more" if len(paths) > 5 else "")
+                say(f"{shown}: {reason}", label="not reviewed")
+            for stage in report.stages:
+                if stage.state == "failed":
+                    say(f"{stage.name}: {stage.reason}", label="failed step")
+            for note in report.notes:
+                say(note, label="note")
+            say(wording.closing_line(report))
+        for path, name in self.files.items():
+            write_file(path, click.unstyle(render(report, name)))
+
+
+def choose_outputs(format_: str | None, paths: Sequence[Path]) -> Outputs:
+    """One file takes `--format`. Otherwise extensions tell the formats, and stdout gets one too."""
+    files = [path for path in paths if str(path) != "-"]
+    for path in files:
+        check_writable(path)
+    if format_ and len(paths) == len(files) == 1:
+        return Outputs(None, {files[0]: format_})
+    formats = {}
+    for path in files:
+        suffix = ".sarif" if path.name.lower().endswith(".sarif.json") else path.suffix.lower()
+        if suffix not in EXTENSIONS and len(files) > 1:
+            raise BruntError(
+                f"Cannot tell a format from {path}. End it in {', '.join(EXTENSIONS)}."
+            )
+        formats[path] = EXTENSIONS.get(suffix, "text")
+    return Outputs(format_ or "text", formats)
+
+
+def check_writable(path: Path) -> None:
+    """Before the scan, so that no money goes into a report that cannot be kept."""
+    if path.is_symlink() and path.absolute().is_relative_to(Path.cwd()):
+        raise BruntError(f"{path} is a symlink, which brunt never follows. Name another file.")
+    existing = next(each for each in (path, *path.absolute().parents) if each.exists())
+    if not os.access(existing, os.W_OK) or existing.is_dir() == (existing == path):
+        raise BruntError(f"Cannot write {path}. Name a file in a folder that you can write to.")
+
+
+def write_file(path: Path, text: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, "utf-8", newline="\n")
+    except OSError as error:
+        raise BruntError(f"Cannot write {path}: {error.strerror}.") from None

@@ -1,0 +1,133 @@
+"""From a command's options to a finished scan, with progress shown and signals heeded."""
+
+import asyncio
+import os
+import signal
+import sys
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import anyio
+
+from brunt.change.limits import MAX_PATCH_BYTES
+from brunt.cli.console import say
+from brunt.errors import BruntError
+from brunt.pipeline.job import NO_PROVIDER, Job, Target, prepare
+from brunt.pipeline.ledger import Observer, Progress
+from brunt.pipeline.run import Afterwards, run_job
+from brunt.report.model import Report
+from brunt.report.wording import dollars
+from brunt.text import count
+
+Result = TypeVar("Result")
+_SIGNALS = (signal.SIGINT, signal.SIGTERM, *([signal.SIGHUP] if os.name == "posix" else []))
+
+
+def take_target(options: dict[str, Any], *, audit: bool = False) -> Target:
+    """Takes its own out of `options`."""
+    ranges = {options.pop(key, None) for key in ("range_", "diff")} - {None}
+    if len(ranges) > 1:
+        raise BruntError("Give the range once: as an argument or with --diff.")
+    patch = options.pop("patch", None)
+    return Target(
+        folder=Path.cwd(),
+        range=next(iter(ranges), None),
+        staged=options.pop("staged", False),
+        patch=patch.read(MAX_PATCH_BYTES + 1) if patch else None,
+        audit=audit,
+        scope=options.pop("scope", ()),
+        config=options.pop("config", None),
+        trust_change=options.pop("trust_change", None),
+    )
+
+
+def as_overrides(options: dict[str, Any]) -> dict[str, Any]:
+    """What is left of `options`, as settings."""
+    overrides = dict(options)
+    if overrides.pop("no_canary", False):
+        if overrides.get("canaries"):
+            raise BruntError("Give either --canaries or --no-canary.")
+        overrides["canaries"] = 0
+    return overrides
+
+
+def prepare_job(target: Target, options: dict[str, Any]) -> Job:
+    # SIGTERM must unwind as Ctrl-C does, so that scratch folders and git processes go too.
+    with _signals_handled(signal.default_int_handler):
+        return prepare(target, as_overrides(options), dict(os.environ))
+
+
+def run_scan(job: Job, afterwards: Afterwards | None = None) -> Report:
+    _announce(job)
+    with _progress() as observer:
+        return run_interruptible(
+            lambda interrupt: run_job(
+                job, observer=observer, interrupt=interrupt, afterwards=afterwards
+            )
+        )
+
+
+def run_interruptible(work: Callable[[anyio.Event], Awaitable[Result]]) -> Result:
+    """Ctrl-C and SIGTERM set the event, so that the work can end in good order."""
+
+    async def main() -> Result:
+        interrupt, loop = anyio.Event(), asyncio.get_running_loop()
+        with _signals_handled(lambda *_: loop.call_soon_threadsafe(interrupt.set)):
+            return await work(interrupt)
+
+    return anyio.run(main)
+
+
+@contextmanager
+def _signals_handled(handler: Callable[[int, Any], Any]) -> Iterator[None]:
+    wanted = [each for each in _SIGNALS if each.name != "SIGHUP" or not signal.getsignal(each)]
+    before = {number: signal.signal(number, handler) for number in wanted}
+    try:
+        yield
+    finally:
+        for number, old in before.items():
+            signal.signal(number, old)
+
+
+def _announce(job: Job) -> None:
+    listing, provider = job.change.listing, job.provider
+    if provider:
+        reviewer = (
+            f"{provider.name} ({provider.model or 'its default model'}) at {provider.destination}"
+        )
+    else:
+        reviewer = "rules" + (
+            ", as no model is available" if job.provider_name == NO_PROVIDER else ""
+        )
+    say(f"Scanning {listing.label}, {count(len(listing.deltas), 'file')}, with {reviewer}")
+
+
+@contextmanager
+def _progress() -> Iterator[Observer | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich import progress as bars
+    from rich.console import Console
+
+    columns = (
+        bars.SpinnerColumn(),
+        bars.BarColumn(20),
+        "{task.description}",
+        bars.TimeElapsedColumn(),
+    )
+    with bars.Progress(*columns, console=Console(stderr=True), transient=True) as display:
+        task = display.add_task("starting", total=None)
+
+        def show(progress: Progress) -> None:
+            cost = progress.usage.cost_usd
+            parts = [f"{progress.files_done}/{progress.files} files", f"{progress.findings} found"]
+            parts += [f"{progress.usage.retries} retries"] if progress.usage.retries else []
+            parts += [dollars(cost)] if cost else []
+            # One step more than there are files: verdicts follow the last of them.
+            total, done = progress.files + 1, progress.files_done
+            display.update(task, description=", ".join(parts), total=total, completed=done)
+
+        yield show

@@ -1,0 +1,20 @@
+from typing import Any
+
+import click
+
+from brunt.cli.options import change_options, report_options, review_options
+
+
+@click.command()
+@change_options
+@review_options
+@report_options
+def scan(**options: Any) -> None:
+    """Review a change.
+
+    RANGE is what a branch adds, as in master..HEAD. Without one: this branch
+    against the default branch, with uncommitted work.
+    """
+    from brunt.cli.reviewing import review
+
+    review(options)

@@ -1,0 +1,124 @@
+"""From candidates to what is reported: findings, and those dismissed or suppressed."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from brunt.policy.ignores import find_ignore
+from brunt.policy.load import Policy
+from brunt.report.model import CodeLine, Finding, SetAside
+from brunt.review.candidates import Candidate
+from brunt.review.fingerprint import fingerprints, symbol_of
+from brunt.review.merge import merge
+from brunt.text import visible
+from brunt.vectors import rank
+
+_LINES_AROUND = 2
+_LONGEST_EXCERPT = 12
+_WIDEST_EXCERPT = 400
+
+
+@dataclass
+class Sorted:
+    findings: list[Finding] = field(default_factory=list)
+    dismissed: list[SetAside] = field(default_factory=list)
+    suppressed: list[SetAside] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def sort_out(by_file: Iterable[Sequence[Candidate]], policy: Policy) -> Sorted:
+    result = Sorted()
+    live: list[tuple[Candidate, Finding]] = []
+    for candidates in by_file:
+        kept = merge(each for each in candidates if not each.dismissal)
+        live += zip(kept, _findings(kept, policy), strict=True)
+        dropped = merge(each for each in candidates if each.dismissal)
+        for candidate, finding in zip(dropped, _findings(dropped, policy), strict=True):
+            # A duplicate lives on in its twin, so nothing that would have gated is gone.
+            gates = finding.gates and not candidate.is_duplicate
+            result.dismissed.append(_set_aside(finding, candidate.dismissal or "", gates))
+    accepted = policy.baseline.covered([finding for _, finding in live])
+    for candidate, finding in live:
+        reason = "in the baseline" if finding.fingerprint in accepted else None
+        if reason := reason or _ignore_reason(candidate, policy, result.notes):
+            result.suppressed.append(_set_aside(finding, reason, finding.gates))
+        else:
+            result.findings.append(finding)
+    for group in (result.findings, result.dismissed, result.suppressed):
+        group.sort(key=lambda f: (not f.gates, -rank(f.severity), f.path, f.line, f.fingerprint))
+    return result
+
+
+def _ignore_reason(candidate: Candidate, policy: Policy, notes: list[str]) -> str | None:
+    file = candidate.file
+    ignore = find_ignore(file, candidate.row, candidate.span[-1])
+    if ignore is None:
+        return None
+    place = f"{visible(file.path)}:{ignore.row.number}"
+    if not ignore.reason:
+        notes.append(f"The `brunt: ignore` at {place} gives no reason, so it does not apply.")
+    elif not policy.trust.trusts_lines(file.path, ignore.new_lines):
+        notes.append(
+            f"The change itself adds the `brunt: ignore` at {place} or the code under it, "
+            "so it applies only with --trust-change."
+        )
+    else:
+        return f"brunt: ignore {visible(ignore.reason)}"
+    return None
+
+
+def _findings(candidates: Sequence[Candidate], policy: Policy) -> list[Finding]:
+    names = fingerprints(candidates)
+    return [_finding(each, name, policy) for each, name in zip(candidates, names, strict=True)]
+
+
+def _finding(candidate: Candidate, fingerprint: str, policy: Policy) -> Finding:
+    settings, rows = policy.settings, candidate.file.rows
+    first, last = rows[candidate.row], rows[candidate.span[-1]]
+    votes = settings.runs if candidate.samples is None else len(candidate.samples)
+    agreed = votes >= settings.votes_needed
+    return Finding(
+        path=candidate.file.path,
+        line=first.number,
+        end_line=first.number if first.mark == "-" else max(first.number, last.number),
+        vector=candidate.vector,
+        kind=candidate.kind,
+        severity=candidate.severity,
+        title=candidate.title,
+        scenario=candidate.scenario,
+        fix=candidate.fix,
+        replacement=candidate.replacement,
+        fingerprint=fingerprint,
+        symbol=symbol_of(candidate),
+        source=candidate.source,
+        votes=votes,
+        gates=candidate.in_change and agreed and settings.reaches_gate(candidate.severity),
+        confirmed=candidate.confirmed,
+        approximate=candidate.approximate,
+        on_removed_code=first.mark == "-",
+        outside_change=not candidate.in_change,
+        excerpt=_excerpt(candidate),
+        related=candidate.related,
+    )
+
+
+def _excerpt(candidate: Candidate) -> tuple[CodeLine, ...]:
+    rows, span = candidate.file.rows, candidate.span
+    indexes = range(max(0, span[0] - _LINES_AROUND), min(len(rows), span[-1] + _LINES_AROUND + 1))
+    lines = [
+        CodeLine.model_construct(
+            line=rows[index].number,
+            mark=rows[index].mark,
+            text=rows[index].text[:_WIDEST_EXCERPT],
+            flagged=index in span,
+        )
+        for index in indexes[:_LONGEST_EXCERPT]
+    ]
+    while lines and not lines[-1].text.strip():
+        lines.pop()
+    while lines and not lines[0].text.strip():
+        del lines[0]
+    return tuple(lines)
+
+
+def _set_aside(finding: Finding, reason: str, would_gate: bool) -> SetAside:
+    return SetAside(**{**dict(finding), "gates": False}, reason=reason, would_gate=would_gate)

@@ -1,0 +1,129 @@
+"""Everything that a scan needs, gathered before anything is sent."""
+
+import os
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from brunt.change import ranges
+from brunt.change.git import Git, GitError
+from brunt.change.listing import Listing
+from brunt.change.load import Change, in_scope, load_change
+from brunt.change.snapshot import Snapshot
+from brunt.errors import BruntError
+from brunt.policy.load import Policy, load_policy
+from brunt.policy.settings import Settings, nearest
+from brunt.providers.base import Provider, ProviderOptions
+from brunt.providers.choose import PROVIDERS, available_providers, create_provider
+from brunt.text import one_line
+
+RULES = "rules"
+NO_PROVIDER = "none"
+HOW_TO_GET_A_MODEL = (
+    "Set ANTHROPIC_API_KEY or OPENAI_API_KEY, install Claude Code, or pass --provider ollama or "
+    "--provider local. To accept a scan by rules alone, pass --provider rules."
+)
+
+
+@dataclass(frozen=True)
+class Target:
+    """What to scan. With no range, patch or switch: the branch and its uncommitted work."""
+
+    folder: Path = field(default_factory=Path.cwd)
+    range: str | None = None
+    staged: bool = False
+    patch: bytes | None = None
+    audit: bool = False
+    scope: tuple[str, ...] = ()  # paths, relative to `folder`
+    config: Path | None = None
+    trust_change: bool | None = None  # None trusts only one's own uncommitted work
+
+
+@dataclass(frozen=True)
+class Job:
+    change: Change
+    policy: Policy
+    provider_name: str
+    provider: Provider | None  # None for `rules`, and where no provider is available
+    scope: tuple[str, ...]
+    env: Mapping[str, str]
+    seconds_spent: float  # on gathering this
+
+    @property
+    def settings(self) -> Settings:
+        return self.policy.settings
+
+
+def prepare(target: Target, overrides: Mapping[str, Any], env: Mapping[str, str]) -> Job:
+    """`overrides` are Settings by name; None leaves one to the repository. Raises BruntError."""
+    started = time.monotonic()
+    listing = list_target(target, env)
+    scope = _scope(target, listing)
+    if target.audit:
+        inside = tuple(delta for delta in listing.deltas if in_scope(delta.path, scope))
+        policy_listing, listing = listing, replace(listing, deltas=inside)
+    else:
+        policy_listing = listing
+    policy = load_policy(
+        policy_listing,
+        overrides,
+        folder=target.folder,
+        config_file=target.config,
+        trust_change=target.trust_change,
+    )
+    name, provider = choose_provider(policy.settings, env)
+    change = load_change(listing, policy.excluded, scope)
+    return Job(change, policy, name, provider, scope, env, time.monotonic() - started)
+
+
+def choose_provider(settings: Settings, env: Mapping[str, str]) -> tuple[str, Provider | None]:
+    name = settings.provider or next(iter(available_providers(env)), None)
+    if name is None or name == RULES:
+        return name or NO_PROVIDER, None
+    if name not in PROVIDERS:
+        hint = nearest(name, [*PROVIDERS, RULES])
+        raise BruntError(f"There is no provider '{one_line(name, 60)}'. {hint}")
+    options = ProviderOptions(env, settings.model, settings.max_tokens, settings.effort)
+    return name, create_provider(name, options)
+
+
+def list_target(target: Target, env: Mapping[str, str]) -> Listing:
+    if sum([target.range is not None, target.staged, target.patch is not None, target.audit]) > 1:
+        raise BruntError("Give only one of a range, --staged and --patch.")
+    if target.patch is not None:
+        from brunt.change.patch import list_patch
+
+        return list_patch(target.patch, _places_to_look(target.folder, env))
+    git = Git.discover(target.folder, env)
+    if target.range is not None:
+        return ranges.list_range(git, target.range)
+    if target.audit:
+        return ranges.list_everything(git)
+    return ranges.list_staged(git) if target.staged else ranges.list_working_tree(git)
+
+
+def _places_to_look(folder: Path, env: Mapping[str, str]) -> list[Snapshot]:
+    """A patch may name any path, so it is only ever matched against files that git knows."""
+    try:
+        git = Git.discover(folder, env)
+    except GitError:
+        return [Snapshot(Git(folder, env), None)]
+    head = git.resolve("HEAD")
+    return [Snapshot(git, head), ranges.tracked_files(git, head)]
+
+
+def _scope(target: Target, listing: Listing) -> tuple[str, ...]:
+    root = listing.head.git.root.resolve()
+    scope = []
+    for given in target.scope:
+        path = Path(os.path.relpath((target.folder / given).resolve(), root)).as_posix()
+        known = (*listing.head.files, *listing.base.files)
+        if path != "." and not any(in_scope(each, [path]) for each in known):
+            raise BruntError(
+                f"No file of the repository is at or under '{one_line(given)}'. "
+                "Give a path relative to the current folder."
+            )
+        scope.append(path)
+    return () if "." in scope else tuple(scope)

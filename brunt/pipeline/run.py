@@ -1,0 +1,185 @@
+"""The one entry point: a Job in, a Report out."""
+
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
+from datetime import UTC, datetime
+from functools import partial
+from typing import TypeVar
+
+import anyio
+from anyio import to_thread
+
+from brunt import __version__
+from brunt.errors import BruntError
+from brunt.pipeline.by_model import CROSS_FILE, ModelReview
+from brunt.pipeline.by_rules import review_by_rules
+from brunt.pipeline.findings import sort_out
+from brunt.pipeline.job import Job
+from brunt.pipeline.ledger import Ledger, Observer
+from brunt.pipeline.plan import make_plan
+from brunt.providers.cache import AnswerCache, default_cache_path
+from brunt.providers.client import Client
+from brunt.report.model import Report, ScanInfo, Status, Usage
+from brunt.review.checks import builtin_findings
+
+Result = TypeVar("Result")
+
+INTERRUPTED = "the scan was interrupted"
+
+# Further work on a finished report, such as proving its findings, with the scan's own client.
+Afterwards = Callable[[Report, Client], Awaitable[Report]]
+
+
+async def run_job(
+    job: Job,
+    *,
+    observer: Observer | None = None,
+    interrupt: anyio.Event | None = None,
+    afterwards: Afterwards | None = None,
+) -> Report:
+    """Setting `interrupt` ends the scan at once, with a report of what was done."""
+    started, clock = datetime.now(UTC), time.monotonic() - job.seconds_spent
+    ledger = Ledger(job.change, job.settings.runs)
+    cache = AnswerCache(default_cache_path(job.env)) if job.settings.cache else None
+    async with AsyncExitStack() as stack:
+        client = await stack.enter_async_context(open_client(job, cache)) if job.provider else None
+
+        def on_step() -> None:
+            if observer:
+                observer(ledger.progress(usage_of(client)))
+
+        async def review() -> Ledger:
+            if client is None:
+                await review_by_rules(job, ledger)
+            else:
+                plan = await to_thread.run_sync(make_plan, job, abandon_on_cancel=True)
+                await ModelReview(job, plan, client, ledger, on_step).run()
+            return ledger
+
+        if not await unless_interrupted(review, interrupt):
+            ledger.stopped = INTERRUPTED
+            ledger.fail_stage(CROSS_FILE if client else "review", INTERRUPTED)
+        if cache and cache.problem:
+            ledger.notes.append(f"The scan went on without its cache: {cache.problem}.")
+        report = _report(job, ledger, client, started)
+        if afterwards and client and not client.stopped and ledger.stopped is None:
+            later = await unless_interrupted(partial(afterwards, report, client), interrupt)
+            report = later or report.with_failed_stage("proof", INTERRUPTED)
+    scan = report.scan.model_copy(update={"seconds": round(time.monotonic() - clock, 2)})
+    return report.model_copy(update={"scan": scan, "usage": usage_of(client)})
+
+
+def open_client(job: Job, cache: AnswerCache | None) -> Client:
+    assert job.provider is not None
+    settings = job.settings
+    return Client(
+        job.provider,
+        concurrency=settings.concurrency,
+        retries=settings.retries,
+        timeout=settings.timeout,
+        max_cost=settings.max_cost,
+        cache=cache,
+    )
+
+
+def usage_of(client: Client | None) -> Usage:
+    if client is None:
+        return Usage(cost_usd=0.0)
+    spend = client.spend
+    return Usage(
+        requests=spend.requests,
+        retries=spend.retries,
+        cached_answers=spend.cached,
+        input_tokens=spend.tokens.input,
+        output_tokens=spend.tokens.output,
+        cache_read_tokens=spend.tokens.cache_read,
+        cost_usd=None if spend.cost_usd is None else round(spend.cost_usd, 6),
+        models=spend.models,
+    )
+
+
+async def unless_interrupted(
+    work: Callable[[], Awaitable[Result]], interrupt: anyio.Event | None
+) -> Result | None:
+    """The work's result, or None if it was cut short."""
+    result = None
+
+    async def watch() -> None:
+        await (interrupt or anyio.Event()).wait()
+        tasks.cancel_scope.cancel()
+
+    try:
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(watch)
+            result = await work()
+            tasks.cancel_scope.cancel()
+    except* BruntError as group:
+        error: BaseException = group
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        raise error from None
+    return result
+
+
+def _report(job: Job, ledger: Ledger, client: Client | None, started: datetime) -> Report:
+    if any(vector.name == "security" for vector in job.policy.vectors):
+        for candidate in builtin_findings(job.change):
+            ledger.add(candidate)
+    _close_canary_stage(job, ledger)
+    files = ledger.entries()
+    found = sort_out(ledger.candidates.values(), job.policy)
+    reviewed = any(file.state == "reviewed" for file in files)
+    status: Status = "complete"
+    if ledger.canaries.verdict == "untrusted":
+        status = "untrusted"
+    elif "failed" in [file.state for file in files] + [s.state for s in ledger.stages.values()]:
+        status = "incomplete"
+    return Report(
+        status=status,
+        could_not_start=bool(client and client.fatal and not reviewed),
+        summary=ledger.summary if status != "untrusted" else "",
+        scan=_scan_info(job, started),
+        files=files,
+        stages=tuple(sorted(ledger.stages.values(), key=lambda stage: stage.name)),
+        findings=tuple(found.findings),
+        dismissed=tuple(found.dismissed),
+        suppressed=tuple(found.suppressed),
+        canaries=ledger.canaries,
+        usage=usage_of(client),
+        notes=tuple(dict.fromkeys([*job.policy.notes, *ledger.notes, *found.notes])),
+    )
+
+
+def _close_canary_stage(job: Job, ledger: Ledger) -> None:
+    verdict = ledger.canaries.verdict
+    if verdict == "trusted":
+        ledger.finish_stage("canaries")
+    elif verdict == "untrusted":
+        ledger.fail_stage("canaries", "the reviewer failed them, so its silence means nothing")
+    elif verdict == "undecided":
+        ledger.fail_stage("canaries", ledger.stopped or "they got no answer")
+    else:
+        why = "turned off" if job.settings.canaries == 0 else "no review to test"
+        ledger.skip_stage("canaries", why)
+
+
+def _scan_info(job: Job, started: datetime) -> ScanInfo:
+    listing, settings = job.change.listing, job.settings
+    return ScanInfo(
+        brunt_version=__version__,
+        input=listing.kind,
+        label=listing.label,
+        base_commit=listing.base.commit,
+        head_commit=listing.head_commit,
+        uncommitted=any(path not in job.change.unread for path in listing.uncommitted),
+        scope=job.scope,
+        provider=job.provider_name,
+        model=job.provider.model if job.provider else None,
+        vectors=tuple(vector.name for vector in job.policy.vectors),
+        runs=settings.runs,
+        min_votes=settings.votes_needed,
+        fail_on=settings.fail_on,
+        started_at=started.isoformat(timespec="seconds"),
+        seconds=0,
+    )

@@ -1,0 +1,1 @@
+"""What a repository asks of its reviews: settings, guidelines, and accepted findings."""

@@ -1,0 +1,79 @@
+"""The baseline: findings that a team has accepted, in a file to commit."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from brunt.errors import BruntError
+from brunt.report.model import Finding
+from brunt.text import decode, one_line
+
+
+class Accepted(BaseModel):
+    # What people add to an entry, such as a reason, is kept when the file is written again.
+    model_config = ConfigDict(frozen=True, extra="allow", defer_build=True)
+
+    fingerprint: str
+    path: str = ""
+    kind: str = ""
+    title: str = ""
+
+
+class Baseline(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="allow", defer_build=True)
+
+    version: Literal[1]
+    accepted: tuple[Accepted, ...]
+
+    def covered(self, findings: Sequence[Finding]) -> set[str]:
+        """The fingerprints of the findings that were accepted.
+
+        A finding alone at its place matches an entry of any kind, since models name kinds
+        loosely. Where several share a place, each needs an entry of its own kind.
+        """
+        kinds = {(_place(entry.fingerprint), entry.kind) for entry in self.accepted}
+        places = {place for place, _ in kinds}
+        sharing = Counter(_place(finding.fingerprint) for finding in findings)
+        return {
+            finding.fingerprint
+            for finding in findings
+            for place in [_place(finding.fingerprint)]
+            if (place, finding.kind) in kinds or (place in places and sharing[place] == 1)
+        }
+
+    def accepting(self, findings: Sequence[Finding], rechecked: Collection[str] = ()) -> "Baseline":
+        """With these findings added, less the entries in `rechecked` paths not found again."""
+        found = {_place(finding.fingerprint) for finding in findings}
+        known = self.covered(findings)
+        entries = [
+            entry
+            for entry in self.accepted
+            if entry.path not in rechecked or _place(entry.fingerprint) in found
+        ]
+        entries += [
+            Accepted(**finding.model_dump(include=set(Accepted.model_fields)))
+            for finding in findings
+            if finding.fingerprint not in known
+        ]
+        entries.sort(key=lambda entry: (entry.path, entry.fingerprint))
+        return self.model_copy(update={"accepted": tuple(entries)})
+
+
+def parse_baseline(data: bytes | None, origin: str) -> Baseline:
+    if data is None:
+        return Baseline(version=1, accepted=())
+    try:
+        return Baseline.model_validate_json(decode(data))
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = one_line(": ".join([*map(str, first["loc"]), first["msg"]]))
+        raise BruntError(
+            f"{origin} is not a baseline that this brunt can read ({cause}). It must be UTF-8 "
+            "JSON: mend it, pass --no-baseline, or delete it and run `brunt baseline`."
+        ) from None
+
+
+def _place(fingerprint: str) -> str:
+    return fingerprint.strip().lower().partition(":")[0]

@@ -1,0 +1,114 @@
+"""Reads brunt.config.yaml."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import PureWindowsPath
+from typing import Any
+
+import yaml
+
+from brunt.errors import BruntError
+from brunt.policy.settings import CustomVector, Settings, validate
+from brunt.text import one_line
+from brunt.vectors import builtin_vectors
+
+CONFIG_FILES = ("brunt.config.yaml", "brunt.config.yml")
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Config:
+    values: dict[str, Any] = field(default_factory=dict)
+    custom_vectors: tuple[CustomVector, ...] = ()
+    variants: dict[str, dict[str, Any]] = field(default_factory=dict)  # for `brunt bench`
+
+
+class _Loader(yaml.SafeLoader):
+    """Refuses a key given twice: YAML would keep the last and say nothing."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if (name := _snake_case(key.value)) in seen:
+                raise yaml.MarkedYAMLError(
+                    problem=f"'{name}' is given twice", problem_mark=key.start_mark
+                )
+            seen.add(name)
+        return super().construct_mapping(node, deep)
+
+
+def parse_config(data: bytes, origin: str) -> Config:
+    values = _mapping(_load(data, origin), origin)
+    if str(values.pop("version", FORMAT_VERSION)) != str(FORMAT_VERSION):
+        raise BruntError(f"{origin}: this brunt reads `version: {FORMAT_VERSION}`. Upgrade brunt.")
+    variants = values.pop("variants", {})
+    if not isinstance(variants, dict):
+        raise BruntError(f"{origin}: 'variants' must map each name to its settings.")
+    listed = values.pop("vectors", [])
+    listed = listed if isinstance(listed, list) else [listed]
+    custom = _custom_vectors([each for each in listed if not isinstance(each, str)], origin)
+    if named := [each for each in listed if isinstance(each, str)]:
+        values["vectors"] = named + [vector.name for vector in custom]
+    return Config(
+        _checked(values, origin),
+        custom,
+        {
+            str(name): _checked(_mapping(each, where), where)
+            for name, each in variants.items()
+            for where in [f"{origin}, variant {name}"]
+        },
+    )
+
+
+def leaves_repository(path: str) -> bool:
+    either = PureWindowsPath(path)  # it understands both kinds of separator
+    return bool(either.anchor) or ".." in either.parts or path.startswith("~")
+
+
+def _load(data: bytes, origin: str) -> Any:
+    try:
+        return yaml.load(data, _Loader)
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise BruntError(
+            f"{origin}{line}: not valid YAML: {one_line(str(error.problem))}. "
+            "Indent with spaces, and put quotes around a pattern that starts with * or !."
+        ) from None
+    except yaml.YAMLError as error:
+        cause = one_line(str(error).partition("\n")[0])
+        raise BruntError(f"{origin}: {cause}. Save the file as UTF-8 text.") from None
+    except (ValueError, RecursionError) as error:
+        raise BruntError(f"{origin}: a value cannot be read ({error}). Put it in quotes.") from None
+
+
+def _mapping(value: Any, origin: str) -> dict[str, Any]:
+    """A key with no value counts as left out."""
+    if not isinstance(value, dict | None):
+        raise BruntError(f"{origin} must hold `key: value` lines, with a space after each colon.")
+    return {_snake_case(key): each for key, each in (value or {}).items() if each is not None}
+
+
+def _snake_case(key: Any) -> str:
+    """`fail_on`, `fail-on` and `failOn` are one key."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|-", "_", str(key).strip()).lower()
+
+
+def _custom_vectors(entries: list[Any], origin: str) -> tuple[CustomVector, ...]:
+    vectors = []
+    taken = set(builtin_vectors())
+    for number, entry in enumerate(entries, 1):
+        where = f"{origin}, custom vector {number}"
+        vector = validate(CustomVector, _mapping(entry, where), where)
+        if vector.name.lower() in taken:
+            raise BruntError(f"{where}: the name '{vector.name}' is taken. Choose another.")
+        taken.add(vector.name.lower())
+        vectors.append(vector)
+    return tuple(vectors)
+
+
+def _checked(values: dict[str, Any], origin: str) -> dict[str, Any]:
+    settings = validate(Settings, values, origin)
+    for path in (settings.baseline_path, *settings.guidelines):
+        if leaves_repository(path):
+            raise BruntError(f"{origin}: '{path}' is outside the repository. Name a path in it.")
+    return {key: getattr(settings, key) for key in values}

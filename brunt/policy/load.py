@@ -1,0 +1,109 @@
+"""Gathers the policy for one scan: flags over variables over the repository's settings."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from brunt.change.listing import Listing
+from brunt.change.load import Exclusion
+from brunt.errors import BruntError
+from brunt.policy.baseline import Baseline, parse_baseline
+from brunt.policy.config import CONFIG_FILES, Config, leaves_repository, parse_config
+from brunt.policy.exclusions import load_exclusion
+from brunt.policy.guidelines import load_guidelines
+from brunt.policy.settings import Settings, select_vectors, validate
+from brunt.policy.trust import Trust
+from brunt.text import decode
+from brunt.vectors import Vector
+
+CANARY_FOLDER = ".brunt-canaries/"
+_VARIABLES = {"provider": "BRUNT_PROVIDER", "model": "BRUNT_MODEL"}
+
+
+@dataclass(frozen=True)
+class Policy:
+    settings: Settings
+    vectors: tuple[Vector, ...]
+    guidelines: str
+    baseline: Baseline
+    team_canaries: Mapping[str, str]
+    excluded: Exclusion
+    trust: Trust
+    notes: tuple[str, ...]
+
+
+def load_config(trust: Trust, file: Path | None) -> Config:
+    if file is not None:
+        return parse_config(trust.read_named(file) or b"", str(file))
+    found = trust.read_default(CONFIG_FILES)
+    return parse_config(found[1], found[0]) if found else Config()
+
+
+def load_policy(
+    listing: Listing,
+    overrides: Mapping[str, Any],
+    *,
+    folder: Path,
+    config_file: Path | None = None,
+    trust_change: bool | None = None,
+) -> Policy:
+    """Paths among the overrides are relative to `folder`."""
+    env = listing.base.git.env
+    trust = Trust(listing, trust_change)
+    config = load_config(trust, config_file and folder / config_file)
+    settings = merge_settings(config, overrides, env)
+    guidelines, cuts = load_guidelines(trust.read(settings.guidelines), env)
+    canary_files = [
+        path
+        for path in trust.paths
+        if path.startswith(CANARY_FOLDER) and path.endswith((".yaml", ".yml"))
+    ]
+    named_baseline = folder / settings.baseline_path if overrides.get("baseline_path") else None
+    return Policy(
+        settings=settings,
+        vectors=select_vectors(settings.vectors, config.custom_vectors),
+        guidelines=guidelines,
+        baseline=_load_baseline(trust, settings, named_baseline),
+        team_canaries={path: decode(data) for path, data in trust.read(canary_files).items()},
+        excluded=load_exclusion(listing, trust, settings.ignore),
+        trust=trust,
+        notes=(*trust.notes, *cuts),
+    )
+
+
+def merge_settings(
+    config: Config, overrides: Mapping[str, Any], env: Mapping[str, str]
+) -> Settings:
+    chosen = {
+        key: env[name].strip() for key, name in _VARIABLES.items() if env.get(name, "").strip()
+    }
+    chosen |= {key: value for key, value in overrides.items() if value is not None}
+    defaults = dict(config.values)
+    # A model that the settings chose for one provider means nothing to another.
+    if defaults.get("provider") not in (None, chosen.get("provider", defaults.get("provider"))):
+        defaults.pop("model", None)
+    settings = validate(Settings, defaults | chosen, "The options")
+    if settings.votes_needed > settings.runs:
+        raise BruntError(
+            f"--min-votes is {settings.min_votes} but --runs is {settings.runs}, so nothing could "
+            "ever gate. Lower the one or raise the other."
+        )
+    if (
+        settings.provider == "local"
+        and "model" not in chosen
+        and leaves_repository(settings.model or "")
+    ):
+        raise BruntError(
+            "Settings cannot name a model file outside the repository. Use --model or BRUNT_MODEL."
+        )
+    return settings
+
+
+def _load_baseline(trust: Trust, settings: Settings, named: Path | None) -> Baseline:
+    data = None
+    if settings.baseline and named:
+        data = trust.read_named(named)
+    elif settings.baseline and (found := trust.read_default([settings.baseline_path])):
+        data = found[1]
+    return parse_baseline(data, settings.baseline_path)

@@ -1,0 +1,115 @@
+"""The settings of one scan, whether they come from flags, a file or Python."""
+
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from brunt.errors import BruntError
+from brunt.text import one_line
+from brunt.vectors import Severity, Vector, builtin_vectors, rank
+
+BASELINE_FILE = ".brunt-baseline.json"
+NOTES_FILE = ".brunt-notes.md"
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def _lowered(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _not_yes_or_no(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("give a number")
+    return value
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+Count = Annotated[int, BeforeValidator(_not_yes_or_no)]
+Amount = Annotated[float, BeforeValidator(_not_yes_or_no), Field(allow_inf_nan=False)]
+Lowered = BeforeValidator(_lowered)
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+
+class CustomVector(Strict):
+    name: str = Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,39}$")
+    description: str = ""
+    prompt: str = Field(min_length=1, max_length=4000)
+
+
+class Settings(Strict):
+    """docs/settings.md describes each one."""
+
+    provider: Annotated[str | None, Lowered] = None
+    model: str | None = None
+    effort: Annotated[str | None, Lowered] = None
+    vectors: Names = ()
+    fail_on: Annotated[Severity | Literal["never"], Lowered] = "high"
+    runs: Count = Field(1, ge=1, le=25)
+    min_votes: Count | None = Field(None, ge=1)
+    canaries: Count | None = Field(None, ge=0, le=400)
+    concurrency: Count | None = Field(None, ge=1, le=256)
+    retries: Count = Field(9, ge=0, le=100)
+    timeout: Amount | None = Field(None, gt=0)
+    max_cost: Amount | None = Field(None, ge=0)
+    max_tokens: Count = Field(16_384, ge=1)
+    cache: bool = True
+    baseline: bool = True
+    baseline_path: str = BASELINE_FILE
+    ignore: Names = ()
+    guidelines: Names = (NOTES_FILE, "REVIEW.md", "AGENTS.md", "CLAUDE.md")
+
+    @property
+    def votes_needed(self) -> int:
+        return self.min_votes or self.runs // 2 + 1
+
+    def reaches_gate(self, severity: Severity) -> bool:
+        return self.fail_on != "never" and rank(severity) >= rank(self.fail_on)
+
+
+Shape = TypeVar("Shape", bound=BaseModel)
+
+
+def validate(shape: type[Shape], values: Mapping[Any, Any], origin: str) -> Shape:
+    """Build `shape`, or say which value in `origin` is wrong and what would be right."""
+    for key in values:
+        if key not in shape.model_fields:
+            hint = nearest(str(key), shape.model_fields)
+            raise BruntError(f"{origin}: unknown key '{one_line(str(key), 60)}'. {hint}")
+    try:
+        return shape.model_validate(values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = first["loc"][0]
+        if first["type"] == "missing":
+            raise BruntError(f"{origin}: '{key}' is missing.") from None
+        # Aliases can make a YAML list enormous, so only a scalar is shown.
+        given = first["input"]
+        shown = "that" if isinstance(given, list | dict) else one_line(repr(given), 60)
+        raise BruntError(f"{origin}: '{key}' cannot be {shown}. {first['msg']}.") from None
+
+
+def nearest(name: str, known: Iterable[str]) -> str:
+    names = list(known)
+    if close := get_close_matches(name, names, n=1):
+        return f"Did you mean '{close[0]}'?"
+    return f"Choose from: {', '.join(names)}."
+
+
+def select_vectors(names: Iterable[str], custom: Iterable[CustomVector]) -> tuple[Vector, ...]:
+    """The named vectors; all of them if none is named."""
+    known = builtin_vectors() | {
+        each.name.lower(): Vector(each.name.lower(), each.description, each.prompt.strip())
+        for each in custom
+    }
+    wanted = {part.strip().lower() for name in names for part in name.split(",")} - {""}
+    for name in sorted(wanted - known.keys()):
+        raise BruntError(f"There is no vector '{one_line(name, 60)}'. {nearest(name, known)}")
+    return tuple(vector for name, vector in known.items() if name in wanted or not wanted)

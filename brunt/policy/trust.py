@@ -1,0 +1,111 @@
+"""Whose word counts. Policy comes from the base, unless the change is trusted or is one's own."""
+
+import posixpath
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+from brunt.change.limits import MAX_FILE_BYTES, megabytes
+from brunt.change.listing import Listing, head_overlay
+from brunt.change.snapshot import Snapshot
+from brunt.errors import BruntError
+from brunt.text import decode, split_lines, visible
+
+
+class Trust:
+    def __init__(self, listing: Listing, trust_change: bool | None) -> None:
+        """With None, only the user's uncommitted work is trusted."""
+        self._listing = listing
+        # An audit has no base: the files as they stand are all there is.
+        self._whole = bool(trust_change) or listing.kind == "audit"
+        self._own = listing.uncommitted if trust_change is None else frozenset()
+        self._touched = head_overlay(listing.deltas).keys()
+        self.notes: list[str] = []
+
+    @cached_property
+    def paths(self) -> list[str]:
+        """Every path that policy could be read from."""
+        return sorted({*self._listing.base.files, *self._touched})
+
+    def read(self, paths: Sequence[str]) -> dict[str, bytes]:
+        """Each of these policy files that exists, in the version that counts."""
+        paths = [posixpath.normpath(path) for path in paths]
+        from_head = [path for path in paths if path in self._touched and self._trusts_file(path)]
+        from_base = [path for path in paths if path not in from_head]
+        found = dict(self._listing.base.read(from_base, MAX_FILE_BYTES + 1))
+        if from_head:
+            found |= self._listing.head.read(from_head, MAX_FILE_BYTES + 1)
+        for path in from_base:
+            if path in self._touched:
+                self.notes.append(
+                    f"The change edits {visible(path)}; the base's version applies. "
+                    "Pass --trust-change to use the change's."
+                )
+        for path, data in found.items():
+            _check_size(path, data)
+        return {path: found[path] for path in paths if path in found}
+
+    def read_default(self, names: Sequence[str]) -> tuple[str, bytes] | None:
+        """The first of these files. One that is only on disk counts where the change does."""
+        if found := self.read(names):
+            return next(iter(found.items()))
+        for name in names:
+            file = self._listing.base.git.root / name
+            if name in self._touched or not (file.is_symlink() or file.is_file()):
+                continue
+            if file.is_symlink():
+                raise BruntError(f"{name} is a symlink, which brunt never follows. Make it a file.")
+            if self._whole:
+                return name, read_disk(file)
+            self.notes.append(
+                f"{name} is not in the base commit, so it does not apply. "
+                "Commit it there, or pass --trust-change."
+            )
+        return None
+
+    def read_named(self, file: Path) -> bytes | None:
+        """A file that the user named. If the change edits it, it is policy like any other."""
+        root = self._listing.base.git.root.resolve()
+        for spelling in (file.absolute(), file.parent.resolve() / file.name, file.resolve()):
+            if spelling.is_relative_to(root):
+                path = spelling.relative_to(root).as_posix()
+                if path in self._touched:
+                    return self.read([path]).get(path)
+        return read_disk(file)
+
+    def trusts_lines(self, path: str, added: Sequence[str]) -> bool:
+        """Whether lines that the change adds may speak as policy: some must be the user's own."""
+        if self._whole or not added:
+            return True
+        return path in self._own and not set(added) <= set(self._committed_lines(path))
+
+    def _trusts_file(self, path: str) -> bool:
+        if self._whole or path not in self._own:
+            return self._whole
+        # Attributes can make a committed file look edited, so the lines must really differ.
+        return _lines(self._listing.head, path) != self._committed_lines(path)
+
+    def _committed_lines(self, path: str) -> list[str]:
+        return _lines(self._committed, path)
+
+    @cached_property
+    def _committed(self) -> Snapshot:
+        return Snapshot(self._listing.base.git, self._listing.head_commit)
+
+
+def _lines(snapshot: Snapshot, path: str) -> list[str]:
+    return split_lines(decode(dict(snapshot.read([path], MAX_FILE_BYTES)).get(path, b"")))
+
+
+def read_disk(file: Path) -> bytes:
+    try:
+        with file.open("rb") as opened:
+            return _check_size(str(file), opened.read(MAX_FILE_BYTES + 1))
+    except OSError as error:
+        raise BruntError(f"Cannot read {file}: {error.strerror}. Check the path.") from None
+
+
+def _check_size(name: str, data: bytes) -> bytes:
+    if len(data) > MAX_FILE_BYTES:
+        raise BruntError(f"{name} is over the limit of {megabytes(MAX_FILE_BYTES)}. Shorten it.")
+    return data
