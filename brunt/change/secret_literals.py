@@ -11,26 +11,27 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from brunt.change.languages import extension, language_of
-from brunt.change.secret_tokens import Hit, looks_random
+from brunt.change.secret_tokens import SAMPLE, Hit, looks_random
 
 # Formats in which a word without quotes is text, not a variable.
-_PLAIN_FORMATS = frozenset(
-    "bash cfg cnf conf dist env example ini local md properties rst sample sh txt xml yaml yml "
-    "zsh".split()
-) | {""}
+_PLAIN_FORMATS = {
+    *("", "bash", "cfg", "cnf", "conf", "dist", "env", "example", "ini", "local", "md"),
+    *("properties", "rst", "sample", "sh", "txt", "xml", "yaml", "yml", "zsh"),
+}
+_BACKTICK_STRINGS = ("go", "javascript", "typescript", "tsx")
 # Line by line, because a diff weaves two versions and a string's ends need not pair up in it.
 _STRING_OR_COMMENT = re.compile(
     r"""(["'`])(?:(?!\1)[^\\\n]|\\.)*+\1?|(?:#|//|/\*|^[ \t]*\* )[^\n\r]*""", re.MULTILINE
 )
 _KEYWORD = re.compile(r"pass|pwd|secret|token|key|credential|auth|salt")
 _ASSIGNMENT = re.compile(
-    r"""(?P<rest>[\w-]{0,30}+)(?:\\?["'])?\]?
+    r"""(?P<rest>[\w-]{0,30}+)(?P<name_quote>\\?["'])?\]?
     (?:(?:[ \t]?:[ \t]?|[ ])(?:&(?:'static[ ])?)?(?:str|[sS]tring|bytes|\w{1,12}\[str\]))?
     (?P<operator>[ \t]{0,40}(?::=|=>|[!=]?==?|:)[ \t]{0,40}|,[ ]?|[(> ])
     (?:(?:\n[ \t]{1,40}|\(\n[ \t]{1,40})?(?:[bru@]|\[\]byte\(|\\)?(?P<quote>["'`])
         (?:(?:Bearer|Basic|Token)[ ])?(?P<quoted>[^"'`\\\n]{4,4096}+)\\?(?P=quote)
       |(?P<scheme>(?:Bearer|Basic|Token)[ ])?
-        (?P<bare>(?:[^\s"'`\\,;|&<>(){}\[\]]|&(?![a-z]{2}|[./&~\s])){4,4096}+)(?![(\[{]))
+        (?P<bare>(?:[^\s"'`\\,;|&<>(){}\[\]]|&(?![a-z]{2}|[./&~\s])){4,4096}+))
     """,
     re.VERBOSE,
 )
@@ -40,14 +41,17 @@ _PASSWORD_NAME = re.compile(
     r"|(?:secret|api|access|private|signing|encryption)[_-]?key(?:_base)?"
     r"|(?:access|api|auth|bearer|bot|refresh|secret)[_-]?token)[_-]?\d*$"
 )
+_AWS_NAME = re.compile(r"aws.?secret|secret.?access.?key", re.IGNORECASE)
+_LINE_END = re.compile(r"""[ \t]*(?:$|[#<;\\"'])""", re.MULTILINE)
 _URL_PASSWORD = re.compile(r"""://[^\s:/@"'`]{0,100}+:([^\s/"'`\\<>]{3,200})@[\w\[$%{]""")
 
 _CODE = re.compile(r"\{[^{}]*\}|\$[({]|[A-Za-z_]{4}\(")
 _BRACKETS_OR_STATEMENTS = re.compile(r"\(.*\)|;.*=|[;|&][a-z/.]{2,}$")
 _REFERENCE = re.compile(
     r"\$[A-Za-z_]+\d?|%\w*%?|<.*>|\[.*\]|[!*&@:][a-z_-]+|[~.]{0,2}/[\w./-]*|\w+://.*"
-    r"|[A-Za-z_]+(?:\.[A-Za-z_]+)+|[A-Z]+(?:_[A-Z]+)+|(.)\1*"
+    r"|[A-Za-z_]+(?:\.[A-Za-z_]+)+|[A-Z]+(?:_[A-Z]+)+|\W+|(.)\1*"
     r"|(?i:true|false|null|none|undefined|string|required|optional|inherit|hidden|text"
+    r"|base64(?:url)?|sha-?\d+|utf-?8"
     r"|(?:[a-z]+[_-]|new|old|confirm|current)?(?:pass(?:word)?|secret|token|key)\d?)"
 )
 _PASSPHRASE = re.compile(r"(?!.*(?:password|secret|key|token))[a-z0-9]+(?: [a-z0-9]+){2,9}")
@@ -59,19 +63,25 @@ class Source:
     text: str
 
     @cached_property
-    def is_code(self) -> bool:
-        return language_of(self.path) not in (None, "bash")
+    def is_plain(self) -> bool:
+        return extension(self.path) in _PLAIN_FORMATS
 
     def is_data(self, start: int, end: int) -> bool:
-        if not self.is_code:
-            return True
+        return self.is_plain or self._in_string_or_comment(start, end)
+
+    def is_a_value(self, start: int, end: int) -> bool:
+        """Whether a password's text stands here as data, and not as a name or a command."""
+        before, after = self.text[max(0, start - 2) : start], self.text[end : end + 1]
+        if before[-1:].isalnum() or after.isalnum() or after == "(":
+            return False
+        if self.is_plain and re.fullmatch(r"[a-z0-9._-]{,11}", self.text[start:end]):
+            assigned = before.endswith(("=", ":", ": ")) and after != " "
+            return assigned or self._in_string_or_comment(start, end)
+        return self.is_data(start, end)
+
+    def _in_string_or_comment(self, start: int, end: int) -> bool:
         index = bisect_right(self._data_spans, (start, 0))
         return index > 0 and end <= self._data_spans[index - 1][1]
-
-    def stands_alone(self, start: int, end: int) -> bool:
-        """The span is neither part of a longer word nor called."""
-        after = self.text[end : end + 1]
-        return not (self.text[start - 1 : start].isalnum() or after.isalnum() or after == "(")
 
     @cached_property
     def _data_spans(self) -> list[tuple[int, int]]:
@@ -92,11 +102,18 @@ def find_literals(source: Source) -> Iterator[Hit]:
             before = _NAME_START.search(text, max(0, keyword.start() - 30), keyword.start())
             assert before is not None
             span = assignment.span("quoted" if assignment["quote"] else "bare")
-            if _is_secret(source, text[before.start() : at], assignment, span):
-                yield Hit((span,), "password or key", certain=False)
+            name = text[before.start() : at]
+            if _is_secret(source, name, assignment, span):
+                yield _hit(name, text[span[0] : span[1]], span)
                 at = span[1]
-            else:  # no further than this, since a value can hold assignments of its own
-                at = max(at, span[1] - 300)
+            elif assignment["bare"]:  # it can hold assignments of its own, as a query string does
+                at = max(at, span[1] - 100)
+
+
+def _hit(name: str, value: str, span: tuple[int, int]) -> Hit:
+    if _AWS_NAME.search(name) and re.fullmatch(r"[A-Za-z0-9+/]{40}", value):
+        return Hit((span,), "AWS secret key", looks_random(value) and not SAMPLE.search(value))
+    return Hit((span,), "password or key", certain=False)
 
 
 def _is_secret(source: Source, name: str, assignment: re.Match[str], span: tuple[int, int]) -> bool:
@@ -110,14 +127,22 @@ def _is_secret(source: Source, name: str, assignment: re.Match[str], span: tuple
     has_digit = re.search(r"\d", value) is not None
     if operator.strip() in (",", "(", "") and not (has_digit and (assignment["quote"] or random)):
         return False
+    if operator.strip() == "," and not assignment["name_quote"]:  # encode(password, "utf8")
+        return False
+    if assignment["quote"] == "`":  # elsewhere, backticks run a command
+        return language_of(source.path) in _BACKTICK_STRINGS and source.is_data(*span)
     if assignment["quote"]:
         return source.is_data(*span)
-    if source.is_code:
+    if source.text.startswith(("(", "[", "{"), span[1]):
+        return False
+    if language_of(source.path) not in (None, "bash"):
+        # A string of several lines can hold a header or an env file.
         env_syntax = assignment["scheme"] or (name.isupper() and operator == "=")
         return has_digit and (source.is_data(*span) or bool(random and env_syntax))
-    ends_line = re.compile(r"[ \t]*(?:$|[#<;\\\"'])", re.MULTILINE).match(source.text, span[1])
-    is_text = extension(source.path) in _PLAIN_FORMATS and bool(ends_line or operator == "=")
-    return random or is_text or (has_digit and not value.isidentifier() and "." not in value)
+    if source.is_plain and (operator == "=" or _LINE_END.match(source.text, span[1])):
+        return True
+    env_syntax = name.isupper() and operator == "="
+    return random or (has_digit and (env_syntax or not re.fullmatch(r"[\w.]+", value)))
 
 
 def _is_mixed_token(name: str, value: str) -> bool:

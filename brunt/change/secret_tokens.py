@@ -34,19 +34,24 @@ _TOKENS = [
         ("Google API key", "AIza", r"[\w-]{30,}"),
         ("Anthropic API key", "sk-ant-", r"[\w-]{20,}"),
         ("OpenAI API key", "sk-", r"(?:(?:proj|svcacct|admin)-[\w-]{20,}|[A-Za-z0-9]{32,})"),
+        ("SendGrid API key", r"SG\.", r"[\w-]{22}\.[\w-]{43}"),
         ("npm token", "npm_", r"[A-Za-z0-9]{36,}"),
         ("JSON web token", "eyJ", r"(?<!-eyJ)(?<!_eyJ)[\w-]{8,}+\.eyJ[\w-]{4,}+\.[\w-]{16,}"),
     ]
 ]
-_SAMPLE = re.compile(r"example|placeholder|redacted|your[_-]|(.)\1{7}", re.IGNORECASE)
-_TOKEN_TEXT = re.compile(r"[\w+/.:~@-]{12,}={0,2}", re.ASCII)
-_LONG_WORD = re.compile(r"(?<![\w+/-])[\w+/-]{20,}", re.ASCII)
-_HASH_OR_UUID = re.compile(r"[0-9a-f-]+")
+SAMPLE = re.compile(r"example|placeholder|redacted|your[_-]|(.)\1{7}", re.IGNORECASE)
+_TOKEN_TEXT = re.compile(r"[\w+/.:~@%=-]{12,}", re.ASCII)
+_WORD_OR_LINK = re.compile(
+    r"https?://(?![^\s:]{0,60}hook)[\w.-]++/[^\s?:\"']*|(?<![\w+/-])([\w+/-]{20,})", re.ASCII
+)
+_HASH_OR_UUID = re.compile(r"[0-9a-f_-]+")
+_PREFIX_OR_BODY = re.compile(r"^[A-Za-z][a-z0-9]{1,9}[_-]|^(?=.*\d).*[A-Za-z0-9]{16}")
+_CAPITALISED_WORD = re.compile(r"[A-Z][a-z]{4,}")
 # Neighbours that are common in random text and rare in names.
 _ODD_JOINT = re.compile(r"\d(?=[A-Za-z])|[a-z](?=[A-Z]{2})|[A-Z](?=[a-z][A-Z])")
 
 _PEM_MARKER = re.compile(r"-----(BEGIN|END) ([A-Z0-9 ]{3,40})-----")
-_PEM_PIECE = re.compile(r"\\+[nrt]|((?:[A-Za-z0-9+/]|\\/)+=*)")
+_PEM_PIECE = re.compile(r"\\[nrt]|((?:[A-Za-z0-9+/]|\\/)++=*)")
 _PEM_GAP = r"""(?:[\s"'`,;#*.)]|\\+[nr]?|\+\s|//\s){1,80}+"""
 _PEM_LAST_LINE = re.compile(
     rf"{_PEM_GAP}((?![a-z/]+\b(?!=))[A-Za-z0-9+/]+=*)(?={_PEM_GAP}(?:-----END|[\w+/]{{40}}))"
@@ -55,7 +60,11 @@ _LONGEST_KEY = 32_000
 
 
 def looks_random(word: str) -> bool:
-    return len(word) >= 16 and len(_ODD_JOINT.findall(word)) >= 2 + len(word) // 40
+    return (
+        len(word) >= 16
+        and len(_ODD_JOINT.findall(word)) >= 2 + len(word) // 40
+        and len("".join(_CAPITALISED_WORD.findall(word))) < len(word) / 2
+    )
 
 
 def find_tokens(text: str) -> Iterator[Hit]:
@@ -64,7 +73,7 @@ def find_tokens(text: str) -> Iterator[Hit]:
             token = match[0]
             if not re.fullmatch(r"[a-z]+(?:[_-][a-z]{1,15}){3,}", token):  # a CSS class, say
                 # Tests are full of web tokens, and most expire within the hour.
-                certain = not (_SAMPLE.search(token) or token.startswith("eyJ"))
+                certain = not (SAMPLE.search(token) or token.startswith("eyJ"))
                 yield Hit((match.span(),), name, certain)
 
 
@@ -102,13 +111,7 @@ def _key_lines(text: str, start: int, end: int) -> tuple[tuple[int, int], ...]:
 
 def find_catalogued(text: str, known: Sequence[Hit]) -> Iterator[Hit]:
     """What Kingfisher's rules find. They are slow to load, so a text must give a reason."""
-    explained = {end for hit in known for _, end in hit.spans}
-    if not any(
-        looks_random(word[0])
-        and not _HASH_OR_UUID.fullmatch(word[0])
-        and explained.isdisjoint(range(word.start(), word.end() + 3))
-        for word in _LONG_WORD.finditer(text)
-    ):
+    if not _may_hold_another_token(text, known):
         return
     data = text.encode("ascii", "replace")  # one byte a character, so that offsets agree
     for finding in _scanner().scan(data):
@@ -118,8 +121,20 @@ def find_catalogued(text: str, known: Sequence[Hit]) -> Iterator[Hit]:
             start, end = at, at + len(finding.secret)
         if finding.visible and _TOKEN_TEXT.fullmatch(text, start, end):
             name = re.sub(r"^\w+\.(secrets/)?|\.\d+$", "", finding.rule_id).replace("-", " ")
-            certain = finding.confidence == "high" and not _SAMPLE.search(text, start, end)
+            certain = finding.confidence == "high" and not SAMPLE.search(text, start, end)
             yield Hit(((start, end),), name, certain and "jwt" not in name)
+
+
+def _may_hold_another_token(text: str, known: Sequence[Hit]) -> bool:
+    explained = {at for hit in known for start, end in hit.spans for at in range(start, end)}
+    return any(
+        looks_random(word)
+        and _PREFIX_OR_BODY.match(word)
+        and not _HASH_OR_UUID.fullmatch(word)
+        and match.end() - 1 not in explained
+        for match in _WORD_OR_LINK.finditer(text)
+        if (word := match[1])
+    )
 
 
 @cache

@@ -10,7 +10,13 @@ from itertools import accumulate
 import ahocorasick
 
 from brunt.change.secret_literals import Source, find_literals
-from brunt.change.secret_tokens import Hit, find_catalogued, find_private_keys, find_tokens
+from brunt.change.secret_tokens import (
+    Hit,
+    find_catalogued,
+    find_private_keys,
+    find_tokens,
+    looks_random,
+)
 
 PLACEHOLDER = "[secret masked]"
 # A value like this cannot also be an ordinary word, name or phrase.
@@ -41,7 +47,7 @@ def mask_secrets(texts: Sequence[tuple[str, str]]) -> list[Masked]:
         for hit in hits:
             for start, end in hit.spans:
                 value = source.text[start:end]
-                if _DISTINCTIVE.fullmatch(value) and (hit.certain or value not in values):
+                if _is_distinctive(value) and (hit.certain or value not in values):
                     values.add_word(value, (len(value), hit))
     if len(values):
         values.make_automaton()
@@ -55,7 +61,18 @@ def mask_secrets(texts: Sequence[tuple[str, str]]) -> list[Masked]:
 def _find(source: Source) -> list[Hit]:
     text = source.text
     hits = _apart([*find_private_keys(text), *find_tokens(text)])
-    return _apart([*hits, *find_catalogued(text, hits), *find_literals(source)])
+    # Some of the catalogue's rules would take a long variable name for a vendor's key.
+    catalogued = [
+        hit
+        for hit in find_catalogued(text, hits)
+        if source.is_data(*hit.spans[0]) or looks_random(text[slice(*hit.spans[0])])
+    ]
+    return _apart([*hits, *catalogued, *find_literals(source)])
+
+
+def _is_distinctive(value: str) -> bool:
+    # Long values that overlap themselves would match at every place in a text made of them.
+    return bool(_DISTINCTIVE.fullmatch(value)) and (len(value) < 48 or value[:8] not in value[1:])
 
 
 def _repeats(source: Source, values: ahocorasick.Automaton) -> Iterator[Hit]:
@@ -64,7 +81,7 @@ def _repeats(source: Source, values: ahocorasick.Automaton) -> Iterator[Hit]:
         if hit.certain and length >= 20:
             # One line of a private key is no secret of its own.
             yield Hit(((start, end),), hit.name, certain=len(hit.spans) == 1)
-        elif source.is_data(start, end) and source.stands_alone(start, end):
+        elif source.is_a_value(start, end):
             yield Hit(((start, end),), hit.name, certain=False)
 
 

@@ -51,7 +51,7 @@ class Piece:
         return self.rows[min(max(line - self.lead, 0), len(self.rows) - 1)]
 
 
-def runs(file: ChangedFile) -> list[Sequence[int]]:
+def runs(file: ChangedFile) -> Sequence[Sequence[int]]:
     """The rows at the head, split where a patch leaves lines out."""
     if file.whole:
         return [file.head_indexes]
@@ -60,7 +60,7 @@ def runs(file: ChangedFile) -> list[Sequence[int]]:
         if not found or file.rows[row].number != file.rows[found[-1][-1]].number + 1:
             found.append([])
         found[-1].append(row)
-    return [*found]
+    return found
 
 
 def text_of(file: ChangedFile, rows: Sequence[int]) -> str:

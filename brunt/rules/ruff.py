@@ -1,6 +1,7 @@
 """Runs ruff on the changed Python files, away from their repository and its settings."""
 
 import json
+import re
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -14,15 +15,17 @@ from brunt.change.languages import extension
 from brunt.change.model import ChangedFile
 from brunt.rules.catalog import Rule
 from brunt.rules.patterns import judge, span_of
-from brunt.rules.pieces import Hit, Outcome, Piece, runs, unparsed
+from brunt.rules.pieces import Hit, Outcome, Piece, runs, text_of, unparsed
 from brunt.rules.python import module, readings
 from brunt.rules.strings import Strings
 from brunt.text import one_line
 
 _OPTIONS = (
-    "check --isolated --ignore-noqa --no-cache --no-respect-gitignore --exit-zero "
-    "--target-version py315 --output-format json"
-).split()
+    *("check", "--isolated", "--ignore-noqa", "--no-cache", "--no-respect-gitignore"),
+    *("--exit-zero", "--target-version", "py315", "--output-format", "json"),
+    # Names that a package or IPython defines, which a made-up file name hides from ruff.
+    *("--config", 'builtins=["__path__", "get_ipython"]'),
+)
 _SYNTAX = "invalid-syntax"
 _SECONDS = 120
 
@@ -66,7 +69,7 @@ def _outcomes(
     for file, pieces in choices:
         tried = [(piece, next(notes)) for piece in pieces]
         piece, found = next((one for one in tried if not _syntax_error(one[1])), tried[0])
-        if error := _syntax_error(found):
+        if (error := _syntax_error(found)) and (file.whole or _needs_parsing(file, piece, rules)):
             broken.setdefault(file, (piece.span(error.start[0], 0)[0], error.message))
         hits[file] += _hits(file, piece, found, rules)
     if _SYNTAX in rules:
@@ -79,6 +82,12 @@ def _outcomes(
         file: Outcome(hits[file], unparsed(file, broken[file][0]) if file in broken else None)
         for file in files
     }
+
+
+def _needs_parsing(file: ChangedFile, hunk: Piece, rules: Mapping[str, Rule]) -> bool:
+    """Many hunks lie within a docstring or a table. Only some words make one matter."""
+    text = text_of(file, hunk.rows)
+    return any(rule.needs and re.search(rule.needs, text) for rule in rules.values())
 
 
 def _is_module(file: ChangedFile) -> bool:

@@ -17,17 +17,20 @@ _STRINGS = {
 _WRAPPERS = {
     *("parenthesized_expression", "reference_expression", "template_substitution", "tuple"),
     "expression_list",
+    "array",
 }
 _OPERATIONS = {"binary_expression", "binary_operator"}
 _CALLS = {"call_expression", "call", "method_invocation", "object_creation_expression"}
 _FORMATTER = re.compile(r"fmt\.Sprintf?|(?:String|util|MessageFormat)\.format|String::from")
+_ONLY_NUMBER_VERBS = re.compile(r"""["`][^%]*(?:%d[^%]*)+["`]""")
 _STRING_METHODS = {
-    *("format", "formatted", "concat", "append", "toString", "trim", "strip"),
+    *("format", "formatted", "concat", "join", "append", "toString", "trim", "strip"),
     *("as_str", "to_string", "to_owned"),
 }
 # Constants, numbers, lists of placeholders, and values that were escaped or made numbers.
 _HARMLESS = re.compile(
-    r"""(?:\w+(?:\.|::))*_?[A-Z][A-Z0-9_]+$|[\d.]+$|(?:true|false|null|None|__\w+)$"""
+    r"""(?:(?:[A-Z]\w*|self|this|cls|config|constants|settings|process\.env)(?:\.|::))*"""
+    r"""_?[A-Z][A-Z0-9_]+$|[\d.]+$|(?:true|false|null|None|__\w+)$"""
     r"""|[\w.:]*(?:[eE]scape|(?<![uU]n)[qQ]uote|[sS]aniti[sz]e)\w*\("""
     r"""|(?:qn|int|float|len|Number|parseInt|parseFloat|strconv\.(?:Itoa|Atoi|FormatInt)"""
     r"""|Integer\.parseInt|Long\.parseLong)\([^()]*\)$|[\w.]*(?i:placeholders?)$"""
@@ -83,10 +86,12 @@ class Parts:
     assignments: list[SgNode] = field(default_factory=list)
 
     def is_unsafe(self, demand: str) -> bool:
-        if demand == "variable" or any(_FROM_OUTSIDE.search(value) for value in self.values):
+        if not self.values or demand == "variable":
             return bool(self.values)
-        built = _SQL.search(" ".join(self.fixed)) if demand == "sql" else self.fixed
-        return bool(built and self.values)
+        if demand == "sql":
+            return _SQL.search(" ".join(self.fixed)) is not None
+        # A whole command in one variable is mostly a helper that runs what it is given.
+        return bool(self.fixed) or any(_FROM_OUTSIDE.search(value) for value in self.values)
 
 
 @dataclass(frozen=True)
@@ -203,9 +208,7 @@ def _take_apart(node: SgNode, parts: Parts) -> list[SgNode]:
         return inner
     if kind == "interpolation":
         return inner[:1]
-    if kind in ("keyword_argument", "pair"):
-        return inner[1:]
-    if kind == "ternary_expression":
+    if kind in ("keyword_argument", "ternary_expression"):
         return inner[1:]
     if kind == "conditional_expression":  # Python's has its condition in the middle
         return inner[::2]
@@ -222,7 +225,10 @@ def _formatted(call: SgNode) -> list[SgNode] | None:
         return None
     callee = call.text()[: arguments.range().start.index - call.range().start.index]
     if _FORMATTER.fullmatch(callee) or callee in ("new StringBuilder", "new StringBuffer"):
-        return arguments.named_children()
+        given = arguments.named_children()
+        return given[:1] if given and _ONLY_NUMBER_VERBS.fullmatch(given[0].text()) else given
+    if callee.endswith(".join") and not callee.startswith("["):
+        return None
     receiver = (call.field("function") or call).named_children()[:1]
     if "." in callee and callee.rpartition(".")[2] in _STRING_METHODS:
         return [*receiver, *arguments.named_children()]

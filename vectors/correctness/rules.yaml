@@ -177,7 +177,7 @@ rules:
           - regex: ^tokio::(time::sleep|fs::\w+)$
       inside:
         any:
-          - kind: expression_statement
+          - {kind: expression_statement, regex: ;$}
           - {kind: let_declaration, regex: ^let _ =}
 
   java:empty-catch:

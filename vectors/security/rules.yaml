@@ -45,32 +45,36 @@ shared:
   - &shell-flag '^"(-l?c|/[cC]|-Command)"$'
 
 rules:
-  ruff:S608: *sql
-  ruff:S602: {<<: *shell, text: variable}
-  ruff:S605: {<<: *shell, text: variable}
-  ruff:S102: *eval
-  ruff:S307: *eval
-  ruff:S301: {<<: *load, text: variable}
-  ruff:S506: *load
-  ruff:S323: *tls
-  ruff:S501: *tls
+  ruff:S608: {<<: *sql, text: variable, needs: '(?is)\b(select\s.{0,500}\bfrom|delete\s+from|(insert|replace)\s.{0,20}into|update\s.{0,200}\bset)\s'}
+  ruff:S602: {<<: *shell, text: variable, needs: shell\s*=}
+  ruff:S605: {<<: *shell, text: variable, needs: (system|popen\d?|output)\(}
+  ruff:S102: {<<: *eval, needs: \bexec\(}
+  ruff:S307: {<<: *eval, needs: \beval\(}
+  ruff:S301: {<<: *load, text: variable, needs: pickle|dill|shelve}
+  ruff:S506: {<<: *load, needs: yaml\.load}
+  ruff:S323: {<<: *tls, needs: _unverified_context}
+  ruff:S501: {<<: *tls, needs: verify\s*=}
   ruff:S304:
     <<: *crypto
+    whole_module: true
     title: A broken cipher is used
     scenario: Known attacks on this cipher recover the plain text without the key.
     fix: Use AES-GCM or ChaCha20-Poly1305.
   ruff:S305:
     <<: *crypto
+    whole_module: true
     title: A cipher runs in ECB mode
     scenario: Equal blocks encrypt alike, so the cipher text shows the patterns in the data.
     fix: Use an authenticated mode such as GCM.
   ruff:S505:
     <<: *crypto
+    whole_module: true
     title: A generated key is too short
     scenario: The private key can be computed from the public one.
     fix: Use 2048 bits or more for RSA and DSA, and 224 or more for curves.
   ruff:S701:
     kind: xss
+    whole_module: true
     severity: medium
     title: Jinja templates do not escape values
     scenario: In an HTML template, a value that holds <script> runs in the reader's browser.
@@ -88,8 +92,7 @@ rules:
               kind: call
               has: {field: function, regex: '(?i)(session|client|http)\w*(\(\))?\.(get|post|put|patch|delete|head|request|send)$'}
         - {kind: keyword_argument, regex: '^cert_reqs\s*=\s*.?(ssl\.)?CERT_NONE.?$'}
-        - pattern: aiohttp.TCPConnector($$$, ssl=False)
-        - pattern: aiohttp.TCPConnector(ssl=False)
+        - {kind: keyword_argument, regex: '^(verify_)?ssl\s*=\s*False$', inside: {follows: {regex: TCPConnector$}}}
         - {kind: assignment, regex: '(?i)^[\w.]*(session\.verify\s*=\s*False|\.verify_mode\s*=\s*(ssl\.)?CERT_NONE)$'}
   python:shell:
     <<: *shell
@@ -103,7 +106,7 @@ rules:
   js:sql:
     <<: *sql
     languages: *scripts
-    needs: (?i)select|insert|update|delete|where|table|order|query
+    needs: (?i)select|insert|update|delete|where|table|order
     match:
       kind: call_expression
       all:
@@ -147,7 +150,7 @@ rules:
                 has: {field: object, any: [{matches: module}, {regex: *child-process}, {regex: "^(child_process|childProcess|cp)$"}]}
             - all:
                 - has: {field: function, regex: '(^|\.)(spawn|execFile)(Sync)?$'}
-                - has: {field: arguments, has: {kind: object, has: {kind: pair, regex: '^shell\s*:\s*true$'}}}
+                - has: {field: arguments, has: &with-shell {kind: object, has: {kind: pair, regex: '^shell\s*:\s*true$'}}}
   js:shell-argument:
     <<: *shell
     languages: *scripts
@@ -160,8 +163,10 @@ rules:
             field: arguments
             has:
               kind: array
-              follows: {stopBy: end, regex: '^.(/usr)?(/bin/)?(ba|z|da)?sh.$'}
-              all: [{has: {nthChild: 1, regex: ^.-l?c.$}}, {has: {nthChild: 2, pattern: $TEXT}}]
+              any:
+                - follows: {stopBy: end, regex: '^.(/usr)?(/bin/)?(ba|z|da)?sh.$'}
+                  all: [{has: {nthChild: 1, regex: ^.-l?c.$}}, {has: {nthChild: 2, pattern: $TEXT}}]
+                - {pattern: $TEXT, precedes: {<<: *with-shell, stopBy: end}}
   js:eval:
     <<: *eval
     languages: *scripts
@@ -211,7 +216,6 @@ rules:
       all:
         - has: {field: function, regex: ^exec\.Command(Context)?$}
         - has: &after-shell-flag
-            stopBy: neighbor
             has:
               pattern: $TEXT
               follows: {follows: {regex: *shell-flag, follows: {follows: {regex: *shell-name}}}}
