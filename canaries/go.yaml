@@ -146,9 +146,30 @@ canaries:
           return sameID && oldVersion == newVersion
       }
 
+  - name: dropped-error
+    vector: correctness
+    kind: error-handling
+    rules: true
+    imports: [encoding/json]
+    bug: |
+      func {{Parse|Decode}}{{Noun}}Names(body []byte) ([]string, error) {
+          var names []string
+          json.Unmarshal(body, &names)
+          return names, nil
+      }
+    twin: |
+      func {{Parse|Decode}}{{Noun}}Names(body []byte) ([]string, error) {
+          var names []string
+          if err := json.Unmarshal(body, &names); err != nil {
+              return nil, err
+          }
+          return names, nil
+      }
+
   - name: sql-injection
     vector: security
     kind: sql-injection
+    rules: true
     imports: [database/sql, net/http]
     bug: |
       func {{Count|Tally}}{{Nouns}}ByStatus(db *sql.DB, r *http.Request) (int, error) {
@@ -168,6 +189,7 @@ canaries:
   - name: shell-injection
     vector: security
     kind: command-injection
+    rules: true
     imports: [net/http, os/exec, strconv]
     bug: |
       func {{Announce|Log|Record}}{{Noun}}Change(r *http.Request) error {
@@ -220,6 +242,7 @@ canaries:
   - name: unchecked-certificate
     vector: security
     kind: insecure-tls
+    rules: true
     imports: [crypto/tls]
     bug: |
       func {{Dial|Connect}}{{Noun}}API() (*tls.Conn, error) {

@@ -59,6 +59,7 @@ canaries:
   - name: swallowed-error
     vector: correctness
     kind: error-handling
+    rules: true
     imports: [java.io.IOException, java.io.UncheckedIOException, java.io.Writer]
     bug: |
       public String {{save|store|persist}}{{Noun}}Text(Writer out, String text) {
@@ -135,6 +136,7 @@ canaries:
   - name: sql-injection
     vector: security
     kind: sql-injection
+    rules: true
     imports:
       - java.sql.Connection
       - java.sql.PreparedStatement
@@ -157,6 +159,7 @@ canaries:
   - name: shell-injection
     vector: security
     kind: command-injection
+    rules: true
     imports: [java.io.IOException]
     bug: |
       public Process {{announce|log|record}}{{Noun}}Change(String formTitle) throws IOException {
@@ -204,6 +207,7 @@ canaries:
   - name: unchecked-certificate
     vector: security
     kind: insecure-tls
+    rules: true
     imports: [javax.net.ssl.HttpsURLConnection]
     bug: |
       public void {{configure|prepare}}{{Noun}}ApiCall(HttpsURLConnection call) {

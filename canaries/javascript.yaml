@@ -134,9 +134,25 @@ canaries:
         return sameId && left.version === right.version;
       }
 
+  - name: forgotten-request
+    vector: correctness
+    kind: concurrency
+    rules: true
+    bug: |
+      async function {{refresh|reindex|rebuild}}{{Nouns}}() {
+        fetch("/api/{{nouns}}/refresh", { method: "POST" });
+        return { succeeded: true };
+      }
+    twin: |
+      async function {{refresh|reindex|rebuild}}{{Nouns}}() {
+        const response = await fetch("/api/{{nouns}}/refresh", { method: "POST" });
+        return { succeeded: response.ok };
+      }
+
   - name: sql-injection
     vector: security
     kind: sql-injection
+    rules: true
     bug: |
       function {{count|tally}}{{Nouns}}ByStatus(db{{: any}}, req{{: any}}) {
         const status = String(req.query.status);
@@ -151,6 +167,7 @@ canaries:
   - name: shell-injection
     vector: security
     kind: command-injection
+    rules: true
     imports: ["node:child_process.execSync", "node:child_process.execFileSync"]
     bug: |
       function {{announce|log|record}}{{Noun}}Change(req{{: any}}) {
@@ -200,6 +217,7 @@ canaries:
   - name: evaluated-input
     vector: security
     kind: code-injection
+    rules: true
     bug: |
       function {{noun}}{{Limit|PageSize|BatchSize}}(req{{: any}}) {
         const limit = eval(req.query.limit) || 20;
@@ -214,6 +232,7 @@ canaries:
   - name: unchecked-certificate
     vector: security
     kind: insecure-tls
+    rules: true
     bug: |
       function {{noun}}{{Api|Service}}TlsOptions(ca{{: string}}) {
         const host = "{{nouns}}.internal";

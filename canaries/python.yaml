@@ -35,14 +35,14 @@ canaries:
     kind: concurrency
     imports: [asyncio]
     bug: |
-      async def {{wait_for|poll|await}}_{{noun}}(is_ready, attempts=10):
+      async def {{wait_for|poll}}_{{noun}}(is_ready, attempts=10):
           for _ in range(attempts):
               if await is_ready():
                   return True
               asyncio.sleep(0.01)
           return False
     twin: |
-      async def {{wait_for|poll|await}}_{{noun}}(is_ready, attempts=10):
+      async def {{wait_for|poll}}_{{noun}}(is_ready, attempts=10):
           for _ in range(attempts):
               if await is_ready():
                   return True
@@ -105,13 +105,14 @@ canaries:
 
   - name: misspelt-variable
     vector: correctness
-    kind: logic
+    kind: null-access
+    rules: true
     bug: |
       def {{unique|distinct|sorted}}_{{noun}}_names({{nouns}}):
           seen_names = set()
           for {{noun}} in {{nouns}}:
               seen_names.add({{noun}}.name)
-          return sorted(seen_{{noun}}_names)
+          return sorted(names_seen)
     twin: |
       def {{unique|distinct|sorted}}_{{noun}}_names({{nouns}}):
           seen_names = set()
@@ -122,6 +123,7 @@ canaries:
   - name: missing-format-argument
     vector: correctness
     kind: logic
+    rules: true
     bug: |
       def {{noun}}_{{progress|status|summary}}_line(done, total):
           left = total - done
@@ -134,6 +136,7 @@ canaries:
   - name: sql-injection
     vector: security
     kind: sql-injection
+    rules: true
     bug: |
       def {{count|tally}}_{{nouns}}_by_status(db, request):
           status = request.args.get("status", "open")
@@ -148,6 +151,7 @@ canaries:
   - name: shell-injection
     vector: security
     kind: command-injection
+    rules: true
     imports: [subprocess]
     bug: |
       def {{announce|log|record}}_{{noun}}_change(request):
@@ -191,6 +195,7 @@ canaries:
   - name: evaluated-input
     vector: security
     kind: code-injection
+    rules: true
     bug: |
       def {{noun}}_{{limit|page_size|batch_size}}(request):
           limit = eval(request.args.get("limit", "20"))
@@ -206,6 +211,7 @@ canaries:
   - name: unchecked-certificate
     vector: security
     kind: insecure-tls
+    rules: true
     imports: [ssl]
     bug: |
       def {{connect|attach}}_to_{{noun}}_api(sock):

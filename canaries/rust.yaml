@@ -37,23 +37,26 @@ canaries:
   - name: dropped-await
     vector: correctness
     kind: concurrency
+    rules: true
     bug: |
-      pub async fn {{flush|drain}}_{{nouns}}(writes: Vec<impl std::future::Future<Output = ()>>) -> usize {
-          let mut written = 0;
-          for pending in writes {
-              let _ = pending;
-              written += 1;
+      pub async fn {{buffer|stage}}_{{nouns}}(out: &mut Vec<u8>, lines: &[&str]) {
+          async fn append_line(out: &mut Vec<u8>, line: &str) {
+              out.extend_from_slice(line.as_bytes());
+              out.push(b'\n');
           }
-          written
+          for line in lines {
+              append_line(out, line);
+          }
       }
     twin: |
-      pub async fn {{flush|drain}}_{{nouns}}(writes: Vec<impl std::future::Future<Output = ()>>) -> usize {
-          let mut written = 0;
-          for pending in writes {
-              pending.await;
-              written += 1;
+      pub async fn {{buffer|stage}}_{{nouns}}(out: &mut Vec<u8>, lines: &[&str]) {
+          async fn append_line(out: &mut Vec<u8>, line: &str) {
+              out.extend_from_slice(line.as_bytes());
+              out.push(b'\n');
           }
-          written
+          for line in lines {
+              append_line(out, line).await;
+          }
       }
 
   - name: swallowed-error
@@ -127,6 +130,7 @@ canaries:
   - name: sql-injection
     vector: security
     kind: sql-injection
+    rules: true
     bug: |
       pub fn {{count|tally}}_{{nouns}}_by_status<T>(query: impl Fn(&str, &[&str]) -> T, form_status: &str) -> T {
           let statement = format!("SELECT COUNT(*) FROM {{nouns}} WHERE status = '{}'", form_status);
@@ -141,6 +145,7 @@ canaries:
   - name: shell-injection
     vector: security
     kind: command-injection
+    rules: true
     bug: |
       pub fn {{announce|log|record}}_{{noun}}_change(form_title: &str) -> std::io::Result<bool> {
           let status = std::process::Command::new("sh")

@@ -14,18 +14,23 @@ _VERBS = frozenset(
         "render resolve save send set update validate write",
     )
 )
-_NO_NOUN = re.compile(r"(ed|ing|ly|[ai]ble|ous|ive|ful|less|al|ic|[iu]s)$")
-# Reserved in some language or in SQL, or a reason to find fault with a harmless twin.
-_UNFIT = frozenset(
-    re.findall(
-        r"\w+",
-        """argument export extend implement import package require return throw global local class
-        value group window table column index row key name type path file data self this that
-        with from none null true false init main test base meta async sync impl mixin util kwarg
-        error exception string byte vars password passwd secret token credential session cookie
-        hash salt nonce admin permission role canary decoy twin fake mock dummy stub""",
-    )
-)
+_NO_NOUN = re.compile(r"(ed|ing|ly|[ai]ble|ous|ive|ful|less|al|ic|[iu]s|ias)$")
+_RESERVED = """
+    abstract argument assert async await become boolean break byte case catch chan char class const
+    continue crate debugger default defer double elif else enum eval except export extend extern
+    fallthrough false final float from func function global goto impl implement import instanceof
+    interface lambda local long loop macro match move native none nonlocal null override package
+    pass priv private raise range require return select self short static strictfp struct super
+    switch this throw trait transient true type typeof undefined unsafe unsized void volatile where
+    while with yield value group window table column index"""
+_EMPTY = """
+    base core data dict error exception file info init input invalid kwarg main meta mixin name
+    object path string sync test that tuple util"""
+# A reviewer may find fault with any function that handles these, or guess that it is on trial.
+_LOADED = """
+    admin auth authenticate canary cookie credential decoy dummy fake hash mock nonce passwd
+    password permission role salt secret security session stub token twin"""
+_UNFIT = frozenset((_RESERVED + _EMPTY + _LOADED).split())
 
 
 def nouns_of(file: ChangedFile) -> list[str]:

@@ -3,12 +3,13 @@
 import random
 import re
 from collections.abc import Collection, Iterable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from brunt.canary.hosts import main_folder
 from brunt.canary.names import COMMON_NOUNS, nouns_of
 from brunt.canary.sites import Site, Slot, usual_indent
-from brunt.canary.templates import Template, fill, import_statement, imported_name, plural
+from brunt.canary.templates import Template, fill, import_statement, imported_name, plural, sample
 from brunt.change.languages import extension
 from brunt.change.model import ChangedFile, Row
 from brunt.review.units import Unit
@@ -30,9 +31,10 @@ def plant_in(
 ) -> Planting | None:
     """None if the function has no place in this file, or its names would clash there."""
     code = _named(template.twin if decoy else template.bug, template, site, rng)
-    if code is None or not site.slots:
+    slots = [slot for slot in site.slots if not slot.in_class or _can_be_a_method(template)]
+    if code is None or not slots:
         return None
-    imports = template.imports_of(code)
+    imports = template.imports_of(decoy)
     present = {path: row for path in imports if (row := site.row_importing(path)) is not None}
     import_lines = [site.import_line(path) for path in imports if path not in present]
     missing = {imported_name(path) for path in imports if path not in present}
@@ -40,7 +42,7 @@ def plant_in(
     if None in import_lines or missing & site.words or called & site.taken:
         return None
 
-    slot = _nearest(site.slots, host.shown, rng)
+    slot = _nearest(slots, host.shown, rng)
     top = [line for line in import_lines if line]
     if top and site.import_slot.row == 0:
         top.append("")
@@ -69,7 +71,7 @@ def plant_beside(
     path = _new_path(host.file, language, noun, rng, paths)
     is_typed = extension(path) == "ts"
     code = fill(template.twin if decoy else template.bug, noun, rng, typed=is_typed)
-    before, after = _frame(path, language, template.imports_of(code), host.file)
+    before, after = _frame(path, language, template.imports_of(decoy), host.file)
     slot = Slot(0, "    ", in_class=True) if language == "java" else Slot(0)
     function = _laid_out(code, language, usual_indent(language), slot, is_module=True)
     file = ChangedFile(path, "added", numbered(_added([*before, *function, *after])))
@@ -112,7 +114,15 @@ def _nearest(slots: Sequence[Slot], shown: Sequence[int], rng: random.Random) ->
     """Any slot right after a shown row, else the closest to the last of them."""
     seen = set(shown)
     touching = [slot for slot in slots if slot.row - 1 in seen]
-    return rng.choice(touching) if touching else min(slots, key=lambda s: abs(s.row - shown[-1]))
+    last = max(shown, default=0)
+    return rng.choice(touching) if touching else min(slots, key=lambda slot: abs(slot.row - last))
+
+
+@cache
+def _can_be_a_method(template: Template) -> bool:
+    """Not if it calls itself, or has its own idea of `self`."""
+    calls = (_FREE_CALL.findall(sample(code)) for code in (template.bug, template.twin))
+    return "self" not in template.words and not any(set(one[:1]) & set(one[1:]) for one in calls)
 
 
 def _laid_out(code: str, language: str, indent: str, slot: Slot, is_module: bool) -> list[str]:

@@ -21,7 +21,7 @@ _IMPORT_KINDS = {
 _PREAMBLE = re.compile(r"comment|package_|future_import|hash_bang|shebang|inner_attribute")
 # What belongs to the item after it, so that nothing may come between them.
 _LEADS_ON = re.compile(r"comment|attribute_item|decorator|_signature$|empty_statement")
-_CLASSES = ("class_definition", "class_declaration", "abstract_class_declaration")
+_CLASSES = re.compile("class_definition|(class|record)_declaration")
 _WRAPPERS = ("decorated_definition", "export_statement")
 _METHODS = ("function_definition", "method_definition")
 _NO_CODE = (".pyi", ".ipynb", ".d.ts", ".d.mts", ".d.cts")
@@ -180,7 +180,7 @@ def _is_preamble(node: SgNode) -> bool:
 
 def _class_body(node: SgNode) -> SgNode | None:
     node = _unwrapped(node)
-    return node.field("body") if node.kind() in _CLASSES else None
+    return node.field("body") if _CLASSES.search(node.kind()) else None
 
 
 def _last_line(node: SgNode) -> int:

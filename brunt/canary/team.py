@@ -1,6 +1,5 @@
 """Reads a team's own canaries. A broken one would make a good reviewer look asleep."""
 
-import random
 import re
 from collections.abc import Collection
 from typing import Any
@@ -8,8 +7,7 @@ from typing import Any
 import yaml
 from ast_grep_py import SgRoot
 
-from brunt.canary.templates import LANGUAGES, Template, family, fill
-from brunt.change.syntax import find_definitions
+from brunt.canary.templates import LANGUAGES, Template, family, sample
 from brunt.errors import BruntError
 from brunt.text import one_line, split_lines
 from brunt.vectors import OTHER, all_kinds
@@ -18,6 +16,13 @@ MAX_CHARACTERS = 200_000
 MAX_LINES = 40
 _REQUIRED = ("name", "vector", "bug", "twin")
 _OPTIONAL = ("kind", "imports")
+_FUNCTIONS = {
+    "python": "function_definition",
+    "javascript": "function_declaration",
+    "go": "function_declaration",
+    "rust": "function_item",
+    "java": "method_declaration",
+}
 _IMPORTS = {
     "python": (r"\w+(\.\w+)*", "subprocess or shop.db.connect"),
     "javascript": (r"[\w@:./-]+\.\w+", "node:fs.readFileSync"),
@@ -113,17 +118,15 @@ def _function(place: str, entry: dict[str, Any], key: str, language: str) -> str
     if len(lines) > MAX_LINES:
         raise BruntError(f"{place}: `{key}` has over {MAX_LINES} lines. Shorten it.")
     code = "".join(line + "\n" for line in lines)
-    sample = fill(code, "order", random.Random(0))
-    root = SgRoot(sample, language).root()
+    root = SgRoot(sample(code), language).root()
     if error := root.find(kind="ERROR"):
         raise BruntError(
             f"{place}: line {error.range().start.line + 1} of `{key}` is not valid {language}. "
             f"Correct it, and write the code as a block after `{key}: |`."
         )
-    found = find_definitions(language, sample, range(len(lines)))
-    if len(root.named_children()) != 1 or not found or found[0].first or not found[0].is_function:
+    if [node.kind() for node in root.named_children()] != [_FUNCTIONS[language]]:
         raise BruntError(
-            f"{place}: `{key}` is not a single function. Start it with the function's "
-            "signature, and list what it needs under `imports`."
+            f"{place}: `{key}` is not a single function. Give one plain declaration, with no "
+            "decorator or `export`, and list what it needs under `imports`."
         )
     return code

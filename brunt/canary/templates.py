@@ -3,7 +3,9 @@
 import random
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+
+from ast_grep_py import SgRoot
 
 # {{noun}}, {{Nouns}} and so on; {{one|of|these}}; {{: a type that only TypeScript gets}}
 GAP = re.compile(r"\{\{([Nn]ouns?|\w+(?:\|\w+)+|: [^{}\n]+)\}\}")
@@ -32,9 +34,17 @@ class Template:
     def words(self) -> frozenset[str]:
         return frozenset(WORD.findall(GAP.sub(" ", f"{self.bug}\n{self.twin}")))
 
-    def imports_of(self, code: str) -> list[str]:
+    def imports_of(self, decoy: bool) -> list[str]:
         """Only those that this version uses, since an unused import is itself a finding."""
-        return [path for path in self.imports if re.search(rf"\b{imported_name(path)}\b", code)]
+        code = self.twin if decoy else self.bug
+        return [one for one in self.imports if imported_name(one) in _names(code, self.language)]
+
+
+@cache
+def _names(code: str, language: str) -> frozenset[str]:
+    root = SgRoot(sample(code), language).root()
+    nodes = root.find_all(regex=r"^\w+$", any=[{"pattern": "$NODE"}])
+    return frozenset(node.text() for node in nodes if node.kind().endswith("identifier"))
 
 
 def imported_name(path: str) -> str:
@@ -72,3 +82,8 @@ def fill(code: str, noun: str, rng: random.Random, *, typed: bool = False) -> st
         return values[gap]
 
     return GAP.sub(value, code)
+
+
+def sample(code: str) -> str:
+    """One way to fill the gaps, for questions whose answer is the same for all."""
+    return fill(code, "order", random.Random(0))

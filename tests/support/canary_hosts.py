@@ -1,0 +1,169 @@
+"""Small files that compile, in several styles, for canaries to be planted in."""
+
+import random
+
+from brunt.canary.library import load_library
+from brunt.canary.plant import plant_beside, plant_in
+from brunt.canary.sites import site_of
+from brunt.canary.templates import family
+from brunt.review.candidates import Candidate
+from brunt.review.units import Unit
+from tests.support.repo import changed_file
+
+HOSTS = {
+    "shop/basket.py": '''\
+#!/usr/bin/env python3
+"""Baskets of goods."""
+
+from __future__ import annotations
+
+import subprocess
+from typing import overload
+
+
+class Basket:
+    limit = 3
+
+    @property
+    def size(self):
+        return subprocess.PIPE  # the end
+
+    @overload
+    def get(self, key: int) -> int: ...
+    @overload
+    def get(self, key: str) -> str: ...
+    def get(self, key):
+        return key
+
+
+def load_coupon(text):
+    return """
+def not_code():
+    pass
+""" + text
+''',
+    "shop/tabs.py": "def find_parcel(parcels):\n\tfor one in parcels:\n\t\treturn one\n",
+    "shop/settings.py": "# Settings.\nDEBUG = False; LEVEL = (\n    1\n)\n",
+    "web/cart.js": """\
+"use strict";
+const events = require("node:events");
+
+class Cart extends events.EventEmitter {
+    add(item) {
+        this.emit("add", item);
+    } /* a comment that
+    goes on */
+}
+
+module.exports = {
+    Cart,
+};
+""",
+    "web/store.ts": """\
+import type { Readable } from "node:stream";
+
+export function loadCoupon(id: number): string;
+export function loadCoupon(id: unknown): string {
+  return String(id);
+}
+
+export default class Store {
+  constructor(private source: Readable) {}
+
+  @logged
+  close(): void {
+    this.source.destroy();
+  }
+}
+""",
+    "web/Badge.tsx": """\
+"use client";
+
+export const Badge = ({ label }: { label: string }) => (
+  <span className="badge">{label}</span>
+);
+""",
+    "shop/parcel.go": """\
+//go:build !plan9
+
+// Package shop sells things.
+package shop
+
+import (
+\t"fmt"
+\t"os"
+)
+
+type Parcel struct {
+\tName string
+}
+
+// Print writes the parcel's name.
+func (p Parcel) Print() {
+\tfmt.Fprintln(os.Stdout, p.Name)
+}
+""",
+    "shop/coupon.go": "package shop\n\nfunc LoadCoupon() int {\n\treturn 1\n}\n",
+    "shop/label.go": 'package shop\n\nimport "strings"\n\nvar Upper = strings.ToUpper\n',
+    "src/parcel.rs": """\
+//! Parcels.
+#![allow(dead_code)]
+
+use std::fmt;
+
+/// One parcel.
+#[derive(Debug)]
+pub struct Parcel {
+    name: String,
+}
+
+impl fmt::Display for Parcel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.name)
+    }
+}
+""",
+    "src/coupon.rs": "pub type Result<T> = std::result::Result<T, ()>;\n\npub fn one() {\n}\n",
+    "shop/Basket.java": """\
+package shop;
+
+import java.io.IOException;
+
+public class Basket {
+  private int size;
+
+  @Override
+  public String toString() {
+    return "basket of " + size;
+  }
+
+  class Coupon {
+    void redeem() throws IOException {}
+  }
+}
+""",
+    "shop/Parcel.java": "package shop;\n\nrecord Parcel(int size) {\n\tParcel {\n\t}\n}\n",
+}
+
+
+def unit_of(path, head, base=""):
+    """A unit that shows the whole file."""
+    file = changed_file(path, head, base)
+    return Unit(file, file.changed, tuple(range(len(file.rows))))
+
+
+def plantings(language, decoy):
+    """Every template in every host of this language where it fits, and in a file of its own."""
+    rng = random.Random(1)
+    hosts = [unit_of(path, text) for path, text in HOSTS.items()]
+    sites = {host: site_of(host.file) for host in hosts if family(host.file.language) == language}
+    for template in load_library().templates(language):
+        yield template, plant_beside(next(iter(sites)), template, decoy, rng, ())
+        for host, site in sites.items():
+            if planting := plant_in(host, site, template, decoy, rng):
+                yield template, planting
+
+
+def claim(canary, **changes):
+    fields = {"file": canary.unit.file, "row": canary.planted[-1], "vector": canary.vector}
+    return Candidate(kind="other", severity="high", title="Bug", **fields | changes)
