@@ -114,6 +114,8 @@ def find_catalogued(text: str, known: Sequence[Hit]) -> Iterator[Hit]:
     if not _may_hold_another_token(text, known):
         return
     data = text.encode("ascii", "replace")  # one byte a character, so that offsets agree
+    # Keys are found above, and many markers without an end make Kingfisher's rule for them crawl.
+    data = data.replace(b"-----BEGIN", b"          ")
     for finding in _scanner().scan(data):
         place = finding.location
         start, end = place["start_offset"], place["end_offset"]

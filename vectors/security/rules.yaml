@@ -119,8 +119,11 @@ rules:
     names:
       module:
         any:
-          - {kind: identifier, pattern: $NAME, inside: {kind: variable_declarator, has: {field: value, regex: *child-process}}}
-          - {kind: identifier, pattern: $NAME, inside: {any: [{kind: import_clause}, {kind: namespace_import}], inside: *from-child-process}}
+          - kind: variable_declarator
+            all: [{has: {field: value, regex: *child-process}}, {has: {field: name, pattern: $NAME}}]
+          - any: [{kind: import_clause}, {kind: namespace_import}]
+            has: {kind: identifier, pattern: $NAME}
+            inside: *from-child-process
       function:
         any:
           - kind: import_specifier
@@ -137,7 +140,7 @@ rules:
         any:
           - {kind: function_declaration, has: {field: name, pattern: $NAME}}
           - {kind: import_specifier, has: {field: name, pattern: $NAME}, not: {inside: *from-child-process}}
-          - {kind: identifier, regex: ^exec$, pattern: $NAME, inside: {kind: variable_declarator, field: name}}
+          - {kind: variable_declarator, has: {field: name, regex: ^exec$, pattern: $NAME}}
     match:
       kind: call_expression
       all:
