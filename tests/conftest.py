@@ -2,12 +2,14 @@
 
 import os
 import shutil
+from functools import partial
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from tests.support.repo import Repo
+from tests.support.scanning import Model, run_brunt
 
 settings.register_profile("quick", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("quick")
@@ -54,3 +56,25 @@ def anyio_backend():
 @pytest.fixture
 def repo(tmp_path):
     return Repo.create(tmp_path / "repo")
+
+
+@pytest.fixture
+def model(repo, monkeypatch, clean_environment):
+    """A stand-in for the Anthropic API, which scans pick by default."""
+    with Model(repo.path) as running:
+        monkeypatch.setenv("ANTHROPIC_API_KEY", "made-up")
+        monkeypatch.setenv("ANTHROPIC_BASE_URL", running.url)
+        monkeypatch.setenv("BRUNT_MODEL", running.model)
+        yield running
+
+
+@pytest.fixture
+def brunt(repo):
+    """Runs the command in the repository."""
+    return partial(run_brunt, repo.path)
+
+
+@pytest.fixture
+def scan(brunt):
+    """Scans master..HEAD, with the report as JSON."""
+    return partial(brunt, "scan", "master..HEAD", "--format", "json")

@@ -9,7 +9,7 @@ from brunt.pipeline.ledger import Ledger
 from brunt.pipeline.plan import make_plan, request_tokens
 from brunt.providers.base import Tokens
 from brunt.providers.budget import price
-from brunt.report.model import Value
+from brunt.report.value import Value
 from brunt.rules import covered_kinds
 from brunt.text import estimate_tokens
 

@@ -3,18 +3,16 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import ValidationError
 
 from brunt.errors import BruntError
+from brunt.report.proof import Proof
+from brunt.report.value import Value
 from brunt.text import decode, one_line
 from brunt.vectors import Severity
 
 Status = Literal["complete", "incomplete", "untrusted"]
 FileState = Literal["reviewed", "skipped", "failed"]
-
-
-class Value(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True, use_attribute_docstrings=True)
 
 
 class FileEntry(Value):
@@ -43,14 +41,6 @@ class Location(Value):
     path: str
     line: int
     text: str
-
-
-class Proof(Value):
-    """How far a test got toward showing that a finding is real."""
-
-    status: Literal["proven", "unproven"]
-    level: int
-    reason: str
 
 
 class Finding(Value):

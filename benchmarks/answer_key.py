@@ -1,0 +1,88 @@
+"""Lets a stand-in catch canaries by looking them up, so that scans against it end complete.
+
+This is an answer key, not a reviewer: it says nothing about review quality.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from brunt.canary.library import load_library
+from brunt.canary.templates import GAP, LANGUAGES, Template
+from brunt.text import decode, split_lines
+
+_MUTATIONS = ((" is None", " is not None"), (" ==", " !="), (" <= ", " < "))
+
+
+class Shown(NamedTuple):
+    """A line of code in a prompt."""
+
+    path: str
+    line: int  # 0 for a removed line
+    mark: str
+    text: str
+
+
+def shown_lines(prompt: str) -> Iterator[Shown]:
+    path = ""
+    for text in prompt.split("\n"):
+        if text.startswith("=== "):
+            path = text[4:]
+        elif path and (found := re.match(r" *(\d*)([ +-])\|(.*)", text)):
+            yield Shown(path, int(found[1] or 0), found[2], found[3])
+
+
+def claim(at: Shown, **fields: object) -> dict[str, object]:
+    return {
+        "path": at.path,
+        "line": at.line,
+        "quote": at.text,
+        "vector": "correctness",
+        "kind": "logic",
+        "severity": "high",
+        "title": "Something is wrong",
+        "scenario": "Any input fails.",
+        "fix": "Mend it.",
+        "replacement": "",
+    } | fields
+
+
+def planted_bugs(prompt: str, checkout: Path) -> list[dict[str, object]]:
+    """Claims for the canaries in a prompt, and none for decoys. `checkout` holds the real head."""
+    added = [each for each in shown_lines(prompt) if each.mark == "+"]
+    real = {path: _lines(checkout / path) for path in {each.path for each in added}}
+    foreign = [each for each in added if real[each.path][each.line - 1 :][:1] != [each.text]]
+    for each in foreign if len(foreign) == 1 else ():
+        if any(each.text.replace(*undo, 1) in real[each.path] for undo in _MUTATIONS):
+            return [claim(each)]
+    if not foreign:
+        return []
+    squeezed = ["".join(each.text.split()) for each in added]
+    for template, pattern in _patterns():
+        if found := pattern.search("\n".join(squeezed)):
+            first = found.string.count("\n", 0, found.start())
+            return [claim(added[first], vector=template.vector, kind=template.kind)]
+    return []
+
+
+def _lines(path: Path) -> list[str]:
+    try:
+        return split_lines(decode(path.read_bytes()))
+    except OSError:
+        return []
+
+
+@cache
+def _patterns() -> list[tuple[Template, re.Pattern[str]]]:
+    """A body tells a bug from its twin. The first line varies with where it is planted."""
+    library = load_library()
+    patterns = []
+    for template in (each for language in LANGUAGES for each in library.templates(language)):
+        lines = []
+        for line in split_lines(template.bug)[1:]:
+            fixed = ("".join(part.split()) for part in GAP.split(line)[::2])
+            lines.append(r"[^\n]*?".join(map(re.escape, fixed)))
+        patterns.append((template, re.compile("^" + "\n".join(lines) + "$", re.MULTILINE)))
+    return patterns
