@@ -1,0 +1,45 @@
+"""What a finding and a scan stand for, where they are set beside others on GitHub."""
+
+from hashlib import sha256
+
+from brunt.report.model import Finding, Report
+from brunt.vectors import builtin_vectors, rank
+
+
+def is_held_back(finding: Finding, report: Report) -> bool:
+    """Something other than its severity keeps it from gating."""
+    scan = report.scan
+    severe = scan.fail_on != "never" and rank(finding.severity) >= rank(scan.fail_on)
+    doubted = finding.outside_change or finding.votes < scan.min_votes
+    return not finding.gates and (severe or doubted)
+
+
+def level(finding: Finding, report: Report) -> str:
+    """SARIF's level. Only what gates is an error."""
+    if finding.gates:
+        return "error"
+    return "note" if finding.severity == "low" or is_held_back(finding, report) else "warning"
+
+
+def category(report: Report) -> str:
+    """A scan replaces only the results of its own category, so one that checks less gets its own.
+
+    GitHub stores this name.
+    """
+    scan, parts = report.scan, ["brunt"]
+    if scan.provider == "rules":
+        parts.append("rules")
+    elif any(stage.name == "canaries" and stage.reason == "turned off" for stage in report.stages):
+        parts.append("no-canary")
+    if not builtin_vectors().keys() <= set(scan.vectors):
+        parts.append("only-" + "+".join(sorted(scan.vectors)))
+    if scan.scope:
+        parts.append("scope-" + sha256(ascii(sorted(set(scan.scope))).encode()).hexdigest()[:12])
+    return "/".join(parts)
+
+
+def explanation(finding: Finding) -> list[tuple[str, str]]:
+    """Labelled sentences that follow the title."""
+    proof = finding.proof.reason if finding.proof else ""
+    parts = [("Why", finding.scenario), ("Fix", finding.fix), ("Proof", proof)]
+    return [(label, text) for label, text in parts if text]
