@@ -1,0 +1,1 @@
+"""GitHub: pull-request comments, code scanning and Actions. The core imports none of this."""
