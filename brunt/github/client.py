@@ -4,10 +4,10 @@ import re
 import ssl
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar
 from urllib.parse import urlsplit
 
 import httpx
@@ -20,6 +20,7 @@ from brunt.errors import BruntError
 from brunt.providers.base import ProviderError
 from brunt.providers.connections import _trusted
 from brunt.providers.endpoint import Endpoint, read_key, split_url
+from brunt.report.value import Value
 
 Shape = TypeVar("Shape")
 
@@ -34,6 +35,14 @@ _REMEDIES = {
     403: "Check the token's permissions; on a fork's pull request it can only read.",
     404: "Check the name, and that the token may see the repository.",
 }
+
+
+class User(Value):
+    login: str
+
+
+class _Query(Value):
+    data: dict[Literal["viewer"], User] | None = None
 
 
 class GitHubError(BruntError):
@@ -103,19 +112,15 @@ class GitHub:
     def own_login(self) -> str:
         """Whom the token's comments appear under."""
         root = self._endpoint.shown
-        try:
-            user = self._call("GET", httpx.URL(f"{root}/user"))
-            return str(self._parse(dict[str, Any], user).get("login"))
-        except GitHubError as error:
-            if not error.denied:
-                raise
-        # An app's token, as in Actions, has no user. Only GraphQL names its bot.
-        url = httpx.URL(f"{root.removesuffix('/v3')}/graphql")
-        answer = self._call("POST", url, {"query": "{viewer{login}}"})
-        with suppress(LookupError, TypeError, AttributeError):
-            login = self._parse(dict[str, Any], answer)["data"]["viewer"]["login"]
-            return f"{login.removesuffix('[bot]')}[bot]"
-        raise GitHubError("GitHub does not say whose token this is. Check GITHUB_TOKEN.")
+        with _unless_denied():
+            return self._parse(User, self._call("GET", httpx.URL(f"{root}/user"))).login
+        # An app's token has no user, and only GraphQL names its bot.
+        with _unless_denied():
+            url = httpx.URL(f"{root.removesuffix('/v3')}/graphql")
+            answer = self._parse(_Query, self._call("POST", url, {"query": "{viewer{login}}"}))
+            if answer.data:
+                return f"{answer.data['viewer'].login.removesuffix('[bot]')}[bot]"
+        return "github-actions[bot]"
 
     def quote(self, words: str) -> str:
         """GitHub's words, fit for a message."""
@@ -162,6 +167,15 @@ class GitHub:
             raise GitHubError(
                 f"The answer to {response.url.path} is not GitHub's. Check GITHUB_API_URL."
             ) from None
+
+
+@contextmanager
+def _unless_denied() -> Iterator[None]:
+    try:
+        yield
+    except GitHubError as error:
+        if not error.denied:
+            raise
 
 
 def _wait(error: BaseException | None) -> float:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from brunt.github.client import GitHub
+from brunt.github.client import GitHub, User
 from brunt.report.value import Value
 
 Sha = Annotated[str, Field(pattern=r"^[0-9a-f]{40,64}$")]
@@ -21,9 +21,24 @@ class PullRequest(Value):
     base: Commit
     head: Commit
 
+    @property
+    def range(self) -> str:
+        """Up to its own head, not the merge that Actions checks out: lines must be the head's."""
+        return f"{self.base.sha}..{self.head.sha}"
+
 
 class Page(Value):
     html_url: str
+
+
+class Comment(Value):
+    id: int
+    user: User | None = None  # none for a deleted account
+    body: str = ""
+    path: str | None = None
+    commit_id: str | None = None  # the commit in which its lines are counted
+    line: int | None = None  # none once its line has changed
+    start_line: int | None = None
 
 
 class _Comparison(Value):
@@ -41,6 +56,11 @@ def open_pull_request(
 
 def get_pull_request(github: GitHub, number: int) -> PullRequest:
     return github.get(PullRequest, f"/pulls/{number}")
+
+
+def own_comments(github: GitHub, path: str, login: str) -> list[Comment]:
+    """Anyone can write a comment that looks like ours, so the author decides."""
+    return [each for each in github.pages(Comment, path) if each.user and each.user.login == login]
 
 
 def is_ancestor(github: GitHub, older: str, newer: str) -> bool:

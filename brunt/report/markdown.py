@@ -103,7 +103,7 @@ def _finding(
         place = f"[{place}]({files_url}/{quote(finding.path)}#L{finding.line})"
     brief = f"- {place} {finding_title(finding, report)}\n"
     if finding.fingerprint in explained:
-        return _Item(brief)
+        return _Item(f"{brief.rstrip()}. See its comment.\n")
     excerpt = [inert(f"{row.mark} {row.text}") for row in finding.excerpt]
     blocks = [*([fenced(excerpt, "diff")] if excerpt else []), *finding_paragraphs(finding)]
     if finding.replacement:

@@ -1,0 +1,29 @@
+import os
+from pathlib import Path
+
+import click
+
+from brunt.cli.console import say
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--ref", metavar="REF", help="refs/pull/N/head or refs/heads/BRANCH [from Actions].")
+def upload(file: Path, ref: str | None) -> None:
+    """Send a SARIF report to GitHub code scanning.
+
+    It needs GITHUB_TOKEN. A pull request takes a complete scan of its commits,
+    and a branch a complete audit. Anything else is refused, as GitHub closes
+    the alerts that an upload lacks.
+    """
+    from brunt.github import upload as sarif
+    from brunt.github.client import GitHub
+    from brunt.github.upload_checks import check_file
+
+    env = dict(os.environ)
+    analysis, ref = sarif.read_analysis(file), sarif.choose_ref(ref, env)
+    check_file(analysis, ref)
+    with GitHub(env, Path.cwd()) as github:
+        say(f"Uploading {file} to {github.repository} at {ref}, category {analysis.category}")
+        sarif.upload(github, analysis, ref)
+    say("GitHub has processed it.")

@@ -1,0 +1,141 @@
+"""GitHub closes every open alert that an upload lacks. These refuse one that did not recheck it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NoReturn, TypeVar
+from urllib.parse import quote
+
+from brunt.change.filetypes import WITHHELD
+from brunt.errors import BruntError
+from brunt.github.client import GitHub, GitHubError
+from brunt.github.pulls import Commit, Sha, get_pull_request, is_ancestor, starts_early_enough
+from brunt.report.sarif import TOOL, RunFacts
+from brunt.report.value import Value
+from brunt.text import count
+
+Shape = TypeVar("Shape")
+
+
+@dataclass(frozen=True)
+class Analysis:
+    packed: bytes  # the SARIF file, gzipped
+    category: str
+    facts: RunFacts
+    found: frozenset[tuple[str, str]]  # each result's path and rule id
+
+
+class _Ref(Value):
+    object: Commit
+
+
+class _Uploaded(Value):
+    commit_sha: Sha
+    category: str = ""
+
+
+class _Place(Value):
+    path: str = ""
+
+
+class _Instance(Value):
+    category: str = ""
+    location: _Place = _Place()
+
+
+class _Rule(Value):
+    id: str
+
+
+class _Alert(Value):
+    number: int
+    rule: _Rule
+    most_recent_instance: _Instance
+
+
+def check_file(analysis: Analysis, ref: str) -> None:
+    """What can be told without asking GitHub."""
+    facts, scan = analysis.facts, analysis.facts.scan
+    if facts.status != "complete":
+        _refuse(f"the scan is {facts.status}", "Run it again until it is complete.")
+    if facts.findings_cut:
+        _refuse(
+            f"{count(facts.findings_cut, 'finding')} did not fit into the file",
+            "Accept old findings with `brunt baseline`.",
+        )
+    if scan.uncommitted or scan.input in ("staged", "patch") or not scan.head_commit:
+        _refuse("the scan read work that is in no commit", "Commit it, and scan again.")
+    if _pull_number(ref) is None and (scan.input != "audit" or scan.scope):
+        _refuse(
+            "the scan covers only part of the branch",
+            "A branch takes a full `brunt audit`; a change goes to --ref refs/pull/N/head.",
+        )
+
+
+def check_against_github(github: GitHub, analysis: Analysis, ref: str) -> None:
+    if (number := _pull_number(ref)) is None:
+        _check_branch(github, analysis, ref)
+    else:
+        _check_pull_request(github, analysis, number)
+    alerts = _listed(github, _Alert, "/code-scanning/alerts", ref=ref, state="open")
+    if missed := [alert for alert in alerts if _not_rechecked(alert, analysis)]:
+        shown = [f"#{each.number} in {each.most_recent_instance.location.path}" for each in missed]
+        _refuse(
+            f"the scan skipped the file or the vector of {count(len(missed), 'open alert')} "
+            f"({github.quote(', '.join(shown))})",
+            "Scan those too, or dismiss the alerts on GitHub.",
+        )
+
+
+def _check_pull_request(github: GitHub, analysis: Analysis, number: int) -> None:
+    scan, pull = analysis.facts.scan, get_pull_request(github, number)
+    remedy = f"Scan {pull.range}."
+    if scan.head_commit != pull.head.sha:
+        _refuse(f"the scan is not of pull request {number}'s present head", remedy)
+    if not starts_early_enough(github, scan.base_commit, pull):
+        _refuse("the scan leaves out the pull request's earlier commits", remedy)
+
+
+def _check_branch(github: GitHub, analysis: Analysis, ref: str) -> None:
+    """A busy branch moves on during an audit. That is fine unless a later audit got in first."""
+    commit = analysis.facts.scan.head_commit or ""
+    tip = github.get(_Ref, f"/git/ref/{quote(ref.removeprefix('refs/'))}").object.sha
+    if commit == tip:
+        return
+    remedy = "Pull the branch, and audit it again."
+    if not is_ancestor(github, commit, tip):
+        _refuse(f"the audited commit {commit[:12]} is not on {ref}", remedy)
+    uploads = _listed(github, _Uploaded, "/code-scanning/analyses", ref=ref)  # newest first
+    latest = next((each for each in uploads if _same_category(each.category, analysis)), None)
+    if latest and not is_ancestor(github, latest.commit_sha, commit):
+        _refuse(f"GitHub has an audit of the later commit {latest.commit_sha[:12]}", remedy)
+
+
+def _not_rechecked(alert: _Alert, analysis: Analysis) -> bool:
+    instance, facts = alert.most_recent_instance, analysis.facts
+    path, vector = instance.location.path, alert.rule.id.partition("/")[0]
+    if not _same_category(instance.category, analysis) or (path, alert.rule.id) in analysis.found:
+        return False
+    # No reviewer gets a credential file, but it is still searched for secrets.
+    return vector not in facts.scan.vectors or facts.skipped.get(path) not in (None, WITHHELD)
+
+
+def _same_category(category: str, analysis: Analysis) -> bool:
+    return category.removesuffix("/") == analysis.category
+
+
+def _listed(github: GitHub, shape: type[Shape], path: str, **query: str) -> Iterator[Shape]:
+    try:
+        yield from github.pages(shape, path, tool_name=TOOL, **query)
+    except GitHubError as error:
+        if error.status != 404:  # which says that nothing was ever uploaded
+            raise
+
+
+def _pull_number(ref: str) -> int | None:
+    return int(ref.split("/")[2]) if ref.startswith("refs/pull/") else None
+
+
+def _refuse(cause: str, remedy: str) -> NoReturn:
+    raise BruntError(
+        f"Not uploaded: {cause}, so it could close alerts that it did not recheck. {remedy}"
+    )
