@@ -23,6 +23,7 @@ _EXTENSIONS = {
     "lua": "lua",
 }
 _LANGUAGES = {suffix: name for name, all_ in _EXTENSIONS.items() for suffix in all_.split()}
+_FAMILIES = {"typescript": "javascript", "tsx": "javascript", "cpp": "c", "kotlin": "java"}
 
 
 def extension(path: str) -> str:
@@ -33,3 +34,9 @@ def extension(path: str) -> str:
 def language_of(path: str) -> str | None:
     """The ast-grep grammar for this path, if brunt reads its syntax."""
     return _LANGUAGES.get(extension(path))
+
+
+def family(path: str) -> str | None:
+    """Files of one family can use each other's names."""
+    language = "javascript" if extension(path) in ("vue", "svelte") else language_of(path)
+    return _FAMILIES.get(language or "", language)

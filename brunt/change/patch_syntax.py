@@ -55,6 +55,8 @@ def _git_patches(section: str) -> list[FilePatch]:
     headers = {key.partition(" ")[0] if key.startswith("index") else key: value
                for key, value in _HEADER.findall(head)}  # fmt: skip
     files = _parse_hunks(f"--- a\n+++ b\n{rest[start.start() :]}") if start else []
+    if not (files or headers or head.startswith("index ")):
+        raise BruntError(f"The patch is cut short, after 'diff --git {one_line(names)}'. {_REMEDY}")
     old_path, path = _git_paths(names, headers)
     mode = headers.get("new file mode") or headers.get("deleted file mode")
     mode = mode or headers.get("index") or FILE
@@ -129,7 +131,9 @@ def _parse_hunks(text: str) -> list[PatchedFile]:
     for hunk in hunks:
         end = max((line.diff_line_no or 0 for line in hunk), default=len(lines))
         after = next((line for line in lines[end : end + 3] if line[:1] not in ("", "\\")), "")
-        if re.match(r"[+-]| .", after) and not re.match(r"--( ?$|- |-*[\w=-]{8,}$)", after):
+        if re.match(r"[+-]| .|@@(?! -\d)", after) and not re.match(
+            r"--( ?$|- |-*[\w=-]{8,}$)", after
+        ):
             raise BruntError(
                 f"The patch is damaged: a hunk is longer than its @@ line says, "
                 f"at '{one_line(after, 60)}'. {_REMEDY}"

@@ -59,7 +59,7 @@ class Definition:
 
     @property
     def qualified_name(self) -> str:
-        return f"{self.owner}.{self.name}" if self.owner else self.name
+        return ".".join(filter(None, (self.owner, self.name)))
 
 
 def find_definitions(
@@ -73,8 +73,6 @@ def find_definitions(
     around: list[tuple[int, Definition]] = []
     for node in SgRoot(text, language).root().find_all(_rule(language)):
         name = _name(node)
-        if not name:
-            continue
         span = node.range()
         while around and around[-1][0] <= span.start.index:
             around.pop()
@@ -92,7 +90,8 @@ def find_definitions(
             signature_last=places[min(first + signature.count("\n"), last)],
             last=places[last],
         )
-        found.append(definition)
+        if name:
+            found.append(definition)
         around.append((span.end.index, definition))
     return tuple(found)
 

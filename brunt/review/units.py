@@ -71,7 +71,8 @@ def _pieces(file: ChangedFile, size: int) -> Iterator[list[int]]:
     def key(index: int) -> int:
         nonlocal ends, group
         before = file.rows[index - 1]
-        if index > ends and (before.mark == " " or not before.text.strip()):
+        after_a_function = ends > 0 and index == ends + 1
+        if index > ends and (after_a_function or before.mark == " " or not before.text.strip()):
             group += 1
         function = next((each for each in file.definitions_around(index) if each.is_function), None)
         ends = max(ends, function.last if function else 0)

@@ -150,8 +150,14 @@ def _hits(
 ) -> Iterator[Hit]:
     strings = None
     nodes: dict[tuple[tuple[int, int], tuple[int, int]], SgNode] = {}
+    undefined = set()
     for note in notes:
         rule = rules.get(note.code)
+        if note.code == "F821":
+            # Only a name's first use counts. If that is old code, something else provides it.
+            if note.message in undefined:
+                continue
+            undefined.add(note.message)
         if rule is None or note.code == _SYNTAX or (rule.whole_module and not _is_module(file)):
             continue
         if rule.text and strings is None:

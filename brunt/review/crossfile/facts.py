@@ -10,13 +10,14 @@ from brunt.change.model import ChangedFile
 from brunt.report.model import Location
 from brunt.review.candidates import location_of
 from brunt.review.context import context_rows
-from brunt.review.crossfile.subjects import Subject, dropped_words, find_subjects
-from brunt.review.crossfile.uses import TABLE, Source, may_use, read_sources, rows_using
+from brunt.review.crossfile.sources import TABLE, Source, read_sources
+from brunt.review.crossfile.subjects import Subject, dropped_words, find_subjects, module_name
+from brunt.review.crossfile.uses import find_uses
 from brunt.review.gutter import render_rows
 from brunt.text import count, visible
 
 _USES_AT_ONCE = 12
-_LONGEST_CALL = 8
+_LONGEST_CALL = 16
 _CALLERS_OF_A_NEW_RESULT = 3
 _LINES_AFTER_A_CALL = 3
 _LINES_OF_A_TABLE = 10
@@ -52,6 +53,8 @@ class Fact:
             usage = "The schema says:"
         elif not self.total_uses:
             usage = "No remaining use of it was found."
+        elif not self.uses:
+            usage = "Every call that was found fits it."
         else:
             usage = f"The name stands in {count(self.total_uses, 'place')} after the change"
             usage += ":" if len(self.uses) == self.total_uses else ", among them:"
@@ -70,18 +73,21 @@ def find_facts(change: Change) -> list[Fact]:
     for source in sources:
         for word in source.words:
             holding.setdefault(word, []).append(source)
-    facts = [fact for each in subjects for fact in _facts_about(each, holding.get(each.key, []))]
-    return facts + list(_table_facts(dropped, sources))
+    modules = {module_name(path) for path in change.listing.head.files}
+    facts: list[Fact] = []
+    for subject in subjects:
+        rows = find_uses(
+            subject, holding.get(subject.key, []), has_namesake=subject.name in modules
+        )
+        facts += _facts_about(
+            subject, [Use(file, _extent(subject, file, row)) for file, row in rows]
+        )
+    return facts + list(_table_facts(dropped, [each for each in sources if each.has_table]))
 
 
-def _facts_about(subject: Subject, sources: Sequence[Source]) -> Iterator[Fact]:
-    uses = [
-        Use(source.file, _extent(subject, source.file, row))
-        for source in sources
-        if may_use(subject, source.file.path, source.words)
-        for row in rows_using(subject, source)
-    ]
+def _facts_about(subject: Subject, uses: list[Use]) -> Iterator[Fact]:
     total = len(uses)
+    uses = [use for use in uses if _may_break(subject, use)]
     if subject.sort == "result":
         # No call is known to be broken here, so a few from other files stand for them all.
         uses = [use for use in uses if use.file is not subject.file][:_CALLERS_OF_A_NEW_RESULT]
@@ -89,6 +95,15 @@ def _facts_about(subject: Subject, sources: Sequence[Source]) -> Iterator[Fact]:
             return
     for start in range(0, max(1, len(uses)), _USES_AT_ONCE):
         yield Fact(subject, tuple(uses[start : start + _USES_AT_ONCE]), total)
+
+
+def _may_break(subject: Subject, use: Use) -> bool:
+    if subject.resigned is None:
+        return True
+    rows = [use.file.rows[index] for index in use.rows]
+    code = "\n".join(row.text for row in rows if row.mark != "-")
+    rewritten = any(row.mark != " " for row in rows)
+    return subject.resigned.may_break(code, subject.name, rewritten=rewritten)
 
 
 def _extent(subject: Subject, file: ChangedFile, row: int) -> range:
@@ -111,7 +126,7 @@ def _table_facts(
     statements: dict[str, list[Use]] = {}
     for source in sources:
         rows = source.file.rows
-        for row, found in source.rows_matching(TABLE):
+        for row, found in source.rows_matching(TABLE, source.file.head_text):
             limit = min(row + _LINES_OF_A_TABLE, len(rows) - 1)
             ends = (at for at in range(row, limit) if rows[at].text.rstrip()[-1:] in ("", ";", "}"))
             use = Use(source.file, range(row, next(ends, limit) + 1))

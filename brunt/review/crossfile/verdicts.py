@@ -23,7 +23,7 @@ _MOST_CALLEES = 2
 _SHORTEST_EVIDENCE = 6
 _WORD = re.compile(r"[\w-]+")
 _CALL = re.compile(r"(\w+)\s*\(")
-_COMMENT = re.compile(r"\s*(#[ !#]|#$|//|/\*|\* |-- |<!--)")
+_COMMENT = re.compile(r"(?:^\s*(?:#[!#]|\* |-- |<!--)|(?<!\S)(?:# |//|/\*)).*")
 
 
 class Knowledge:
@@ -162,11 +162,9 @@ class Case:
 
     def _is_shown(self, quote: str) -> bool:
         """Comments are the change's own claims about itself, so they prove nothing."""
-        lines = [GUTTER.sub("", line) for line in split_lines(self.evidence) if line[:4] != "=== "]
-        known = "".join(squeeze(line) for line in lines if not _COMMENT.match(line))
-        parts = [GUTTER.sub("", line) for line in split_lines(quote)]
-        code = [squeeze(part) for part in parts if not _COMMENT.match(part)]
-        return len("".join(code)) >= _SHORTEST_EVIDENCE and all(part in known for part in code)
+        known = "".join(_without_comments(self.evidence))
+        quoted = _without_comments(quote)
+        return len("".join(quoted)) >= _SHORTEST_EVIDENCE and all(part in known for part in quoted)
 
 
 def cases(candidates: Sequence[Candidate], knowledge: Knowledge) -> list[Case]:
@@ -195,6 +193,11 @@ def _describe(number: int, candidate: Candidate) -> str:
         f"FINDING {number}: {candidate.severity} {candidate.kind} ({candidate.vector}), {place}"
     )
     return "\n".join([heading, quote_text("\n".join(filter(None, lines)))])
+
+
+def _without_comments(text: str) -> list[str]:
+    lines = [GUTTER.sub("", line) for line in split_lines(text) if not line.startswith("=== ")]
+    return [squeeze(_COMMENT.sub("", line)) for line in lines]
 
 
 def _code(candidate: Candidate) -> str:

@@ -1,0 +1,57 @@
+"""The names that a file has without defining them."""
+
+import re
+from functools import cached_property
+
+from brunt.change.model import ChangedFile
+
+_PYTHON = re.compile(r"^[ \t]*from (?P<module>\S+) import (?P<names>\([^)]*\)|.*)", re.MULTILINE)
+_SCRIPT = re.compile(
+    r"\b(?:import|export|const|let|var) (?:type )?(?P<names>(?:\w+, )?\{[^{}]*\}|\w+)"
+    r"""(?: from | = require\()["'](?P<module>[^"'\n]+)"""
+)
+_ASSIGNED = re.compile(r"^(?:const |let |var )?(\w+)(?:: [^=\n]+)? = ", re.MULTILINE)
+_MEMBER = re.compile(r"^\s+(?:self\.|this\.)?(\w+)(?:: [^=\n]+)? = ", re.MULTILINE)
+_PATTERNS = {"python": _PYTHON, "javascript": _SCRIPT}
+
+
+def imported_names(family: str | None, text: str) -> dict[str, str]:
+    """Each imported name, with the last word of its module: "" for the importer's own package."""
+    pattern = _PATTERNS.get(family or "")
+    found: dict[str, str] = {}
+    for statement in pattern.finditer(text) if pattern else ():
+        module = re.sub(r"(/index)?\.[cm]?[jt]sx?$|/index$", "", statement["module"])
+        last = re.split(r"[./]", module)[-1]
+        names = re.findall(r"\w+", re.sub(r"(#|//).*", "", statement["names"]))
+        found |= {name: last for name in names if name not in ("as", "type")}
+    return found
+
+
+class Bindings:
+    """Names that a file still provides, though not by a definition: imported or assigned."""
+
+    def __init__(self, file: ChangedFile) -> None:
+        self._file = file
+
+    def holds(self, name: str, *, member: bool = False) -> bool:
+        return name in (self._members if member else self._top_level)
+
+    @cached_property
+    def _top_level(self) -> set[str]:
+        file, text = self._file, self._file.head_text
+        # An import under a script's own name provides nothing to others; an export does.
+        exports = "\n".join(re.findall(r"^(?:export|pub use) [^;=(]*", text, re.MULTILINE))
+        names = (
+            imported_names("python", text)
+            if file.language == "python"
+            else re.findall(r"\w+", exports)
+        )
+        return {*names, *_ASSIGNED.findall(text)}
+
+    @cached_property
+    def _members(self) -> set[str]:
+        rows = self._file.rows
+        added = "\n".join(
+            rows[index].text for index in self._file.changed if rows[index].mark == "+"
+        )
+        return set(_MEMBER.findall(added))
