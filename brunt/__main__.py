@@ -1,3 +1,3 @@
 from brunt.cli import main
 
-main()
+main(prog_name="brunt")

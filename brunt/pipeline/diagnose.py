@@ -9,7 +9,6 @@ from typing import Any
 
 import anyio
 
-from brunt.canary.library import load_library
 from brunt.change.git import Git
 from brunt.change.model import ChangedFile, Row
 from brunt.change.ranges import list_staged, list_working_tree
@@ -58,7 +57,6 @@ def diagnose(
         policy = load_policy(
             listing, overrides, folder=folder, config_file=config, trust_change=True
         )
-        load_library(policy.team_canaries)
         settings = policy.settings
         yield Check(name, True, f"vectors: {', '.join(each.name for each in policy.vectors)}")
     except BruntError as error:

@@ -8,7 +8,6 @@ import anyio
 from anyio.abc import TaskGroup, TaskStatus
 
 from brunt.canary.check import run_trial, trial_result
-from brunt.canary.library import load_library
 from brunt.canary.trial import Trial
 from brunt.change.model import ChangedFile, Row
 from brunt.pipeline.job import Job
@@ -50,7 +49,7 @@ class Vigil:
             return
         self._trial = Trial(
             plan.units or [_empty_host(facts[0].subject.file.path) for facts in plan.shards],
-            load_library(self._job.policy.team_canaries),
+            self._job.policy.canaries,
             vectors=[vector.name for vector in plan.requests.vectors],
             rng=random.Random(),
             exactly=settings.canaries,
@@ -72,7 +71,7 @@ class Vigil:
             unanswered = host in self._trial.unanswered_hosts
             why = f"its canaries got no answer: {self._last_failure}" if unanswered else _HIDING
             self._ledger.fail(host, why)
-        for host in self._trial.hiding_hosts:
+        for host in sorted({*self._trial.hiding_hosts} - {*self._trial.unanswered_hosts}):
             self._fail_company(host)
         if result.verdict == "trusted":
             self._client.confirm(result.model_dump_json())

@@ -5,8 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from brunt.canary.library import Library, load_library
+from brunt.change.gate import clear
 from brunt.change.listing import Listing
 from brunt.change.load import Exclusion
+from brunt.change.model import unchanged_file
 from brunt.errors import BruntError
 from brunt.policy.baseline import Baseline, parse_baseline
 from brunt.policy.config import CONFIG_FILES, Config, leaves_repository, parse_config
@@ -27,7 +30,7 @@ class Policy:
     vectors: tuple[Vector, ...]
     guidelines: str
     baseline: Baseline
-    team_canaries: Mapping[str, str]
+    canaries: Library
     excluded: Exclusion
     trust: Trust
     notes: tuple[str, ...]
@@ -65,7 +68,7 @@ def load_policy(
         vectors=select_vectors(settings.vectors, config.custom_vectors),
         guidelines=guidelines,
         baseline=_load_baseline(trust, settings, named_baseline),
-        team_canaries={path: decode(data) for path, data in trust.read(canary_files).items()},
+        canaries=_load_canaries(trust.read(canary_files), config, env),
         excluded=load_exclusion(listing, trust, settings.ignore),
         trust=trust,
         notes=(*trust.notes, *cuts),
@@ -98,6 +101,12 @@ def merge_settings(
             "Settings cannot name a model file outside the repository. Use --model or BRUNT_MODEL."
         )
     return settings
+
+
+def _load_canaries(files: Mapping[str, bytes], config: Config, env: Mapping[str, str]) -> Library:
+    cleared = clear([unchanged_file(path, decode(data)) for path, data in files.items()], env)
+    known = [vector.name for vector in select_vectors((), config.custom_vectors)]
+    return load_library({each.file.path: each.file.head_text for each in cleared}, known)
 
 
 def _load_baseline(trust: Trust, settings: Settings, named: Path | None) -> Baseline:

@@ -68,7 +68,7 @@ class _Page:
             if text:
                 yield from self.labelled(f"{label} {text}", label, None, "  ")
         for line in finding.replacement.split("\n") if finding.replacement else ():
-            yield style(f"  {'':>{digits}}  | {inert(line.expandtabs(4))}", fg="green")
+            yield style(f"  {'':>{digits}} =| {inert(line.expandtabs(4))}", fg="green")
 
     def asides(self, report: Report) -> Iterator[str]:
         for reason, paths in wording.by_reason(report.files_in("skipped")).items():

@@ -56,7 +56,7 @@ def test_a_reviewer_that_flags_every_line_is_untrusted(change, model, scan):
 
 
 def test_canaries_go_first_and_a_rejected_reviewer_is_sent_no_more(repo, model, scan):
-    body = "".join(f"value_{n} = compute({n}, 'some text to fill the line')\n" for n in range(90))
+    body = "".join(f"value_{n} = max({n}, 'some text to fill the line')\n" for n in range(90))
     repo.change({}, {f"m{n}.py": body for n in range(30)})
     model.awake = lambda prompt: False
     run = scan("--concurrency", "1")

@@ -76,6 +76,9 @@ class Model(Simulator):
         """Report every shown line that holds `text`."""
         self._flags.append((text, job, fields))
 
+    def forget_flags(self):
+        self._flags.clear()
+
     def asked(self, job):
         return [prompt for prompt in self.prompts if job_of(prompt) == job]
 

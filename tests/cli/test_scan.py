@@ -1,0 +1,193 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import anyio
+import jsonschema
+import pytest
+
+import brunt as package
+from brunt.report.model import load_report
+from tests.support.scanning import COMMAND
+
+ROOT = Path(__file__).parents[2]
+SQL = 'def find(db, name):\n    return db.execute(f"SELECT * FROM t WHERE name = {name}")\n'
+SHELL = 'const { exec } = require("child_process");\n\nfunction ls(d) {\n  exec(`ls ${d}`);\n}\n'
+RULES = ("scan", "master..HEAD", "--provider", "rules")
+
+
+@pytest.fixture
+def buggy(repo):
+    return repo.change({"keep.txt": ""}, {"db.py": SQL, "web/run.js": SHELL, "notes.md": "Hi\n"})
+
+
+def test_rules_find_injections_on_the_right_lines_and_skip_what_they_do_not_cover(buggy, scan):
+    run = scan("--provider", "rules")
+    assert (run.exit_code, run.places) == (1, [("db.py", 2), ("web/run.js", 4)])
+    assert run.reasons["notes.md"] == "no rule covers .md files"
+    assert "no model was tested" in run.stderr
+
+
+def test_text_reads_like_a_compilers(repo, model, brunt):
+    repo.change({"a.py": "def f(a):\n    return a\n"}, {"a.py": "def f(a):\n    return 1 / a\n"})
+    model.flag("1 / a", title="Divides by zero", scenario="f(0) raises.", replacement="return a")
+    model.verdicts = lambda prompt: [{"id": 1, "action": "keep"}]
+    *body, closing = brunt("scan", "master..HEAD").stdout.splitlines()
+    assert body[2:] == [
+        "a.py:2: high: Divides by zero [correctness/logic]",
+        "  1  | def f(a):",
+        "    -|     return a",
+        "> 2 +|     return 1 / a",
+        "  why: f(0) raises.",
+        "  fix: Mend it.",
+        "    =|     return a",
+        "",
+    ]
+    assert closing.startswith(
+        "FAILED: 1 finding, 1 gating (--fail-on high). 1 of 1 file reviewed; 3/3 canaries caught"
+    )
+
+
+@pytest.mark.parametrize(
+    ("level", "code"), [("low", 1), ("HIGH", 1), ("critical", 0), ("never", 0)]
+)
+def test_fail_on_sets_the_gate(buggy, brunt, level, code):
+    assert brunt(*RULES, "--fail-on", level).exit_code == code
+
+
+@pytest.mark.parametrize("head", [{}, {"logo.png": b"\0"}])
+def test_reviewing_nothing_never_reads_as_a_clean_review(repo, model, brunt, scan, head):
+    repo.change({}, head)
+    run = brunt("scan", "master..HEAD")
+    assert (run.exit_code, model.bodies) == (0, [])
+    assert "NOTHING REVIEWED" in run.stdout
+    assert "no findings" not in run.stdout
+    assert list(scan().states) == list(head)
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        (("--vectors", "secrity"), "Did you mean 'security'"),
+        (("--runs", "0"), "'runs' cannot be 0"),
+        (("--min-votes", "2"), "nothing could ever gate"),
+        (("--staged",), "only one of"),
+        (("--diff", "a..b"), "range once"),
+        (("--scope", "nowhere"), "No file of the repository"),
+        (("--config", "missing.yaml"), "Cannot read"),
+        (("--canaries", "4", "--no-canary"), "either"),
+        (("--output", "db.py/out.json"), "Cannot write"),
+        (("--provider", "anthropc"), "anthropic"),
+    ],
+)
+def test_bad_usage_exits_2_before_anything_is_sent(buggy, model, brunt, options, words):
+    run = brunt("scan", "master..HEAD", *options)
+    assert (run.exit_code, run.stdout, model.bodies) == (2, "", [])
+    assert words in run.stderr
+
+
+def test_scope_lists_the_rest_as_skipped(buggy, brunt):
+    run = brunt(
+        "scan", "--diff", "master..HEAD", "--provider=rules", "--scope=web/", "--format=json"
+    )
+    assert run.places == [("web/run.js", 4)]
+    assert run.reasons["db.py"] == "outside --scope"
+
+
+def test_one_scan_writes_several_formats(buggy, brunt, tmp_path):
+    run = brunt(*RULES, "-o", tmp_path / "new/r.json", "-o", tmp_path / "r.sarif")
+    assert "db.py:2: high" in run.stdout
+    assert load_report(tmp_path / "new/r.json").exit_code == run.exit_code == 1
+    assert len(json.loads((tmp_path / "r.sarif").read_text())["runs"][0]["results"]) == 2
+    assert brunt(*RULES, "--format", "json", "-o", tmp_path / "report").stdout == ""
+    assert len(load_report(tmp_path / "report").findings) == 2
+
+
+def test_a_dry_run_sends_nothing_and_comes_close(buggy, model, brunt, scan):
+    model.model = "claude-sonnet-5-6"
+    planned = scan("--dry-run", "--model", model.model, "--vectors", "correctness").report
+    assert "DRY RUN" in brunt("scan", "master..HEAD", "--dry-run").stdout
+    assert model.bodies == []
+    assert {each["state"] for each in planned["files"]} == {"review"}
+    used = scan("--model", model.model, "--vectors", "correctness").report["usage"]
+    for key in ("requests", "input_tokens", "cost_usd"):
+        assert planned[key] == pytest.approx(used[key], rel=0.2)
+
+
+def test_an_audit_reviews_whole_files(buggy, brunt):
+    buggy.git("switch", "-qC", "master")
+    options = ("--provider", "rules", "--format", "json")
+    assert brunt("audit", *options).places == [("db.py", 2), ("web/run.js", 4)]
+    assert brunt("audit", "web", *options).states == {"web/run.js": "reviewed"}
+
+
+def test_reports_fit_the_published_schema(buggy, model, brunt, scan):
+    schema = brunt("schema").stdout
+    assert schema == (ROOT / "docs/report.schema.json").read_text(), "run `brunt schema`"
+    jsonschema.validate(scan().report, json.loads(schema))
+
+
+def test_python_callers_get_the_report(buggy, capsys):
+    report = package.scan("master..HEAD", repo=buggy.path, provider="rules", scope="db.py")
+    assert [(each.path, each.line) for each in report.findings] == [("db.py", 2)]
+    patch = buggy.git("diff", "master")
+    later = anyio.run(lambda: package.scan_async(patch=patch, repo=buggy.path, provider="rules"))
+    assert (later.exit_code, len(later.findings), *capsys.readouterr()) == (1, 2, "", "")
+    with pytest.raises(package.BruntError, match="Did you mean 'runs'"):
+        package.scan(repo=buggy.path, run=3)
+
+
+def test_doctor_tries_a_real_request_and_names_the_fix(buggy, model, brunt):
+    run = brunt("doctor")
+    assert (run.exit_code, len(model.asked("review"))) == (0, 1)
+    model.fault = lambda prompt: "401"
+    buggy.write({"brunt.config.yaml": "rnus: 2\n"})
+    run = brunt("doctor")
+    assert run.exit_code == 2
+    assert all(words in run.stdout for words in ("ANTHROPIC_API_KEY", "Did you mean 'runs'"))
+
+
+def test_help_and_completion_load_no_heavy_library():
+    env = os.environ | {"_BRUNT_COMPLETE": "bash_complete", "COMP_CWORD": "3"}
+    env["COMP_WORDS"] = "brunt scan --provider ol"
+    done = subprocess.run(
+        [sys.executable, "-Ximporttime", "-m", "brunt"], env=env, capture_output=True
+    )
+    assert done.stdout == b"plain,ollama\n"
+    done = subprocess.run(
+        [sys.executable, "-Ximporttime", "-m", "brunt", "-h"], capture_output=True
+    )
+    assert b"scan" in done.stdout
+    assert not any(name in done.stderr for name in (b"pydantic", b"anyio", b"httpx", b"yaml"))
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_gives_the_partial_report_and_a_rerun_pays_for_the_rest(repo, model, scan, number):
+    lines = "".join(f"v{n} = max({n}, 'some text to fill the line')\n" for n in range(90))
+    repo.change({}, {"a.py": lines + "input()\n", "b.py": lines})
+    model.flag("input()")
+    reached, release = threading.Event(), threading.Event()
+
+    def stall(prompt):
+        if "=== b.py" in prompt and not reached.is_set():
+            reached.set()
+            release.wait(30)
+        return True
+
+    model.awake = stall
+    options = ["--no-canary", "--concurrency", "1"]
+    command = [*COMMAND, "scan", "master..HEAD", "--format", "json", *options]
+    with subprocess.Popen(command, cwd=repo.path, stdout=subprocess.PIPE) as process:
+        assert reached.wait(30)
+        process.send_signal(number)
+        report = json.loads(process.communicate(timeout=20)[0])
+    release.set()
+    assert (process.returncode, len(report["findings"])) == (3, 1)
+    assert [each["reason"] for each in report["files"]] == [None, "the scan was interrupted"]
+    model.prompts.clear()
+    assert scan(*options).exit_code == 1
+    assert ["=== b.py" in prompt for prompt in model.asked("review")] == [True]

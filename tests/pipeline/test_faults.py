@@ -1,0 +1,136 @@
+"""Whatever goes wrong at the provider, a scan completes or says why it did not."""
+
+import random
+
+import pytest
+
+from benchmarks.standin import FAULTS
+from brunt.providers import retry
+from tests.support.scanning import job_of
+
+CAUSES = {
+    "401": "API_KEY",
+    "404": "--model",
+    "429": "429",
+    "500": "500",
+    "529": "529",
+    "prose": "JSON",
+    "empty": "empty",
+    "truncated": "cut off",
+    "refusal": "refus|filter",
+    "wrong-shape": "findings",
+    "error-in-200": "overloaded",
+    "reset": "connection",
+}
+FINAL = ("401", "404", "refusal")
+
+
+def module(name, lines):
+    return "".join(f"{name}_{n} = max({n}, 'text to fill the line')\n" for n in range(lines))
+
+
+@pytest.fixture(autouse=True)
+def short_waits(monkeypatch):
+    monkeypatch.setattr(retry, "FIRST_WAIT", 0.001)
+    monkeypatch.setattr(retry, "LONGEST_WAIT", 0.001)
+
+
+@pytest.fixture(params=["anthropic", "openai"])
+def api_scan(request, model, scan, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "made-up")
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{model.url}/v1")
+    return lambda *args: scan("--provider", request.param, "--no-canary", *args)
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_lasting_fault_never_passes_and_is_named(repo, model, api_scan, fault):
+    repo.change({}, {"a.py": module("a", 2), "b.py": module("b", 1)})
+    model.fault = lambda prompt: fault
+    run = api_scan("--retries", "1")
+    assert run.exit_code == (2 if fault in ("401", "404") else 3)
+    assert run.states == {"a.py": "failed", "b.py": "failed"}
+    for text in (run.reasons["a.py"], run.stderr):
+        assert any(cause in text for cause in CAUSES[fault].split("|")), text
+
+
+@pytest.mark.parametrize("fault", [None, *(each for each in FAULTS if each not in FINAL)])
+def test_a_passing_fault_loses_nothing(repo, model, api_scan, fault):
+    repo.change({}, {f"{name}.py": module(name, 80) for name in "abcdef"})
+    dice = random.Random(0)
+    model.fault = lambda prompt: fault if dice.random() < 0.3 else None
+    model.flag("f_79 =", severity="low")
+    run = api_scan()
+    assert (run.exit_code, set(run.states.values())) == (0, {"reviewed"})
+    assert run.places == [("f.py", 80)]
+    assert (run.report["usage"]["requests"] > 8) == bool(fault)
+
+
+def test_a_file_over_the_context_is_split_and_its_last_line_is_reviewed(repo, model, scan):
+    repo.change({}, {"big.py": module("big", 400), "small.py": "x = 1\n"})
+    model.context = 1100
+    model.flag("big_399 =")
+    run = scan()
+    assert (run.exit_code, run.places) == (1, [("big.py", 400)])
+    sent = len(model.bodies)
+    assert scan().places == run.places
+    assert len(model.bodies) == sent
+
+
+def test_a_refusal_fails_one_file_and_not_its_neighbours(repo, model, scan):
+    repo.change({}, {"a.py": "a = 1\n", "b.py": "exploit = 1\n", "c.py": "c = 1\n"})
+    model.fault = lambda prompt: "refusal" if "exploit =" in prompt else None
+    run = scan()
+    assert run.exit_code == 3
+    assert run.states == {"a.py": "reviewed", "b.py": "failed", "c.py": "reviewed"}
+    assert run.report["canaries"]["verdict"] == "trusted"
+
+
+@pytest.mark.parametrize("fault", ["404", "500"])
+def test_findings_stay_when_their_verdicts_fail(repo, model, scan, brunt, fault):
+    repo.change({}, {"a.py": "input()\n"})
+    model.flag("input()")
+    model.fault = lambda prompt: fault if job_of(prompt) == "verdicts" else None
+    run = scan("--retries", "0", "--no-canary")
+    assert (run.exit_code, run.places, run.states) == (3, [("a.py", 1)], {"a.py": "reviewed"})
+    assert {"cross-file": "failed"}.items() <= {
+        each["name"]: each["state"] for each in run.report["stages"]
+    }.items()
+    text = brunt("scan", "master..HEAD", "--retries", "0", "--no-canary").stdout
+    assert "unverified" in text
+    assert "FAILED STEP cross-file" in text
+    assert {body["model"] for body in model.bodies} == {model.model}
+
+
+def test_usage_is_what_the_provider_counted(repo, model, scan):
+    repo.change({}, {"a.py": module("a", 50)})
+    model.model = "claude-sonnet-5-6"
+    usage = scan("--model", model.model).report["usage"]
+    for key in ("requests", "input_tokens", "output_tokens"):
+        assert usage[key] == model.totals[key]
+    expected = (usage["input_tokens"] * 2 + usage["output_tokens"] * 10) / 1e6
+    assert usage["cost_usd"] == pytest.approx(expected)
+
+
+def test_a_cap_holds_the_riskiest_file_goes_first_and_a_rerun_pays_for_the_rest(repo, model, scan):
+    risky = module("login", 100) + "check_password(session)\n"
+    repo.change({}, {"a.py": module("a", 110), "b.py": module("b", 110), "z_auth.py": risky})
+    model.model = "claude-sonnet-5-6"
+    options = ("--model", model.model, "--no-canary", "--max-tokens", "500", "--concurrency", "3")
+    run = scan(*options, "--max-cost", "0.036")
+    assert (run.exit_code, run.states["z_auth.py"]) == (3, "reviewed")
+    assert run.report["usage"]["cost_usd"] <= 0.036
+    [left] = [path for path, state in run.states.items() if state == "failed"]
+    assert "--max-cost" in run.reasons[left]
+    model.prompts.clear()
+    assert scan(*options).exit_code == 0
+    assert [f"=== {left}" in prompt for prompt in model.asked("review")] == [True]
+
+
+def test_without_a_model_the_rules_run_and_the_scan_is_incomplete(repo, scan, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "")
+    repo.change({}, {"a.py": "def f(text):\n    return eval(text)\n"})
+    run = scan()
+    assert (run.exit_code, run.places, run.states) == (3, [("a.py", 2)], {"a.py": "failed"})
+    assert "--provider rules" in run.stderr
+    assert scan("--provider", "rules").exit_code == 1
+    assert scan("--provider", "anthropic").exit_code == 2
