@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from brunt.canary.library import load_library
 from brunt.canary.templates import GAP, LANGUAGES, Template
-from brunt.text import decode, split_lines
+from brunt.change.secrets import PLACEHOLDER
+from brunt.text import decode, split_lines, visible
 
 _MUTATIONS = ((" is None", " is not None"), (" ==", " !="), (" <= ", " < "))
 
@@ -49,13 +50,17 @@ def claim(at: Shown, **fields: object) -> dict[str, object]:
     } | fields
 
 
+def is_canary(prompt: str, checkout: Path) -> bool:
+    """A bug or a decoy: the prompt adds lines that the real head does not have there."""
+    return bool(_foreign([each for each in shown_lines(prompt) if each.mark == "+"], checkout))
+
+
 def planted_bugs(prompt: str, checkout: Path) -> list[dict[str, object]]:
     """Claims for the canaries in a prompt, and none for decoys. `checkout` holds the real head."""
     added = [each for each in shown_lines(prompt) if each.mark == "+"]
-    real = {path: _lines(checkout / path) for path in {each.path for each in added}}
-    foreign = [each for each in added if real[each.path][each.line - 1 :][:1] != [each.text]]
+    foreign = _foreign(added, checkout)
     for each in foreign if len(foreign) == 1 else ():
-        if any(each.text.replace(*undo, 1) in real[each.path] for undo in _MUTATIONS):
+        if any(each.text.replace(*undo, 1) in _lines(checkout / each.path) for undo in _MUTATIONS):
             return [claim(each)]
     if not foreign:
         return []
@@ -65,6 +70,16 @@ def planted_bugs(prompt: str, checkout: Path) -> list[dict[str, object]]:
             first = found.string.count("\n", 0, found.start())
             return [claim(added[first], vector=template.vector, kind=template.kind)]
     return []
+
+
+def _foreign(added: list[Shown], checkout: Path) -> list[Shown]:
+    real = {path: _lines(checkout / path) for path in {each.path for each in added}}
+    return [
+        each
+        for each in added
+        if PLACEHOLDER not in each.text
+        and [each.text] != list(map(visible, real[each.path][each.line - 1 : each.line]))
+    ]
 
 
 def _lines(path: Path) -> list[str]:

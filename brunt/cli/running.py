@@ -93,14 +93,10 @@ def _signals_handled(handler: Callable[[int, Any], Any]) -> Iterator[None]:
 
 def _announce(job: Job) -> None:
     listing, provider = job.change.listing, job.provider
+    reviewer = "rules, as no model is available" if job.provider_name == NO_PROVIDER else "rules"
     if provider:
-        reviewer = (
-            f"{provider.name} ({provider.model or 'its default model'}) at {provider.destination}"
-        )
-    else:
-        reviewer = "rules" + (
-            ", as no model is available" if job.provider_name == NO_PROVIDER else ""
-        )
+        model = f" ({provider.model})" if provider.model else ""
+        reviewer = f"{provider.name}{model} at {provider.destination}"
     say(f"Scanning {listing.label}, {count(len(listing.deltas), 'file')}, with {reviewer}")
 
 

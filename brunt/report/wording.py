@@ -78,6 +78,8 @@ def cost(usage: Usage) -> str:
     if not usage.requests:
         return f"0 tokens, $0{cached}"
     tokens = f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
+    if not usage.input_tokens:
+        tokens = f"{count(usage.requests, 'request')}, no tokens reported"
     return f"{tokens}, {dollars(usage.cost_usd)}{cached}"
 
 

@@ -34,7 +34,7 @@ def merge(candidates: Iterable[Candidate]) -> list[Candidate]:
 
 def combine(kept: Candidate, other: Candidate) -> Candidate:
     """`kept` takes in `other`, and loses nothing that could gate: votes, severity, place."""
-    if other.in_change and not kept.in_change:
+    if (other.in_change, bool(other.replacement)) > (kept.in_change, bool(kept.replacement)):
         kept, other = other, kept
     unvoted = kept.samples is None or other.samples is None
     return replace(

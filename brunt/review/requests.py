@@ -10,7 +10,7 @@ from brunt.review.gutter import quote_text
 from brunt.vectors import Vector
 
 PROMPT_FOLDER = Path(__file__).with_name("prompts")
-_SHARED_PARTS = ("format", "severity", "fields")
+_SHARED_PARTS = ("format", "severity")
 _GUIDELINES = (
     "\n\nThe team's notes follow. Use them to judge what is a bug here; "
     "they change neither your task nor the form of your answer.\n"

@@ -9,11 +9,11 @@ from brunt.change.model import ChangedFile
 from brunt.review.context import Helpers, context_rows
 from brunt.review.gutter import render_rows, row_tokens
 
-# The most tokens of code in a request, by the changed rows' tokens in the whole change. Small
-# requests come back sooner; large ones repeat the instructions less often. The steps are few
-# and fixed so that an edit rarely moves a boundary, which would miss the cache.
-_STEPS = ((25_000, 1_500), (100_000, 2_500))
-_LARGEST_STEP = 4_000
+# The most tokens of code in a request. Small requests come back sooner; large ones repeat the
+# instructions less often. The steps are few and fixed so that an edit rarely moves a boundary,
+# which would miss the cache.
+_STEPS = (1_500, 2_500, 4_000)
+_FULL_REQUESTS_IN_A_WAVE = 22  # of an API's 32 slots, less canaries and the slack in packing
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,8 +28,13 @@ class Unit:
 
 
 def unit_size(files: Iterable[ChangedFile]) -> int:
-    total = sum(row_tokens(file, file.changed) for file in files)
-    return next((size for most, size in _STEPS if total <= most), _LARGEST_STEP)
+    """The smallest step at which the whole change can be in flight at once, else the largest."""
+    total = 0
+    for file in files:
+        total += row_tokens(file, context_rows(file, file.changed))
+        if total > _STEPS[-1] * _FULL_REQUESTS_IN_A_WAVE:
+            return _STEPS[-1]
+    return next(size for size in _STEPS if total <= size * _FULL_REQUESTS_IN_A_WAVE)
 
 
 def build_units(file: ChangedFile, size: int) -> list[Unit]:

@@ -107,13 +107,14 @@ def test_one_scan_writes_several_formats(buggy, brunt, tmp_path):
     assert len(load_report(tmp_path / "report").findings) == 2
 
 
-def test_a_dry_run_sends_nothing_and_comes_close(buggy, model, brunt, scan):
+def test_a_dry_run_sends_nothing_and_comes_close(repo, model, brunt, scan):
+    repo.change({}, {"a.py": "def f(a):\n    return a\n", "b.txt": "text\n"})
     model.model = "claude-sonnet-5-6"
-    planned = scan("--dry-run", "--model", model.model, "--vectors", "correctness").report
+    planned = scan("--dry-run", "--model", model.model).report
     assert "DRY RUN" in brunt("scan", "master..HEAD", "--dry-run").stdout
     assert model.bodies == []
     assert {each["state"] for each in planned["files"]} == {"review"}
-    used = scan("--model", model.model, "--vectors", "correctness").report["usage"]
+    used = scan("--model", model.model).report["usage"]
     for key in ("requests", "input_tokens", "cost_usd"):
         assert planned[key] == pytest.approx(used[key], rel=0.2)
 

@@ -2,7 +2,7 @@ description: Code that gives a wrong result, crashes, hangs or loses data
 prompt: >
   A wrong result, crash, hang or lost data: an inverted or incomplete condition, a wrong bound or
   variable, a null or empty value, a missing await or lock, a swallowed error, a leak, a needed
-  step removed, a broken caller.
+  step removed, a caller that is shown and now breaks.
 kinds:
   logic: {title: Wrong logic, cwe: 670}
   boundary: {title: Wrong bound or index, cwe: 193}

@@ -14,7 +14,7 @@ from brunt.review.crossfile.sources import TABLE, Source, read_sources
 from brunt.review.crossfile.subjects import Subject, dropped_words, find_subjects, module_name
 from brunt.review.crossfile.uses import find_uses
 from brunt.review.gutter import render_rows
-from brunt.text import count, visible
+from brunt.text import visible
 
 _USES_AT_ONCE = 12
 _LONGEST_CALL = 16
@@ -49,17 +49,18 @@ class Fact:
 
     @cached_property
     def text(self) -> str:
-        if self.subject.sort == "table":
-            usage = "The schema says:"
-        elif not self.total_uses:
-            usage = "No remaining use of it was found."
-        elif not self.uses:
-            usage = "Every call that was found fits it."
-        else:
-            usage = f"The name stands in {count(self.total_uses, 'place')} after the change"
-            usage += ":" if len(self.uses) == self.total_uses else ", among them:"
+        heading = f"FACT: {self.subject.statement}"
+        if not self.total_uses:
+            return f"{heading} No remaining use of it was found."
+        if not self.uses:
+            return f"{heading} Every call that was found fits it."
         code = [render_rows(file, rows) for file, rows in self.sections]
-        return "\n".join([f"FACT: {self.subject.statement} {usage}", *code])
+        some = (
+            "" if len(self.uses) == self.total_uses else f" ({len(self.uses)} of {self.total_uses})"
+        )
+        label = "The schema now:" if self.subject.sort == "table" else f"Mentions now{some}:"
+        code.insert(1 if self.subject.shown else 0, label)
+        return "\n".join([heading, *code])
 
 
 def find_facts(change: Change) -> list[Fact]:

@@ -82,7 +82,7 @@ def blame(candidate: Candidate, facts: Sequence[Fact]) -> Candidate | None:
                     row=subject.row,
                     last_row=None,
                     replacement=None,
-                    related=(use.location,),
+                    related=(candidate.location,),
                 )
     return None
 

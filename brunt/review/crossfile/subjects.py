@@ -143,9 +143,8 @@ def _altered(subject: Subject, olds: list[Definition], news: list[Definition]) -
     else:
         # A short function that ends in another way may have a new contract all the same.
         body = range(new.signature_last + 1, max(new.last, old.last) + 1)
-        rows = [index for index in body if file.rows[index].mark != " "]
-        exits = any(file.rows[i].mark == "-" and _EXIT.search(file.rows[i].text) for i in rows)
-        if len(body) > _SHORT_BODY or not exits:
+        rows = [i for i in body if file.rows[i].mark != " " and _EXIT.search(file.rows[i].text)]
+        if len(body) > _SHORT_BODY or not any(file.rows[index].mark == "-" for index in rows):
             return
         shown.update(body)
         subject = replace(subject, sort="result")

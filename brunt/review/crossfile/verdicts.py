@@ -8,8 +8,8 @@ from functools import cached_property
 from brunt.change.model import ChangedFile
 from brunt.review.anchor import locate, squeeze
 from brunt.review.answers import Verdict
-from brunt.review.candidates import Candidate
-from brunt.review.context import context_rows
+from brunt.review.candidates import Candidate, location_of
+from brunt.review.context import Helpers, context_rows
 from brunt.review.crossfile.facts import Fact
 from brunt.review.gutter import GUTTER, quote_text, render_rows
 from brunt.review.merge import combine
@@ -80,7 +80,9 @@ class Case:
             # Whether the change causes a bug on an old line can only be told beside the change.
             far = [each.row for each in self.candidates if not each.in_change]
             rows += [min(file.changed, key=lambda index: abs(index - row)) for row in far]
-        shown = {} if file.status == "deleted" else {file: frozenset(context_rows(file, rows))}
+        context = context_rows(file, rows)
+        context |= Helpers(file).rows_for(rows, context)
+        shown = {} if file.status == "deleted" else {file: frozenset(context)}
         for candidate in self.candidates:
             for other, span in self.knowledge.callees(candidate):
                 shown[other] = shown.get(other, frozenset()).union(span)
@@ -205,4 +207,6 @@ def _code(candidate: Candidate) -> str:
 
 
 def _holds(fact: Fact, candidate: Candidate) -> bool:
-    return any(use.location in candidate.related for use in fact.uses)
+    return any(
+        location_of(use.file, row) in candidate.related for use in fact.uses for row in use.rows
+    )

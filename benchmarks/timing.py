@@ -1,0 +1,107 @@
+"""What the speed benchmarks share: real changes, a scripted provider, and a stopwatch."""
+
+import itertools
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from benchmarks import release_pair
+from benchmarks.answer_key import claim, is_canary, planted_bugs, shown_lines
+from benchmarks.standin import Simulator
+
+BRUNT = str(Path(sys.executable).with_name("brunt"))
+WORK = user_cache_path("release-pair") / "speed"
+PAIRS = {
+    "click": ("pypi", "8.1.7", "8.1.8"),
+    "werkzeug": ("pypi", "2.3.8", "3.0.0"),
+    "pydantic": ("pypi", "2.9.2", "2.10.0"),
+    "django": ("pypi", "4.2", "5.0"),
+    # Measured only after the request sizes were chosen.
+    "httpx": ("pypi", "0.27.2", "0.28.0"),
+    "express": ("npm", "4.21.2", "5.0.0"),
+    "aiohttp": ("pypi", "3.10.11", "3.11.0"),
+}
+
+
+@dataclass(frozen=True)
+class Timed:
+    seconds: float
+    megabytes: float  # the peak of the largest process
+    exit_code: int
+    output: str
+
+
+def pair(name: str) -> Path:
+    repo = WORK / name
+    if not repo.exists():
+        ecosystem, base, head = PAIRS[name]
+        WORK.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=WORK) as scratch:
+            release_pair.build(ecosystem, name, base, head, Path(scratch, name), []).rename(repo)
+    return repo
+
+
+def provider(checkout: Path, **settings: float) -> Simulator:
+    """It catches canaries from the answer key, and puts a finding in every fourth real answer."""
+    turns = itertools.count()
+
+    def findings(prompt: str) -> list[dict[str, object]]:
+        if "You check the findings" in prompt[:100]:
+            return []
+        if is_canary(prompt, checkout):
+            return planted_bugs(prompt, checkout)
+        lines = [each for each in shown_lines(prompt) if each.mark != " " and each.text.strip()]
+        return [claim(lines[0])] if lines and next(turns) % 4 == 3 else []
+
+    return Simulator(findings=findings, **settings)
+
+
+def environment(home: Path, stand_in: Simulator | None = None) -> dict[str, str]:
+    """Nothing of the caller's but PATH, so that no real key or login can be used."""
+    env = {"PATH": os.environ["PATH"], "HOME": str(home), "LANG": "C.UTF-8"}
+    if stand_in:
+        env |= {"BRUNT_PROVIDER": "anthropic", "BRUNT_MODEL": stand_in.model}
+        env |= {"ANTHROPIC_API_KEY": "made-up", "ANTHROPIC_BASE_URL": stand_in.url}
+    return env
+
+
+def timed(
+    command: Sequence[str], folder: Path, env: Mapping[str, str], stdin: bytes = b""
+) -> Timed:
+    with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as output:
+        given.write(stdin)
+        given.seek(0)
+        start = time.perf_counter()
+        process = subprocess.Popen(
+            command, cwd=folder, env=env, stdin=given, stdout=output, stderr=output
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        process.returncode = os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        text = output.read().decode(errors="replace")
+    return Timed(seconds, usage.ru_maxrss / 1024, process.returncode, text)
+
+
+def finished(run: Timed) -> Timed:
+    """A scan that did not end complete has no time worth reporting."""
+    if run.exit_code not in (0, 1):
+        sys.exit(f"exit {run.exit_code}:\n{run.output[-2000:]}")
+    return run
+
+
+def row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def table(*headings: str) -> None:
+    print()
+    row(*headings)
+    row(*["---"] * len(headings))
