@@ -1,0 +1,73 @@
+"""Scores a reviewer on the release pairs of cases.jsonl, which are model-labelled.
+
+    python -m benchmarks.quality --provider anthropic [--only ID ...] [--folder DIR]
+
+Any other option goes to `brunt bench run`. The pairs are rebuilt once, with pip and npm, in DIR.
+The run and its report are stored there too, out of reach of this checkout's own settings.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from itertools import groupby
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from benchmarks.release_pair import build, git
+
+CASES = Path(__file__).with_name("cases.jsonl")
+BRUNT = [sys.executable, "-m", "brunt"]
+
+
+def rebuild(pairs: list[dict], folder: Path) -> None:
+    for pair in pairs:
+        if not (folder / pair["id"]).exists():
+            print(f"Building {pair['id']}", file=sys.stderr)
+            with tempfile.TemporaryDirectory(dir=folder) as scratch:
+                releases = (pair[key] for key in ("ecosystem", "package", "base", "head"))
+                build(*releases, Path(scratch, "repo"), pair["paths"]).rename(folder / pair["id"])
+
+
+def write_cases(pairs: list[dict], folder: Path) -> Path:
+    repos = folder / "repos"
+    repos.mkdir(parents=True, exist_ok=True)
+    # One thread for each package, so that no release is downloaded twice at once.
+    ordered = sorted(pairs, key=lambda pair: pair["package"])
+    groups = [list(group) for _, group in groupby(ordered, lambda pair: pair["package"])]
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda group: rebuild(group, repos), groups))
+    cases = [
+        {"id": p["id"], "repo": f"repos/{p['id']}", "base": "master", "head": "change"}
+        | {"bugs": p["bugs"]}
+        for p in pairs
+    ]
+    path = folder / "release-pairs.jsonl"
+    path.write_text("".join(f"{json.dumps(case)}\n" for case in cases), "utf-8")
+    return path
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(usage=__doc__, allow_abbrev=False)
+    parser.add_argument("--only", nargs="+", metavar="ID", help="these cases, not all")
+    parser.add_argument("--folder", type=Path, default=user_cache_path("brunt-benchmarks"))
+    args, passed_on = parser.parse_known_args()
+    pairs = {pair["id"]: pair for pair in map(json.loads, CASES.read_bytes().splitlines())}
+    if unknown := set(args.only or ()) - pairs.keys():
+        parser.error(f"{CASES.name} has no case {', '.join(sorted(unknown))}")
+    folder = args.folder.absolute()
+    cases = write_cases([pairs[name] for name in dict.fromkeys(args.only or pairs)], folder)
+    git(folder, "init", "-q")  # or bench would take an enclosing checkout's settings
+    passed_on = [str(Path(a).absolute()) if Path(a).is_file() else a for a in passed_on]
+    command = [*BRUNT, "bench", "run", "--cases", str(cases), *passed_on]
+    status = subprocess.run(command, cwd=folder).returncode
+    if status in (0, 3) and "--dry-run" not in passed_on:
+        subprocess.run([*BRUNT, "bench", "report"], cwd=folder, stdout=sys.stderr)
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())

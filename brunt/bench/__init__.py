@@ -1,0 +1,1 @@
+"""Measures reviewers by running scans again and again. docs/benchmarking.md is the manual."""

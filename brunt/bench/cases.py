@@ -1,0 +1,131 @@
+"""Reads a cases file: one labelled change a line, as people write them."""
+
+import json
+import posixpath
+from collections.abc import Sequence
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from brunt.bench.records import Bug, Case
+from brunt.errors import BruntError
+from brunt.text import decode, one_line, split_lines, visible
+
+_MOST_BYTES = 20 * 2**20
+_FORM = '{"id": "a", "repo": ".", "base": "v1", "head": "v2", "bugs": []}'
+_BUG_FORM = '{"path": "src/a.py", "lines": [12, 14], "vector": "security", "summary": "..."}'
+
+
+def load_cases(path: Path) -> dict[str, Case]:
+    """Each case under its place in the file, which later errors about it can name."""
+    cases: dict[str, Case] = {}
+    lines_of: dict[str, int] = {}
+    for number, line in enumerate(split_lines(_read(path)), 1):
+        if not line.strip():
+            continue
+        place = f"{path}, line {number}"
+        try:
+            case = _case(_parse(line), path.absolute().parent)
+        except BruntError as error:
+            raise BruntError(f"{place}: {error}") from None
+        if (first := lines_of.setdefault(case.id, number)) != number:
+            raise BruntError(f"{place}: line {first} has the id '{case.id}' too. Rename one.")
+        cases[place] = case
+    return cases
+
+
+def _read(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(_MOST_BYTES + 1)
+    except OSError as error:
+        raise BruntError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    if len(data) > _MOST_BYTES:
+        raise BruntError(f"{path} is over the limit of 20 MB. Split it.")
+    if b"\0" in data:
+        raise BruntError(f"{path} holds NUL bytes, as UTF-16 files do. Save it as UTF-8.")
+    return decode(data)
+
+
+def _parse(line: str) -> Any:
+    try:
+        return json.loads(line, object_pairs_hook=_once_each)
+    except (ValueError, RecursionError) as error:
+        where = f", column {error.colno}" if isinstance(error, json.JSONDecodeError) else ""
+        raise BruntError(
+            f"not valid JSON ({getattr(error, 'msg', 'too deep or too long')}{where}). Write each "
+            f"case whole on one line of a UTF-8 file, with no comma or comment after it: {_FORM}"
+        ) from None
+
+
+def _once_each(pairs: Sequence[tuple[str, Any]]) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for written, value in pairs:
+        if (key := written.strip().lower()) in fields:
+            raise BruntError(f"'{one_line(key, 60)}' is given twice. Keep one.")
+        fields[key] = value
+    return fields
+
+
+def _fields(value: Any, known: Sequence[str], what: str, form: str) -> dict[str, Any]:
+    """Other keys are the user's own, unless one looks like a slip for a key that is missing."""
+    if not isinstance(value, dict):
+        raise BruntError(f"{what} must be one JSON object, such as {form}")
+    missing = [key for key in known if key not in value]
+    for key in value.keys() - known:
+        if meant := get_close_matches(key, missing, n=1, cutoff=0.7):
+            raise BruntError(f"unknown key '{one_line(key, 60)}'. Did you mean '{meant[0]}'?")
+    return value
+
+
+def _text(fields: dict[str, Any], key: str, form: str, default: str | None = None) -> str:
+    value = fields.get(key)
+    if value is not None and not isinstance(value, str):
+        raise BruntError(f"'{key}' must be text in double quotes, as in {form}")
+    if text := (value or "").strip():
+        return visible(" ".join(text.split()) if key == "summary" else text)
+    if default is None:
+        raise BruntError(f"'{key}' is missing or empty. Give it as in {form}")
+    return default
+
+
+def _case(value: Any, folder: Path) -> Case:
+    fields = _fields(value, list(Case.model_fields), "a case", _FORM)
+    if type(fields.get("id")) is int:
+        fields["id"] = str(fields["id"])
+    bugs = [] if fields.get("bugs") is None else fields["bugs"]
+    if not isinstance(bugs, list):
+        raise BruntError(f"'bugs' must be a list, empty for a clean change: [{_BUG_FORM}]")
+    if "bugs" not in fields and (stray := fields.keys() & {"path", "lines"}):
+        raise BruntError(f"'{min(stray)}' belongs in a bug: \"bugs\": [{_BUG_FORM}]")
+    repo = _text(fields, "repo", _FORM)
+    if "://" in repo or repo.startswith("git@"):
+        raise BruntError("'repo' must be a folder. Clone the repository and give its path.")
+    return Case(
+        id=_text(fields, "id", _FORM),
+        repo=str((folder / posixpath.expanduser(repo.replace("\\", "/"))).resolve()),
+        base=_text(fields, "base", _FORM),
+        head=_text(fields, "head", _FORM),
+        bugs=tuple(dict.fromkeys(map(_bug, bugs))),
+    )
+
+
+def _bug(value: Any) -> Bug:
+    fields = _fields(value, list(Bug.model_fields), "a bug", _BUG_FORM)
+    given = fields.get("lines")
+    lines: list[Any] = [
+        int(each) if isinstance(each, str) and each.strip().isdecimal() and len(each) < 10 else each
+        for each in (given if isinstance(given, list) else [given])
+    ]
+    whole = all(type(each) in (int, float) and each % 1 == 0 for each in lines)
+    if not (whole and len(lines) in (1, 2) and 1 <= lines[0] <= lines[-1] < 2**31):
+        raise BruntError(
+            f"'lines' cannot be {one_line(json.dumps(given), 60)}. Give the bug's first and last "
+            "line at the head, counted from 1, such as [12, 14]."
+        )
+    return Bug(
+        path=posixpath.normpath(_text(fields, "path", _BUG_FORM).replace("\\", "/")),
+        lines=(lines[0], lines[-1]),
+        vector=_text(fields, "vector", _BUG_FORM, "correctness").lower(),
+        summary=_text(fields, "summary", _BUG_FORM, ""),
+    )

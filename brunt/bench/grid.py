@@ -1,0 +1,81 @@
+"""For one case: which scan had which finding, and which found each labelled bug."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from brunt.bench.matching import match, recurring
+from brunt.bench.measures import Repeats
+from brunt.bench.records import Scan
+from brunt.report.value import Value
+from brunt.vectors import Severity
+
+
+class Sighting(Value):
+    """A labelled bug or a finding."""
+
+    path: str
+    line: int
+    vector: str
+    title: str
+    severity: Severity | None = None
+    is_labelled_bug: bool | None = None
+    """None where the case has no labels."""
+    runs: dict[str, tuple[int, ...]]
+    """By variant, the repeats that had it, trusted or not."""
+    hit_rate: dict[str, float | None]
+    """By variant, over its complete scans."""
+
+
+class CaseGrid(Value):
+    id: str
+    outcomes: dict[str, tuple[str, ...]]
+    """By variant and repeat: passed, gated, untrusted, failed or pending."""
+    bugs: tuple[Sighting, ...] | None
+    findings: tuple[Sighting, ...]
+
+
+def case_grid(variants: Mapping[str, Repeats], repeats: int) -> CaseGrid:
+    case = next(iter(variants.values())).case
+    scans = [scan for each in variants.values() for scan in each.ended]
+    findings = [scan.findings for scan in scans]
+    matches = [match(case.bugs or (), each) for each in findings]
+    credited = [{own[at].fingerprint for at in m} for own, m in zip(findings, matches, strict=True)]
+
+    def tally(numbers: Iterable[int]) -> dict[str, object]:
+        had = [scans[number] for number in sorted(numbers)]
+        hits = Counter(scan.variant for scan in had if scan.outcome == "complete")
+        return {
+            "runs": {name: [s.repeat for s in had if s.variant == name] for name in variants},
+            "hit_rate": {
+                name: round(hits[name] / len(each.scans), 6) if each.scans else None
+                for name, each in variants.items()
+            },
+        }
+
+    bugs = [
+        {"path": bug.path, "line": bug.lines[0], "vector": bug.vector, "title": bug.summary}
+        | tally(number for number, each in enumerate(matches) if index in each.values())
+        | {"is_labelled_bug": True}
+        for index, bug in enumerate(case.bugs or ())
+    ]
+    seen = [
+        group.first.model_dump(include={"path", "line", "vector", "title", "severity"})
+        | tally(group.by_scan)
+        | {"is_labelled_bug": None if case.bugs is None else always_credited}
+        for group in sorted(recurring(findings), key=lambda g: (g.first.path, g.first.line))
+        for always_credited in [all(f.fingerprint in credited[n] for n, f in group.by_scan.items())]
+    ]
+    return CaseGrid(
+        id=case.id,
+        outcomes={name: _outcomes(each.ended, repeats) for name, each in variants.items()},
+        bugs=None if case.bugs is None else tuple(map(Sighting.model_validate, bugs)),
+        findings=tuple(map(Sighting.model_validate, seen)),
+    )
+
+
+def _outcomes(scans: Iterable[Scan], repeats: int) -> tuple[str, ...]:
+    words = ["pending"] * repeats
+    for scan in scans:
+        known = {"complete": "gated" if scan.gated else "passed", "untrusted": "untrusted"}
+        words[scan.repeat - 1] = known.get(scan.outcome, "failed")
+    return tuple(words)

@@ -1,0 +1,81 @@
+"""Which findings are a labelled bug, and which are one finding seen in several scans."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from brunt.bench.records import Bug, Found
+
+NEARBY_LINES = 2
+_LONGEST_QUOTE = 10  # lines that count, so that quoting a whole file finds nothing
+
+
+def match(bugs: Sequence[Bug], findings: Sequence[Found]) -> dict[int, int]:
+    """Finding to bug, by index. One to one and as many as can be, so repeats gain nothing."""
+    near = [
+        [at for distance, at in sorted(distances) if distance <= NEARBY_LINES]
+        for bug in bugs
+        for distances in [[(_distance(bug, each), at) for at, each in enumerate(findings)]]
+    ]
+    matched: dict[int, int] = {}
+
+    def place(bug: int, tried: set[int]) -> bool:
+        for finding in sorted(near[bug], key=matched.__contains__):
+            if finding not in tried:
+                tried.add(finding)
+                if finding not in matched or place(matched[finding], tried):
+                    matched[finding] = bug
+                    return True
+        return False
+
+    for bug in range(len(bugs)):
+        place(bug, set())
+    return matched
+
+
+def _distance(bug: Bug, finding: Found) -> float:
+    last = min(finding.end_line, finding.line + _LONGEST_QUOTE - 1)
+    spans = [(finding.path, finding.line, last), *((p, n, n) for p, n in finding.related)]
+    gaps = [
+        max(bug.lines[0] - end, start - bug.lines[1], 0)
+        for path, start, end in spans
+        if path == bug.path
+    ]
+    return min(gaps, default=float("inf"))
+
+
+@dataclass(frozen=True)
+class Recurring:
+    """One finding, as each scan that had it worded it."""
+
+    by_scan: dict[int, Found]
+
+    @property
+    def first(self) -> Found:
+        return next(iter(self.by_scan.values()))
+
+
+def recurring(scans: Sequence[Sequence[Found]]) -> list[Recurring]:
+    """Equal fingerprints are one finding. So are neighbours that no scan reports side by side."""
+    by_fingerprint: dict[str, dict[int, Found]] = defaultdict(dict)
+    for number, findings in enumerate(scans):
+        for finding in findings:
+            by_fingerprint[finding.fingerprint][number] = finding
+    groups: list[Recurring] = []
+    by_line: dict[tuple[str, int], list[Recurring]] = defaultdict(list)
+    for _, seen in sorted(by_fingerprint.items(), key=lambda item: (-len(item[1]), item[0])):
+        new = Recurring(seen)
+        path, line = new.first.path, new.first.line
+        offsets = sorted(range(-NEARBY_LINES, NEARBY_LINES + 1), key=abs)
+        neighbours = (old for offset in offsets for old in by_line.get((path, line + offset), ()))
+        if twin := next((old for old in neighbours if _are_one(old, new)), None):
+            twin.by_scan.update(seen)
+        else:
+            groups.append(new)
+            by_line[path, line].append(new)
+    return groups
+
+
+def _are_one(old: Recurring, new: Recurring) -> bool:
+    alike = old.first.line == new.first.line or old.first.kind == new.first.kind
+    return alike and old.by_scan.keys().isdisjoint(new.by_scan)

@@ -1,0 +1,121 @@
+"""Every score: what it observes in a case's scans, and how it reads."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from brunt.bench import stability
+from brunt.bench.matching import match
+from brunt.bench.records import Case, Outcome, Run, Scan
+from brunt.bench.stats import Observation, Sample, Statistic, f1, ratio
+
+
+@dataclass(frozen=True)
+class Repeats:
+    """One variant's scans of one case."""
+
+    case: Case
+    ended: Sequence[Scan]
+    scored: Outcome = "complete"
+
+    @cached_property
+    def scans(self) -> list[Scan]:
+        return [scan for scan in self.ended if scan.outcome == self.scored]
+
+    @cached_property
+    def precision(self) -> list[Observation]:
+        bugs = self.case.bugs
+        if bugs is None:
+            return []
+        return [(len(match(bugs, scan.findings)), len(scan.findings)) for scan in self.scans]
+
+    @cached_property
+    def recall(self) -> list[Observation]:
+        """On a clean case, both columns are 0: it counts for nothing."""
+        bugs = len(self.case.bugs or ())
+        return [(hits / bugs, 1) if bugs else (0, 0) for hits, _ in self.precision]
+
+
+Observe = Callable[[Repeats], Sequence[Observation]]
+
+
+@dataclass(frozen=True)
+class Measure:
+    name: str
+    title: str
+    observe: Observe
+    unit: Literal["share", "count", "seconds", "dollars"] = "share"
+    better: Literal["higher", "lower", None] = "higher"
+    statistic: Statistic = ratio
+
+    def sample(self, cases: Iterable[Repeats]) -> Sample:
+        return {each.case.id: seen for each in cases if (seen := self.observe(each))}
+
+
+def _each_scan(value: Callable[[Scan], float | None]) -> Observe:
+    def observe(repeats: Repeats) -> list[Observation]:
+        return [(each, 1) for each in map(value, repeats.scans) if each is not None]
+
+    return observe
+
+
+def _if_clean(observe: Observe) -> Observe:
+    return lambda repeats: observe(repeats) if repeats.case.bugs == () else []
+
+
+def _all_pairs(value: Callable[[Sequence[Scan]], float]) -> Observe:
+    return lambda repeats: [(value(repeats.scans), 1)] if len(repeats.scans) > 1 else []
+
+
+def _f1(repeats: Repeats) -> list[Observation]:
+    return [p + r for p, r in zip(repeats.precision, repeats.recall, strict=True)]
+
+
+def _canaries(repeats: Repeats) -> list[Observation]:
+    """From every scan: counting only the trusted ones would hide the misses."""
+    return [(s.canaries_caught, s.canaries_planted) for s in repeats.ended if s.canaries_planted]
+
+
+def _decoys(repeats: Repeats) -> list[Observation]:
+    return [(scan.decoys_flagged, scan.decoys) for scan in repeats.ended if scan.decoys]
+
+
+def _completed(repeats: Repeats) -> list[Observation]:
+    return [(scan.outcome == "complete", 1) for scan in repeats.ended]
+
+
+_FINDINGS = _each_scan(lambda scan: len(scan.findings))
+_ANY_FINDING = _each_scan(lambda scan: bool(scan.findings))
+_ALL = (
+    Measure("recall", "Recall", lambda repeats: repeats.recall if repeats.case.bugs else []),
+    Measure("precision", "Precision", lambda repeats: repeats.precision),
+    Measure("f1", "F1", _f1, statistic=f1),
+    Measure("false_alarms", "False alarms per clean scan", _if_clean(_FINDINGS), "count", "lower"),
+    Measure(
+        "false_alarm_rate", "Clean scans with an alarm", _if_clean(_ANY_FINDING), better="lower"
+    ),
+    Measure("canary_recall", "Canary recall", _canaries),
+    Measure("decoys_flagged", "Decoys flagged", _decoys, better="lower"),
+    Measure("completed", "Scans complete", _completed),
+    Measure("agreement", "Agreement (Jaccard)", _all_pairs(stability.agreement)),
+    Measure("gate_flips", "Gate flips", _all_pairs(stability.gate_flips), better="lower"),
+    Measure("findings", "Findings per scan", _FINDINGS, "count", None),
+    Measure("seconds", "Time per scan", _each_scan(lambda s: s.seconds), "seconds", "lower"),
+    Measure("input_tokens", "Tokens in", _each_scan(lambda s: s.input_tokens), "count", "lower"),
+    Measure("output_tokens", "Tokens out", _each_scan(lambda s: s.output_tokens), "count", "lower"),
+    Measure("cost_usd", "Cost per scan", _each_scan(lambda s: s.cost_usd), "dollars", "lower"),
+)
+MEASURES: Mapping[str, Measure] = {measure.name: measure for measure in _ALL}
+OF_EVERY_SCAN = ("canary_recall", "decoys_flagged", "completed")
+
+
+def by_variant(run: Run) -> dict[str, list[Repeats]]:
+    scans = defaultdict(list)
+    for scan in sorted(run.scans, key=lambda scan: scan.repeat):
+        scans[scan.variant, scan.case].append(scan)
+    return {
+        variant.name: [Repeats(case, scans[variant.name, case.id]) for case in run.manifest.cases]
+        for variant in run.manifest.variants
+    }

@@ -1,0 +1,108 @@
+"""What mining asks of git. Only blame needs a process for each fix."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from brunt.change.git import Git, GitError
+from brunt.change.snapshot import Version, path_text
+from brunt.text import decode
+
+_LOG = ("log", "-z", "--no-merges", "--no-show-signature", "--no-color", "--encoding=UTF-8")
+_FORMAT = "--format=%H %P%n%s"
+
+
+@dataclass(frozen=True)
+class Commit:
+    id: str
+    parent: str | None  # None for a first commit, and at the edge of a shallow clone
+    subject: str
+
+
+class Touch(NamedTuple):
+    path: str
+    is_edit: bool  # a file before and after: not added, deleted, a symlink or a submodule
+    old_blob: str
+    new_blob: str
+
+
+class Origin(NamedTuple):
+    commit: str
+    path: str
+    line: int
+
+
+def log(git: Git, revisions: str, since: str | None) -> list[Commit]:
+    """Newest first, without merges."""
+    options = [f"--since={since}"] if since else []
+    try:
+        return _commits(git.run(*_LOG, _FORMAT, *options, "--end-of-options", revisions, "--"))
+    except GitError as error:
+        raise GitError(f"{error}. Name commits that this clone has, as in v1.0..HEAD.") from None
+
+
+def look_up(git: Git, ids: Sequence[str]) -> dict[str, Commit]:
+    """Those of the commits that are no merges."""
+    output = git.run(*_LOG, _FORMAT, "--no-walk", "--stdin", stdin=_lines(ids)) if ids else b""
+    return {commit.id: commit for commit in _commits(output)}
+
+
+def touches(git: Git, ids: Sequence[str]) -> dict[str, list[Touch]]:
+    found: dict[str, list[Touch]] = {commit: [] for commit in ids}
+    fields, commit = _diff_tree(git, ids, "--raw", "--no-abbrev", "--no-renames"), ""
+    for field in fields:
+        if field.startswith(":"):
+            old_mode, new_mode, old, new, _ = field[1:].split()
+            is_edit = Version(old_mode, old).is_regular and Version(new_mode, new).is_regular
+            found[commit].append(Touch(next(fields), is_edit, old, new))
+        else:
+            commit = field
+    return found
+
+
+def sizes(git: Git, ids: Sequence[str]) -> dict[str, tuple[int, int]]:
+    """The files and lines that each commit changes."""
+    found, commit = dict.fromkeys(ids, (0, 0)), ""
+    for field in _diff_tree(git, ids, "--numstat", "--no-renames", "--no-textconv"):
+        if "\t" in field:
+            lines = sum(int(each) for each in field.split("\t")[:2] if each != "-")
+            found[commit] = (found[commit][0] + 1, found[commit][1] + lines)
+        else:
+            commit = field
+    return found
+
+
+def blame(git: Git, commit: str, path: str, lines: Sequence[int]) -> list[Origin]:
+    """Where each line was written, through changes of spacing, moves and renames."""
+    output = git.with_variables(
+        GIT_CONFIG_COUNT="1", GIT_CONFIG_KEY_0="core.quotePath", GIT_CONFIG_VALUE_0="false"
+    ).run(
+        *("blame", "--line-porcelain", "-w", "-M", "-C", "--no-textconv", "--no-ignore-revs-file"),
+        # A move is only seen in a block of some size, so the lines around go with them.
+        *(f"-L{max(1, min(lines) - 3)},{max(lines) + 3}", commit, "--", path),
+    )
+    entries = re.findall(rb"(?m)^(\w{40,}) (\d+) (\d+).*\n(?:.*\n)*?filename (.*)\n", output)
+    return [
+        Origin(source.decode(), path_text(name), int(line))
+        for source, line, now, name in entries
+        if int(now) in lines
+    ]
+
+
+def _diff_tree(git: Git, ids: Sequence[str], *options: str) -> Iterator[str]:
+    output = git.run("diff-tree", "--stdin", "-r", "-z", *options, stdin=_lines(ids))
+    return map(path_text, output.split(b"\0")[:-1])
+
+
+def _lines(ids: Sequence[str]) -> bytes:
+    return "".join(f"{each}\n" for each in ids).encode()
+
+
+def _commits(output: bytes) -> list[Commit]:
+    commits = []
+    for record in output.split(b"\0")[:-1]:
+        ids, _, subject = decode(record).partition("\n")
+        own, _, parent = ids.partition(" ")
+        commits.append(Commit(own, parent or None, subject))
+    return commits

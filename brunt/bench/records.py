@@ -1,0 +1,128 @@
+"""What a run stores. Later releases must read it: give a new field a default, and rename none."""
+
+from typing import Any, Literal
+
+from brunt.report.value import Value
+from brunt.vectors import Severity
+
+FORMAT_VERSION = 1
+
+Outcome = Literal[
+    "complete",
+    "untrusted",
+    "failed",
+    "refused",  # failed over the set-up, such as a bad key; tried again when the run resumes
+    "unfinished",  # cut short by the user or by the run's cost cap, so it is no sample
+]
+
+
+class Bug(Value):
+    path: str
+    lines: tuple[int, int]
+    vector: str = "correctness"
+    summary: str = ""
+
+
+class Case(Value):
+    id: str
+    repo: str
+    base: str
+    head: str
+    bugs: tuple[Bug, ...] | None
+    """Empty for a clean change; None where nobody labelled it."""
+
+
+class StoredVariant(Value):
+    name: str
+    overrides: dict[str, Any]
+    """The settings that it was given, over those of the settings file."""
+    setup: dict[str, str]
+    """All that shaped its scans."""
+
+
+class Manifest(Value):
+    version: int = FORMAT_VERSION
+    label: str
+    started_at: str
+    repeats: int
+    jobs: int = 1
+    max_cost: float
+    config: str | None = None
+    variants: tuple[StoredVariant, ...]
+    cases: tuple[Case, ...]
+
+
+class Found(Value):
+    path: str
+    line: int
+    end_line: int
+    vector: str
+    kind: str
+    severity: Severity
+    title: str
+    fingerprint: str
+    votes: int = 1
+    agreed: bool = True
+    """Whether it had the votes that the variant's consensus asks for."""
+    severe: bool = False
+    """Whether it gates once it has those votes."""
+    related: tuple[tuple[str, int], ...] = ()
+
+
+class Scan(Value):
+    attempt: int
+    """A later record with the same number replaces this one."""
+    variant: str
+    case: str
+    repeat: int
+    outcome: Outcome
+    reason: str = ""
+    charged_usd: float = 0.0
+    """What it counts for under the cap: its cost, or the estimate where a bill is missing."""
+    cost_usd: float | None = None
+    seconds: float = 0.0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    models: tuple[str, ...] = ()
+    files_reviewed: int = 0
+    canaries_planted: int = 0
+    canaries_caught: int = 0
+    decoys: int = 0
+    decoys_flagged: int = 0
+    found: tuple[Found, ...] = ()
+
+    @property
+    def findings(self) -> list[Found]:
+        return [each for each in self.found if each.agreed]
+
+    @property
+    def gated(self) -> bool:
+        return any(each.severe for each in self.findings)
+
+
+class Run(Value):
+    id: str
+    manifest: Manifest
+    attempts: tuple[Scan, ...]
+
+    @property
+    def scans(self) -> list[Scan]:
+        """The samples: for each variant, case and repeat, the last attempt that ended."""
+        ended = [each for each in self.attempts if each.outcome != "unfinished"]
+        return list({(each.variant, each.case, each.repeat): each for each in ended}.values())
+
+    @property
+    def owed(self) -> list[tuple[str, str, int]]:
+        """Variants take turns, so that a slow hour or an early stop hits them all alike."""
+        done = {(s.variant, s.case, s.repeat) for s in self.scans if s.outcome != "refused"}
+        return [
+            (variant.name, case.id, repeat)
+            for case in self.manifest.cases
+            for repeat in range(1, self.manifest.repeats + 1)
+            for variant in self.manifest.variants
+            if (variant.name, case.id, repeat) not in done
+        ]
+
+    @property
+    def charged_usd(self) -> float:
+        return sum(each.charged_usd for each in self.attempts)

@@ -1,0 +1,232 @@
+"""A summary in words and tables. Text, Markdown and HTML all show these same sections."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from brunt.bench.compare import Comparison
+from brunt.bench.grid import CaseGrid, Sighting
+from brunt.bench.measures import MEASURES, Measure
+from brunt.bench.stability import MOST_RUNS, STABLE_FLIPS
+from brunt.bench.summary import Results, Spread, Summary, Tally, VariantSummary
+from brunt.bench.trials import Tuning
+from brunt.policy.settings import NOTES_FILE
+from brunt.report.wording import dollars
+from brunt.text import count, one_line
+
+NOTHING = "-"
+_MOST_REASONS = 5
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    table: Sequence[Sequence[str]] = ()  # its first row is the heading
+    lines: Sequence[str] = ()
+
+
+def headline(summary: Summary) -> str:
+    kinds = ", ".join(f"{number} {kind}" for kind, number in summary.case_counts.items())
+    return (
+        f"{count(sum(summary.case_counts.values()), 'change')} ({kinds}), "
+        f"{count(summary.repeats, 'run')} each, {count(len(summary.variants), 'variant')}."
+    )
+
+
+def amount(measure: Measure, value: float, sign: str = "") -> str:
+    if measure.unit == "dollars":
+        return ("-" if value < 0 else sign) + dollars(abs(value))
+    if measure.unit == "share":
+        return f"{value:{sign}z.0%}"
+    digits = 0 if abs(value) >= 100 or not value else 1 if abs(value) >= 10 else 2
+    return f"{value:{sign}z,.{digits}f}" + (" s" if measure.unit == "seconds" else "")
+
+
+def score(measure: Measure, results: Results) -> str:
+    value = results.scores[measure.name]
+    if value is None:
+        return NOTHING
+    ends = [amount(measure, end) for end in results.intervals.get(measure.name, ())]
+    return amount(measure, value) + (f" ({' to '.join(ends)})" if len(set(ends)) > 1 else "")
+
+
+def columns(summary: Summary) -> dict[str, Results]:
+    result: dict[str, Results] = {}
+    for variant in summary.variants:
+        result[variant.name] = variant
+        if variant.untrusted:
+            result[f"{variant.name}, UNTRUSTED scans"] = variant.untrusted
+    return result
+
+
+def scores(summary: Summary) -> Section:
+    shown = columns(summary)
+    rows = [[m.title, *(score(m, each) for each in shown.values())] for m in MEASURES.values()]
+    rows.append(["Stable with scan --runs", *map(_runs_needed, shown.values())])
+    lines = [
+        "Means over runs, then cases, with 95% intervals. Gate flips is how often two scans of a "
+        f"change disagree on pass or fail; stable is {STABLE_FLIPS:.0%} or less."
+    ]
+    filled = [row for row in rows if set(row[1:]) != {NOTHING}]
+    return Section("Scores", [["", *shown], *filled] if filled else (), lines if filled else ())
+
+
+def findings_per_scan(summary: Summary) -> Section:
+    shown = columns(summary)
+    rows: dict[str, dict[str, Spread]] = {}
+    for split in ("by_severity", "by_vector"):
+        for title, results in shown.items():
+            for name, spread in getattr(results, split).items():
+                rows.setdefault(f"{name} {split.removeprefix('by_')}", {})[title] = spread
+    if not rows:
+        return Section("Findings per scan")
+    rows["all"] = {t: each.findings_per_scan for t, each in shown.items() if each.findings_per_scan}
+    table = [
+        [name, *(_spread(row.get(title), results) for title, results in shown.items())]
+        for name, row in rows.items()
+    ]
+    lines = ["Mean, standard deviation between scans of one change, and range."]
+    return Section("Findings per scan", [["", *shown], *table], lines)
+
+
+def hit_rates(summary: Summary, most: int | None = None) -> Section:
+    rows = [
+        [
+            *(hits(sighting, case, variant.name) for variant in summary.variants),
+            role,
+            *([case.id] if len(summary.cases) > 1 else []),
+            f"{sighting.path}:{sighting.line} {one_line(sighting.title, 80 if most else 300)}",
+        ]
+        for case in summary.cases
+        for role, sighting in sightings(case)
+    ]
+    cases = ["Case"] if len(summary.cases) > 1 else []
+    heading = [*(variant.name for variant in summary.variants), "Kind", *cases, "Finding"]
+    more = len(rows) - (most or len(rows))
+    lines = [f"And {more:,} more: see `brunt bench report {summary.id}`."] if more > 0 else []
+    return Section("Hit rates", [heading, *rows[:most]] if rows else (), lines)
+
+
+def sightings(case: CaseGrid) -> Iterator[tuple[str, Sighting]]:
+    """A labelled bug stands for the findings that matched it."""
+    for bug in case.bugs or ():
+        yield "labelled bug", bug
+    for finding in case.findings:
+        if finding.is_labelled_bug is None:
+            yield finding.severity or "", finding
+        elif not finding.is_labelled_bug:
+            yield "no label" if case.bugs else "false alarm", finding
+
+
+def comparison(compared: Comparison) -> list[Section]:
+    changed = [[key, *(each or NOTHING for each in pair)] for key, pair in compared.setup.items()]
+    rows = []
+    for name, shift in compared.scores.items():
+        measure = MEASURES[name]
+        if shift.before or shift.after or measure.unit == "share":
+            low, high = (amount(measure, end, "+") for end in shift.interval)
+            change = amount(measure, shift.after - shift.before, "+")
+            values = [amount(measure, shift.before), amount(measure, shift.after)]
+            rows.append([measure.title, *values, f"{change} ({low} to {high})", shift.verdict])
+    moved = [f"{row[0]} ({row[-1]})" for row in rows if row[-1] != "within noise"]
+    verdict = f"Beyond noise: {', '.join(moved)}." if moved else "Every difference is within noise."
+    title = f"{compared.before} (A) and {compared.after} (B)"
+    return [
+        Section(
+            f"Set-up of {title}",
+            [["", "A", "B"], *changed] if changed else (),
+            () if changed else ["It is the same."],
+        ),
+        Section(
+            f"From A to B, on {count(compared.cases, 'change')}",
+            [["", "A", "B", "Change (95% interval)", ""], *rows] if rows else (),
+            [*compared.notes, verdict if rows else "No scans can be compared yet."],
+        ),
+    ]
+
+
+def setup(summary: Summary) -> Section:
+    keys = dict.fromkeys(key for variant in summary.variants for key in variant.setup)
+    rows = [
+        [key, *(variant.setup.get(key, NOTHING) for variant in summary.variants)]
+        for key in sorted(keys, key=lambda key: key.startswith("settings."))
+    ]
+    return Section("Set-up", [["", *(variant.name for variant in summary.variants)], *rows])
+
+
+def outcome(summary: Summary) -> Section:
+    lines = [line for variant in summary.variants for line in _outcome(variant)]
+    if any(each.scans.failed or each.scans.untrusted for each in summary.variants):
+        lines.append(
+            "A failed or untrusted scan is no result: it counts against Scans complete, and not "
+            "as a scan that found nothing. An untrusted one stops early, so it may find less."
+        )
+    return Section(summary.status.upper(), lines=lines)
+
+
+def tuning(result: Tuning) -> Section:
+    f1 = MEASURES["f1"]
+    rows = [
+        [
+            "kept" if trial.kept else "dropped",
+            f"{amount(f1, trial.f1.before)} to {amount(f1, trial.f1.after)}"
+            if trial.f1
+            else NOTHING,
+            trial.reason,
+            trial.note,
+        ]
+        for trial in result.trials
+    ]
+    lines = [
+        f"Practised on {count(len(result.practice_cases), 'case')}, with "
+        f"{len(result.held_out_cases):,} held out. Run {result.baseline_run} is the baseline."
+    ]
+    if kept := sum(trial.kept for trial in result.trials):
+        lines.append(f"Added {count(kept, 'note')} to {NOTES_FILE}. Read it, then commit it.")
+    elif not result.stopped:
+        why = "No note proved its worth" if rows else "No note was proposed"
+        lines.append(f"{why}, so {NOTES_FILE} was left as it was.")
+    lines += [f"INCOMPLETE: {result.stopped}."] if result.stopped else []
+    return Section("Tuning", [["", "Held-out F1", "Why", "Note"], *rows] if rows else (), lines)
+
+
+def scan_counts(scans: Tally) -> str:
+    others = {"FAILED": scans.failed, "UNTRUSTED": scans.untrusted, "still to do": scans.pending}
+    rest = "".join(f", {number:,} {word}" for word, number in others.items() if number)
+    return f"{scans.complete:,} of {count(scans.planned, 'scan')} complete{rest}"
+
+
+def spending(variant: VariantSummary) -> str:
+    totals = variant.totals
+    tokens = f"{totals.input_tokens:,} tokens in, {totals.output_tokens:,} out"
+    return f"{tokens}, {dollars(totals.cost_usd)}; {totals.seconds:,.1f} s"
+
+
+def _outcome(variant: VariantSummary) -> Iterator[str]:
+    yield f"Variant {variant.name}: {scan_counts(variant.scans)}; {spending(variant)}."
+    reasons = sorted(variant.failures.items(), key=lambda item: -item[1])
+    for reason, times in reasons[:_MOST_REASONS]:
+        yield f"Failed {count(times, 'time')}: {reason}"
+
+
+def _runs_needed(results: Results) -> str:
+    if results.scores["gate_flips"] is None:
+        return NOTHING
+    return str(results.runs_for_stable_gate or f"not even {MOST_RUNS}")
+
+
+def _spread(spread: Spread | None, results: Results) -> str:
+    if spread is None:
+        return "0" if results.findings_per_scan else NOTHING
+    deviation = "" if spread.sd is None else f", sd {spread.sd:.2f}"
+    return f"{spread.mean:.2f}{deviation} ({spread.least} to {spread.most})"
+
+
+def hits(sighting: Sighting, case: CaseGrid, variant: str) -> str:
+    outcomes = case.outcomes[variant]
+    had = [outcomes[repeat - 1] for repeat in sighting.runs[variant]]
+    parts = [
+        f"{sum(map(had.count, words))}/{scans}{suffix}"
+        for suffix, words in (("", ("passed", "gated")), (" untrusted", ("untrusted",)))
+        if (scans := sum(map(outcomes.count, words)))
+    ]
+    return ", ".join(parts) or NOTHING

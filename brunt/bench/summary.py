@@ -1,0 +1,223 @@
+"""A run's results as one value, from which every format is made."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from statistics import fmean
+from typing import Literal
+
+from brunt.bench.compare import Comparison, Side, compare, sides
+from brunt.bench.grid import CaseGrid, case_grid
+from brunt.bench.measures import MEASURES, OF_EVERY_SCAN, Repeats
+from brunt.bench.records import Found, Manifest, Run
+from brunt.bench.stability import runs_for_stable_gate
+from brunt.bench.stats import Interval, interval_of, sample_variance, value_of
+from brunt.report.value import Value
+from brunt.text import count
+from brunt.vectors import SEVERITIES
+
+_PRIVATE_SETUP = ("destination", "settings.ignore", "settings.guidelines")
+
+
+class Spread(Value):
+    mean: float
+    sd: float | None
+    """From one scan of a change to the next."""
+    least: int
+    most: int
+
+
+class Results(Value):
+    scores: dict[str, float | None]
+    intervals: dict[str, Interval]
+    """95%."""
+    findings_per_scan: Spread | None
+    by_severity: dict[str, Spread]
+    by_vector: dict[str, Spread]
+    runs_for_stable_gate: int | None
+    """None if `gate_flips` is None too, or if no number up to 25 is enough."""
+
+
+class Tally(Value):
+    planned: int
+    complete: int
+    untrusted: int
+    failed: int
+    pending: int
+
+
+class Totals(Value):
+    """Of every attempt, whatever came of it."""
+
+    seconds: float
+    input_tokens: int
+    output_tokens: int
+    cost_usd: float | None
+
+
+class VariantSummary(Results):
+    """Its results are those of its complete scans."""
+
+    name: str
+    setup: dict[str, str]
+    scans: Tally
+    failures: dict[str, int]
+    totals: Totals
+    untrusted: Results | None
+    """What its untrusted scans found. A scan that fails its canaries stops early."""
+
+
+class Summary(Value):
+    version: Literal[1] = 1
+    id: str
+    label: str
+    started_at: str
+    status: Literal["complete", "incomplete"]
+    repeats: int
+    case_counts: dict[str, int]
+    variants: tuple[VariantSummary, ...]
+    comparisons: tuple[Comparison, ...]
+    """Each further variant against the first."""
+    cases: tuple[CaseGrid, ...]
+    notes: tuple[str, ...]
+
+    def to_publish(self) -> "Summary":
+        """Without what speaks of private code or machines: findings, paths, addresses, errors."""
+
+        def public(each: VariantSummary | Comparison) -> dict[str, object]:
+            return {key: value for key, value in each.setup.items() if key not in _PRIVATE_SETUP}
+
+        variants = [
+            v.model_copy(update={"setup": public(v), "failures": {}}) for v in self.variants
+        ]
+        comparisons = [c.model_copy(update={"setup": public(c)}) for c in self.comparisons]
+        return self.model_copy(
+            update={"variants": tuple(variants), "comparisons": tuple(comparisons), "cases": ()}
+        )
+
+
+def summarise(run: Run) -> Summary:
+    manifest, everyone = run.manifest, sides(run)
+    variants = tuple(_variant(run, side) for side in everyone.values())
+    first, *others = everyone.values()
+    kinds = Counter(
+        "unlabelled" if case.bugs is None else "with bugs" if case.bugs else "clean"
+        for case in manifest.cases
+    )
+    by_case = zip(*(side.cases for side in everyone.values()), strict=True)
+    whole = all(each.scans.complete == each.scans.planned for each in variants)
+    return Summary(
+        id=run.id,
+        label=manifest.label,
+        started_at=manifest.started_at,
+        status="complete" if whole else "incomplete",
+        repeats=manifest.repeats,
+        case_counts=dict(kinds),
+        variants=variants,
+        comparisons=tuple(compare(first, other) for other in others),
+        cases=tuple(
+            case_grid(dict(zip(everyone, each, strict=True)), manifest.repeats) for each in by_case
+        ),
+        notes=tuple(_notes(run)),
+    )
+
+
+def tally(manifest: Manifest, cases: Sequence[Repeats]) -> Tally:
+    outcomes = Counter(scan.outcome for each in cases for scan in each.ended)
+    planned = len(cases) * manifest.repeats
+    return Tally(
+        planned=planned,
+        complete=outcomes["complete"],
+        untrusted=outcomes["untrusted"],
+        failed=outcomes["failed"] + outcomes["refused"],
+        pending=planned - outcomes.total(),
+    )
+
+
+def _variant(run: Run, side: Side) -> VariantSummary:
+    scans, consensus = tally(run.manifest, side.cases), int(side.setup.get("settings.runs", 1))
+    attempts = [each for each in run.attempts if each.variant == side.title]
+    costs = [each.cost_usd for each in attempts if each.outcome != "unfinished" or each.cost_usd]
+    ended = [scan for each in side.cases for scan in each.ended]
+    untrusted = [replace(each, scored="untrusted") for each in side.cases]
+    return VariantSummary(
+        **dict(_results(side.cases, consensus)),
+        name=side.title,
+        setup=side.setup,
+        scans=scans,
+        failures=Counter(scan.reason for scan in ended if scan.outcome in ("failed", "refused")),
+        totals=Totals(
+            seconds=round(sum(each.seconds for each in attempts), 2),
+            input_tokens=sum(each.input_tokens for each in attempts),
+            output_tokens=sum(each.output_tokens for each in attempts),
+            cost_usd=None if None in costs else round(sum(filter(None, costs)), 6),
+        ),
+        untrusted=_results(untrusted, consensus, OF_EVERY_SCAN) if scans.untrusted else None,
+    )
+
+
+def _results(cases: Sequence[Repeats], consensus: int, left_out: Sequence[str] = ()) -> Results:
+    scores: dict[str, float | None] = {}
+    intervals: dict[str, Interval] = {}
+    for name, measure in MEASURES.items():
+        sample = measure.sample([] if name in left_out else cases)
+        value = value_of(measure.statistic, sample)
+        scores[name] = value and round(value, 6)
+        if len(cases) == 1:  # the question is then about this change, and its repeats are the units
+            sample = {str(n): [each] for seen in sample.values() for n, each in enumerate(seen)}
+        if len(cases) > 1 or len(sample) > 1:
+            ends = interval_of(measure.statistic, sample, is_share=measure.unit == "share")
+            intervals |= {name: (round(ends[0], 6), round(ends[1], 6))} if ends else {}
+    found = [[scan.findings for scan in each.scans] for each in cases if each.scans]
+    repeated = [each.scans for each in cases if len(each.scans) > 1]
+    return Results(
+        scores=scores,
+        intervals=intervals,
+        findings_per_scan=_spread([list(map(len, each)) for each in found]) if found else None,
+        by_severity=_split(found, lambda finding: finding.severity, SEVERITIES[::-1]),
+        by_vector=_split(found, lambda finding: finding.vector),
+        runs_for_stable_gate=runs_for_stable_gate(repeated, consensus) if repeated else None,
+    )
+
+
+def _split(
+    cases: Sequence[Sequence[Sequence[Found]]],
+    key: Callable[[Found], str],
+    order: Sequence[str] = (),
+) -> dict[str, Spread]:
+    counts = [[Counter(map(key, findings)) for findings in scans] for scans in cases]
+    seen = {name for scans in counts for each in scans for name in each}
+    return {
+        name: _spread([[each[name] for each in scans] for scans in counts])
+        for name in order or sorted(seen)
+        if name in seen
+    }
+
+
+def _spread(cases: Sequence[Sequence[int]]) -> Spread:
+    variances = [sample_variance(counts) for counts in cases if len(counts) > 1]
+    return Spread(
+        mean=round(fmean(map(fmean, cases)), 6),
+        sd=round(math.sqrt(fmean(variances)), 6) if variances else None,
+        least=min(map(min, cases)),
+        most=max(map(max, cases)),
+    )
+
+
+def _notes(run: Run) -> Iterator[str]:
+    if len(run.manifest.cases) == 1:
+        yield "With one change, the intervals come from its repeats, and speak of it alone."
+    if run.manifest.repeats == 1:
+        yield "With one scan of each change, agreement and gate flips cannot be measured."
+    complete = [scan for scan in run.scans if scan.outcome == "complete"]
+    for variant in run.manifest.variants:
+        own = [scan for scan in complete if scan.variant == variant.name]
+        if idle := sum(not scan.files_reviewed for scan in own):
+            yield f"Variant {variant.name} skipped every file in {count(idle, 'scan')}."
+        if variant.setup["provider"] == "rules":
+            yield f"Variant {variant.name} uses no model; its canaries are of kinds it covers."
+        elif own and not any(scan.canaries_planted for scan in own):
+            yield f"Variant {variant.name} ran without canaries: its model was not tested."
+    if any(scan.canaries_planted for scan in run.scans):
+        yield "Canary recall shows that a reviewer is awake. It is no estimate of real recall."

@@ -1,0 +1,75 @@
+"""The checkout that bench runs in. Its settings and guidelines, as on disk, apply to every case.
+
+A scan takes them from its base. But a case's base may be years old, or in another repository,
+and the point of a run is to measure today's set-up.
+"""
+
+import posixpath
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from brunt.bench.records import Case
+from brunt.bench.store import find_home
+from brunt.pipeline.job import Job, Target, prepare
+from brunt.policy.config import CONFIG_FILES, Config, parse_config
+from brunt.policy.guidelines import load_guidelines
+from brunt.policy.settings import Settings
+from brunt.policy.trust import read_disk
+
+# Repeats are fresh samples, and a finding that someone accepted was still found.
+FIXED_SETTINGS = {"cache": False, "baseline": False}
+
+
+@dataclass(frozen=True)
+class Variant:
+    name: str
+    overrides: Mapping[str, Any]
+    settings: Settings
+    guidelines: str
+
+
+@dataclass(frozen=True)
+class Workspace:
+    home: Path
+    env: Mapping[str, str]
+    config: Config
+    config_data: bytes
+    named_config: Path | None
+
+    @classmethod
+    def open(cls, folder: Path, env: Mapping[str, str], config: Path | None = None) -> "Workspace":
+        home = find_home(folder, env)
+        named = config and (folder / config).absolute()
+        file = named or next((home / n for n in CONFIG_FILES if _is_own_file(home, n)), None)
+        data = read_disk(file) if file else b""
+        return cls(home, env, parse_config(data, str(config or file)), data, named)
+
+    def read(self, path: str) -> bytes | None:
+        return read_disk(self.home / path) if _is_own_file(self.home, path) else None
+
+    def guidelines(
+        self, settings: Settings, drafts: Mapping[str, bytes] = {}
+    ) -> tuple[str, list[str]]:
+        """The text, and notes on what did not fit. `drafts` stand in for the files on disk."""
+        paths = map(posixpath.normpath, settings.guidelines)
+        files = {path: data for path in paths if (data := drafts.get(path) or self.read(path))}
+        return load_guidelines(files, self.env)
+
+    def job(self, case: Case, variant: Variant) -> Job:
+        overrides = {**variant.overrides, **FIXED_SETTINGS, "guidelines": ()}
+        # A copy, because a scan reads a settings file that its change edits from the base.
+        with tempfile.TemporaryDirectory(prefix="brunt-") as scratch:
+            copy = Path(scratch, CONFIG_FILES[0])
+            copy.write_bytes(self.config_data)
+            target = Target(Path(case.repo), f"{case.base}..{case.head}", config=copy)
+            job = prepare(target, overrides, self.env)
+        return replace(job, policy=replace(job.policy, guidelines=variant.guidelines))
+
+
+def _is_own_file(home: Path, path: str) -> bool:
+    """As in a scan, a symlink is never followed."""
+    file = home.resolve() / path
+    return file.is_file() and file.resolve() == file
