@@ -96,7 +96,7 @@ class CodexCliProvider(CodingCli):
         clues = words.lower()
         # It reports no usage for a failed turn: the empty bills say that some was spent.
         if "reason: max_output_tokens" in clues:
-            why = "the answer was cut off at the model's limit; lower the effort"
+            why = "the answer was cut off at the model's limit; lower --effort"
             return ProviderError(Fault.CUT_OFF, why, bill=Bill())
         if "content_filter" in clues or "flagged" in clues:
             return self.refused(words, Bill())

@@ -30,8 +30,8 @@ from brunt.providers.process import end_program, start_program
 from brunt.text import decode, one_line
 
 DEFAULT_MODEL = "unsloth/Qwen3.5-4B-GGUF:Q4_K_M"
-MOST_ITEMS = 12  # in any list of an answer
-MOST_CHARACTERS = 400  # in any string
+MOST_CHARACTERS = 400  # in any string of an answer
+TOKENS_PER_ITEM = 1024  # room for a finding whose strings are all that long
 
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*(:[\w.-]+)?")
 
@@ -49,19 +49,20 @@ class LocalProvider(Provider):
                 "the local provider needs brunt's `local` extra; add it to brunt's environment "
                 "with: pip install xllamacpp huggingface_hub"
             )
-        self.model = options.model or DEFAULT_MODEL
-        self._source = _locate(self.model)
+        self.model: str = _locate(options.model or DEFAULT_MODEL)
         self._worker: Process | None = None
         self._server: _LlamaServer | None = None
 
     @property
     def destination(self) -> str:
-        return f"llama.cpp on this machine, with {self._source}"
+        return "llama.cpp on this machine"
 
     async def open(self) -> None:
         # -P keeps the script's folder off sys.path. Download progress goes to our stderr.
-        command = [sys.executable, "-P", local_worker.__file__, self._source]
-        self._worker = await start_program(command, env=self.options.env, stderr=None)
+        command = [sys.executable, "-P", local_worker.__file__, self.model]
+        # Threads that spin while they wait all but stop once the machine has other work.
+        env = {"OMP_WAIT_POLICY": "PASSIVE", **self.options.env}
+        self._worker = await start_program(command, env=env, stderr=None)
         assert self._worker.stdout
         try:
             line = await BufferedByteReceiveStream(self._worker.stdout).receive_until(b"\n", 2**20)
@@ -96,8 +97,9 @@ class _LlamaServer(OpenAIProvider):
         return "llama.cpp"
 
     def body(self, request: Request, lacking: frozenset[str]) -> dict[str, Any]:
+        schema = bounded(request.schema, max(1, self.options.max_tokens // TOKENS_PER_ITEM))
         # llama.cpp holds the model to the schema, but does not show it to the model.
-        shown = Request(system_with_schema(request), request.prompt, bounded(request.schema))
+        shown = Request(system_with_schema(request), request.prompt, schema)
         thinks = self.options.effort not in (None, "none")  # on a CPU, that takes minutes
         return super().body(shown, lacking) | {
             "temperature": 0.2,  # above 0, so that a retry or another run can differ
@@ -111,15 +113,15 @@ class _LlamaServer(OpenAIProvider):
         return Bill(super().bill(body).tokens, self.model, cost_usd=0.0)
 
 
-def bounded(schema: Any) -> Any:
+def bounded(schema: Any, most_items: int) -> Any:
     """The schema with an end to every list and string, which a weak model may never reach."""
     if isinstance(schema, list):
-        return [bounded(part) for part in schema]
+        return [bounded(part, most_items) for part in schema]
     if not isinstance(schema, Mapping):
         return schema
-    parts = {key: bounded(part) for key, part in schema.items()}
+    parts = {key: bounded(part, most_items) for key, part in schema.items()}
     if schema.get("type") == "array":
-        return {"maxItems": MOST_ITEMS} | parts
+        return {"maxItems": most_items} | parts
     if schema.get("type") == "string" and not schema.keys() & {"enum", "const"}:
         return {"maxLength": MOST_CHARACTERS} | parts
     return parts

@@ -7,7 +7,7 @@ import pytest
 
 from brunt.errors import BruntError
 from brunt.providers.base import Fault, ProviderError, ProviderOptions
-from brunt.providers.local import MOST_CHARACTERS, MOST_ITEMS, LocalProvider, bounded
+from brunt.providers.local import MOST_CHARACTERS, LocalProvider, bounded
 from brunt.providers.local_worker import pick_files
 from tests.support.processes import has_ended, written_pids
 from tests.support.providers import opened
@@ -70,7 +70,7 @@ def test_a_checkout_cannot_stand_in_for_a_hub_model(tmp_path, monkeypatch):
     (tmp_path / "owner").mkdir()
     (tmp_path / "owner" / "model").touch()
     monkeypatch.chdir(tmp_path)
-    assert LocalProvider(ProviderOptions({}, "owner/model")).destination.endswith(" owner/model")
+    assert LocalProvider(ProviderOptions({}, "owner/model")).model == "owner/model"
 
 
 @pytest.mark.parametrize(
@@ -94,8 +94,8 @@ def test_a_quantization_picks_its_own_files(quant, files):
 def test_bounds_reach_every_list_and_free_string():
     choice = {"type": "string", "enum": ["a"]}
     item = {"properties": {"type": choice, "title": {"anyOf": [{"type": "string"}]}}}
-    schema = bounded({"type": "array", "items": {"$ref": "#/$defs/I"}, "$defs": {"I": item}})
-    assert schema["maxItems"] == MOST_ITEMS
+    schema = bounded({"type": "array", "items": {"$ref": "#/$defs/I"}, "$defs": {"I": item}}, 3)
+    assert schema["maxItems"] == 3
     assert schema["$defs"]["I"]["properties"] == {
         "type": choice,
         "title": {"anyOf": [{"type": "string", "maxLength": MOST_CHARACTERS}]},

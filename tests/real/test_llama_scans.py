@@ -26,9 +26,10 @@ def llama_server():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     flags = (
-        f"--host 127.0.0.1 --port {port} -c 8192 -t 2 -np 1 --cache-ram 0 --temp 0 --log-disable"
+        f"--host 127.0.0.1 --port {port} -c 8192 -t 1 -np 1 --cache-ram 0 --temp 0 --log-disable"
     )
-    with subprocess.Popen([tool("llama-server"), "-m", tiny_model(), *flags.split()]) as server:
+    command = [tool("llama-server"), "-m", tiny_model(), *flags.split()]
+    with subprocess.Popen(command, env={"OMP_WAIT_POLICY": "PASSIVE"}) as server:
         try:
             while not is_healthy(port):
                 assert server.poll() is None
@@ -79,7 +80,8 @@ def hub():
 
 def test_local_finishes_a_scan_and_the_tiny_model_is_not_trusted(repo, scan):
     repo.change({"README": "x\n"}, CHANGE)
-    status, report = scan({}, "--provider", "local", "--model", str(tiny_model()))
+    model = ["--model", str(tiny_model()), "--max-tokens", "1024"]  # one finding an answer
+    status, report = scan({}, "--provider", "local", *model, "--canaries", "3")
     assert (status, report["status"]) == (3, "untrusted")
     assert report["usage"]["output_tokens"] > 0
     assert not report["usage"]["cost_usd"]
@@ -87,7 +89,7 @@ def test_local_finishes_a_scan_and_the_tiny_model_is_not_trusted(repo, scan):
 
 def test_openai_scans_through_llama_server(llama_server, repo, scan):
     repo.change({"README": "x\n"}, CHANGE)
-    limits = ["--no-canary", "--max-tokens", "200", "--retries", "0"]
+    limits = ["--no-canary", "--max-tokens", "40", "--retries", "0"]
     status, report = scan(llama_server, "--provider", "openai", "--model", "tiny", *limits)
     [file] = report["files"]
     # Nothing makes this model end its answer. Either outcome must be told truly.
