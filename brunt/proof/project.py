@@ -1,0 +1,169 @@
+"""The project's files at the head and at the base, as they were scanned."""
+
+import os
+import posixpath
+import re
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+
+from brunt.change import filetypes
+from brunt.change.limits import MAX_FILE_BYTES
+from brunt.change.load import Change
+from brunt.change.snapshot import (
+    FILE,
+    SUBMODULE,
+    SYMLINK,
+    Snapshot,
+    Version,
+    disk_version,
+    read_versions,
+)
+from brunt.proof.copy import Files
+from brunt.proof.folders import inside, is_plain
+from brunt.text import decode
+
+_TEST_FILE = re.compile(
+    r"(^|/)(tests?|__tests__|__mocks__|spec|testdata|benches)/"
+    r"|(^|/)(test[-_][^/]*|[^/]*[-_.](test|spec)|tests?|conftest)\.\w+$"
+    r"|(^|/)(jest|vitest)\.[^/]*$"
+)
+
+
+def is_test_file(path: str) -> bool:
+    return bool(_TEST_FILE.search(path))
+
+
+def with_contents(files: Files, contents: Mapping[str, bytes]) -> Files:
+    modes = {path: files[path].mode if path in files else FILE for path in contents}
+    return {**files, **{path: Version(modes[path], data) for path, data in contents.items()}}
+
+
+class Project:
+    """Make it before the scan: it reads uncommitted files at once, as the user may edit on."""
+
+    def __init__(self, change: Change, env: Mapping[str, str]) -> None:
+        self.change, self.env = change, env
+        self.git = change.listing.head.git
+        self.root = self.git.root.resolve()
+        self.home = Path(env.get("HOME") or Path.home())
+        self.base = self._copyable(change.listing.base)
+        head = self._copyable(change.listing.head)
+        on_disk = [
+            file.path
+            for file in change.files
+            if file.path in head and isinstance(head[file.path].content, Path)
+        ]
+        self.head = with_contents(head, dict(self.read_all(head, on_disk)))
+
+    def read(self, files: Files, path: str) -> bytes:
+        """Empty if there is no such file."""
+        return dict(self.read_all(files, [path])).get(path, b"")
+
+    def read_all(
+        self, files: Files, paths: Iterable[str], limit: int = sys.maxsize
+    ) -> Iterator[tuple[str, bytes]]:
+        found = [path for path in paths if path in files and files[path].is_regular]
+        contents = read_versions(self.git, [files[path] for path in found], limit)
+        return zip(found, contents, strict=True)
+
+    def text(self, *paths: str) -> str:
+        """These files of the head, joined, to search in."""
+        found = self.read_all(self.head, paths, MAX_FILE_BYTES)
+        return "\n".join(decode(data) for _, data in found)
+
+    def may_send(self, path: str) -> bool:
+        return (
+            path in self.head
+            and self.head[path].is_regular
+            and not self.change.excluded(path)
+            and not filetypes.skip_reason(path)
+        )
+
+    def folder_with(self, path: str, *names: str) -> str | None:
+        """The nearest folder above `path` that holds one of these files. "" is the root."""
+        for folder in folders_above(path):
+            if any(posixpath.join(folder, name) in self.head for name in names):
+                return folder
+        return None
+
+    def nearest(self, path: str, candidates: Iterable[str]) -> str | None:
+        """The candidate that is named most like `path` and lies closest to it."""
+        stem = posixpath.basename(path).partition(".")[0]
+
+        def closeness(other: str) -> tuple[int, bool, int, str]:
+            shared = posixpath.commonpath([path, other])
+            return -len(shared), stem not in posixpath.basename(other), other.count("/"), other
+
+        return min(filter(self.may_send, candidates), key=closeness, default=None)
+
+    def installed(self, path: str) -> Path | None:
+        """A folder of the checkout that the user made, such as a virtualenv.
+
+        One that came with the change could name any program, or link to any folder.
+        """
+        parent = inside(self.root, posixpath.dirname(path)) if "/" in path else self.root
+        if parent is None or path in self._committed:
+            return None
+        place = parent / posixpath.basename(path)
+        return place if place.is_dir() else None
+
+    def ignored_files(self, folders: Iterable[str], pattern: str) -> Files:
+        """Files that builds leave in the checkout, and that git does not know."""
+        found = {}
+        for folder in folders:
+            place = inside(self.root, folder) if folder else self.root
+            for file in place.iterdir() if place and place.is_dir() else ():
+                path = posixpath.join(folder, file.name)
+                known = path in self._committed or path in self.change.listing.head.files
+                version = not known and re.fullmatch(pattern, file.name) and disk_version(file)
+                if version and version.is_regular:
+                    found[path] = version
+        return found
+
+    @cached_property
+    def _committed(self) -> set[str]:
+        """Files that git or the change knows, and the folders above them."""
+        listing = self.change.listing
+        paths = {*listing.base.files, *listing.head.files}
+        paths -= {delta.path for delta in listing.deltas if delta.untracked}
+        if listing.base.commit:
+            paths.update(decode(self.git.run("ls-files", "-z")).split("\0"))
+        return paths | {folder for path in paths for folder in folders_above(path)}
+
+    def _copyable(self, snapshot: Snapshot) -> Files:
+        """Without credential files, submodules, and links that lead out of the project."""
+        were_credentials = {
+            delta.path
+            for delta in self.change.listing.deltas
+            if delta.old_path and filetypes.is_credential_file(delta.old_path)
+        }
+        files = {
+            path: version
+            for path, version in snapshot.files.items()
+            if is_plain(path)
+            and version.mode != SUBMODULE
+            and not filetypes.is_credential_file(path)
+            and path not in were_credentials
+        }
+        links = {path: files.pop(path) for path in list(files) if files[path].mode == SYMLINK}
+        for path, target in self._targets(links):
+            if is_plain(posixpath.normpath(posixpath.join(posixpath.dirname(path), target))):
+                files[path] = Version(SYMLINK, os.fsencode(target))
+        return files
+
+    def _targets(self, links: Files) -> Iterator[tuple[str, str]]:
+        stored = {path: each for path, each in links.items() if isinstance(each.content, str)}
+        contents = read_versions(self.git, list(stored.values()), 4096)
+        yield from zip(stored, map(os.fsdecode, contents), strict=True)
+        for path in links.keys() - stored:
+            if (self.root / path).is_symlink():
+                yield path, str((self.root / path).readlink())
+
+
+def folders_above(path: str) -> Iterator[str]:
+    """Nearest first, down to "" for the root."""
+    while path.strip("/"):
+        path = posixpath.dirname(path)
+        yield path

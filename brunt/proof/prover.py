@@ -1,0 +1,167 @@
+"""Gets each finding of a report a test, a trial and a patch, as far as was asked."""
+
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from hashlib import sha256
+from typing import Any
+
+import anyio
+
+from brunt.proof.asking import Feedback, ask_for_test
+from brunt.proof.edits import Edit, Patch
+from brunt.proof.errors import Unavailable, Unsupported
+from brunt.proof.fixing import Series, find_patch
+from brunt.proof.folders import scratch_folder
+from brunt.proof.ladder import LOADS, PROVEN, WRITTEN, Rung, climb
+from brunt.proof.project import Project
+from brunt.proof.rig import Isolation, Rig
+from brunt.proof.runners.base import Test
+from brunt.proof.subject import Subject
+from brunt.proof.trial import Trial
+from brunt.providers.client import Client, RequestFailed
+from brunt.report.model import Finding
+from brunt.report.proof import Fix, Proof, ProofTest
+
+NOT_REACHED = "not attempted: the scan stopped first"
+
+
+@dataclass(frozen=True)
+class Plan:
+    isolation: Isolation | None  # None writes the tests and runs nothing
+    repairs: int
+    fix: bool
+    fix_retries: int
+
+
+@dataclass
+class Case:
+    """What is known about one finding. It is filled in as work goes on, so a stop loses little."""
+
+    finding: Finding
+    proof: Proof = field(
+        default_factory=lambda: Proof(
+            status="unproven", level=WRITTEN, reason=NOT_REACHED, attempted=False
+        )
+    )
+    fault: str | None = None  # why the work that was asked for could not be done
+    trial: Trial | None = None
+    edits: tuple[Edit, ...] | None = None
+    patch: Patch | None = None
+
+    @property
+    def name(self) -> str:
+        """Fit for a file, a module or a branch."""
+        return "brunt_" + sha256(self.finding.fingerprint.encode()).hexdigest()[:8]
+
+    def note(self, **fields: Any) -> None:
+        self.proof = self.proof.model_copy(update=fields)
+
+
+class Prover:
+    def __init__(
+        self, project: Project, plan: Plan, client: Client, on_step: Callable[[Case], None]
+    ) -> None:
+        self._project, self._plan, self._client, self._on_step = project, plan, client, on_step
+
+    async def run(self, cases: Sequence[Case]) -> None:
+        with ExitStack() as stack:
+            rig = None
+            if self._plan.isolation and cases:
+                rig = Rig(
+                    self._project, stack.enter_context(scratch_folder()), self._plan.isolation
+                )
+            async with anyio.create_task_group() as tasks:
+                for case in cases:
+                    tasks.start_soon(self._try_case, case, rig)
+            series = Series(self._client, self._project.head, self._plan.fix_retries)
+            for case in cases:
+                if self._plan.fix and case.proof.status == "proven":
+                    await self._fix(case, series)
+
+    async def _try_case(self, case: Case, rig: Rig | None) -> None:
+        try:
+            subject = Subject(self._project, case.finding)
+            await (self._verify(case, subject, rig) if rig else self._write(case, subject))
+        except Unsupported as error:
+            case.note(reason=f"not attempted: {error}")
+        except (Unavailable, RequestFailed) as error:
+            case.fault = str(error)
+            lead = f"{case.proof.reason}; not finished" if case.proof.test else "not attempted"
+            case.note(reason=f"{lead}: {error}")
+        else:
+            case.note(attempted=True)
+        self._on_step(case)
+
+    async def _write(self, case: Case, subject: Subject) -> None:
+        if test := await self._ask(case, subject, None):
+            case.note(reason="the test was written and not run", test=_described(subject, test))
+
+    async def _verify(self, case: Case, subject: Subject, rig: Rig) -> None:
+        subject.runner.check()
+        rung: Rung | None = None
+        for repairs in range(1 + self._plan.repairs):
+            if not (test := await self._ask(case, subject, rung.feedback if rung else None)):
+                break
+            trial = Trial(rig, subject, test)
+            rung = await climb(trial)
+            case.note(repairs=repairs)
+            if rung.level >= case.proof.level:
+                case.trial = trial
+                reason = rung.feedback.reason
+                case.note(level=rung.level, reason=reason, test=_described(subject, test))
+            if rung.level == PROVEN:
+                case.note(status="proven", passes_on="base")
+                return
+            if rung.needs_fix:
+                await self._prove_by_fix(case, trial)
+                return
+        if case.trial and case.proof.level <= LOADS:
+            await _require_loading(case.trial, case.name)
+
+    async def _ask(self, case: Case, subject: Subject, feedback: Feedback | None) -> Test | None:
+        test = await ask_for_test(self._client, subject, case.name, feedback)
+        if test is None and feedback is None:
+            case.note(reason="the model found no way to test it")
+        return test
+
+    async def _prove_by_fix(self, case: Case, trial: Trial) -> None:
+        head, so_far = self._project.head, case.proof.reason
+        found = await find_patch(self._client, trial, head, retries=self._plan.fix_retries)
+        if isinstance(found, str):
+            case.note(reason=f"{so_far}, but the code is new and no fix shows it can pass: {found}")
+            return
+        case.edits, case.patch = found.edits, found.patch
+        why = "the test passes with it; the project's own tests were not run"
+        fix = Fix(status="unchecked", reason=why, paths=tuple(found.patch.after))
+        reason = f"{so_far} and passes with a fix"
+        case.note(status="proven", level=PROVEN, passes_on="fix", reason=reason, fix=fix)
+
+    async def _fix(self, case: Case, series: Series) -> None:
+        assert case.trial
+        patch: Patch | None
+        try:
+            if await series.already_fixes(case.trial):
+                patch, why = Patch({}, {}), "the patches before it make its test pass"
+            else:
+                patch, why = await series.add(case.trial, case.edits)
+        except (Unavailable, RequestFailed) as error:
+            case.fault = why = str(error)
+            patch = None
+        case.patch = patch
+        paths = tuple(patch.after) if patch else ()
+        case.note(fix=Fix(status="saved" if patch else "rejected", reason=why, paths=paths))
+
+
+async def _require_loading(trial: Trial, name: str) -> None:
+    """Where the code itself cannot load, as without its dependencies, no test had a chance."""
+    subject = trial.subject
+    path = subject.runner.test_path(name)
+    loader = Trial(trial.rig, subject, Test(path, subject.runner.loader(path)))
+    if outcome := await loader.first_not_passing(subject.project.head):
+        why = "the flagged code does not load in the copy: a test that only imports it {}"
+        raise Unavailable(loader.feedback("", why, outcome).reason)
+
+
+def _described(subject: Subject, test: Test) -> ProofTest:
+    return ProofTest(framework=subject.runner.framework, path=test.path, code=test.code)

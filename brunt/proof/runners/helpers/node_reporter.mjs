@@ -1,0 +1,25 @@
+// A reporter for `node --test`: a line of JSON for each result.
+
+const line = (event) => `${JSON.stringify(event)}\n`;
+
+export default async function* report(events) {
+  for await (const { type, data } of events) {
+    if (type !== "test:pass" && type !== "test:fail") continue;
+    // A file that declares no test, or that crashes, is reported as a test named after it.
+    const isFile = data.nesting === 0 && data.file?.endsWith(data.name) && data.line === 1;
+    const name = `${data.file}: ${data.name}`;
+    const { error, type: kind } = data.details ?? {};
+    if (data.skip || data.todo || error?.failureType === "subtestsFailed") continue;
+    if (type === "test:pass") {
+      if (!isFile && kind !== "suite") yield line({ state: "passed", name });
+    } else if (isFile) {
+      yield line({ state: "unloadable", name });
+    } else {
+      const cause = error?.cause ?? error;
+      const asserted = cause?.code === "ERR_ASSERTION" || cause?.name === "AssertionError";
+      const message = `${cause?.name ?? "Error"}: ${cause?.message ?? cause}`;
+      yield line({ state: asserted ? "assertion" : "error", name, message, trace: cause?.stack });
+    }
+  }
+  yield line({ state: "end" });
+}
