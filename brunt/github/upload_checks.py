@@ -15,6 +15,9 @@ from brunt.text import count
 
 Shape = TypeVar("Shape")
 
+# A file skipped for such a reason still had every check that could have raised an alert in it.
+_READ_ALL_THE_SAME = (WITHHELD, "no rule covers", "empty file")
+
 
 @dataclass(frozen=True)
 class Analysis:
@@ -115,8 +118,8 @@ def _not_rechecked(alert: _Alert, analysis: Analysis) -> bool:
     path, vector = instance.location.path, alert.rule.id.partition("/")[0]
     if not _same_category(instance.category, analysis) or (path, alert.rule.id) in analysis.found:
         return False
-    # No reviewer gets a credential file, but it is still searched for secrets.
-    return vector not in facts.scan.vectors or facts.skipped.get(path) not in (None, WITHHELD)
+    unread = path in facts.skipped and not facts.skipped[path].startswith(_READ_ALL_THE_SAME)
+    return unread or vector not in facts.scan.vectors
 
 
 def _same_category(category: str, analysis: Analysis) -> bool:
