@@ -96,8 +96,12 @@ def _case(value: Any, folder: Path) -> Case:
     bugs = [] if fields.get("bugs") is None else fields["bugs"]
     if not isinstance(bugs, list):
         raise BruntError(f"'bugs' must be a list, empty for a clean change: [{_BUG_FORM}]")
-    if "bugs" not in fields and (stray := fields.keys() & {"path", "lines"}):
-        raise BruntError(f"'{min(stray)}' belongs in a bug: \"bugs\": [{_BUG_FORM}]")
+    for key, each in () if "bugs" in fields else fields.items():
+        if isinstance(each, list | dict) or key == "path":  # labels must not pass for "clean"
+            raise BruntError(
+                f"it has '{one_line(key, 60)}' but no 'bugs'. Put its labels under 'bugs', as "
+                f"[{_BUG_FORM}], or give an empty list for a clean change."
+            )
     repo = _text(fields, "repo", _FORM)
     if "://" in repo or repo.startswith("git@"):
         raise BruntError("'repo' must be a folder. Clone the repository and give its path.")

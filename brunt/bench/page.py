@@ -70,8 +70,8 @@ def _card(series: Series, variant: VariantSummary) -> str:
     return (
         f'<article class="{series.style}"><h2>{_DOT}{safe(variant.name)}</h2>'
         f'<p class="quiet">{safe(" · ".join(filter(None, about)))}</p><dl>{"".join(figures)}</dl>'
-        f'<p class="quiet">{sections.scan_counts(variant.scans)}<br>{sections.spending(variant)}</p>'
-        "</article>"
+        f'<p class="quiet">{sections.scan_counts(variant.scans)}<br>'
+        f"{sections.spending(variant)}</p></article>"
     )
 
 

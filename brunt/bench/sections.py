@@ -34,7 +34,8 @@ def headline(summary: Summary) -> str:
 
 def amount(measure: Measure, value: float, sign: str = "") -> str:
     if measure.unit == "dollars":
-        return ("-" if value < 0 else sign) + dollars(abs(value))
+        digits = 4 if 0 < abs(value) < 1 else 2  # scans differ by fractions of a cent
+        return f"{'-' if value < 0 else sign}${abs(value):,.{digits}f}"
     if measure.unit == "share":
         return f"{value:{sign}z.0%}"
     digits = 0 if abs(value) >= 100 or not value else 1 if abs(value) >= 10 else 2
@@ -124,9 +125,10 @@ def comparison(compared: Comparison) -> list[Section]:
         measure = MEASURES[name]
         if shift.before or shift.after or measure.unit == "share":
             low, high = (amount(measure, end, "+") for end in shift.interval)
-            change = amount(measure, shift.after - shift.before, "+")
+            change = f"{amount(measure, shift.after - shift.before, '+')} ({low} to {high})"
+            change = change if any(shift.interval) else "none"
             values = [amount(measure, shift.before), amount(measure, shift.after)]
-            rows.append([measure.title, *values, f"{change} ({low} to {high})", shift.verdict])
+            rows.append([measure.title, *values, change, shift.verdict])
     moved = [f"{row[0]} ({row[-1]})" for row in rows if row[-1] != "within noise"]
     verdict = f"Beyond noise: {', '.join(moved)}." if moved else "Every difference is within noise."
     title = f"{compared.before} (A) and {compared.after} (B)"

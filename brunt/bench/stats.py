@@ -46,8 +46,10 @@ def interval_of(statistic: Statistic, sample: Sample, *, is_share: bool) -> Inte
     cases = len(telling)
     variance = _between(map(fmean, _pulls(statistic, telling).values()))
     if not is_share:
-        half = t_quantile(cases - 1) * math.sqrt(variance) if cases > 1 else None
-        return None if half is None else (max(value - half, 0.0), value + half)
+        if not variance:  # cases that are all alike do not show how far others could differ
+            return None
+        half = t_quantile(cases - 1) * math.sqrt(variance)
+        return max(value - half, 0.0), value + half
     if cases == 1 or not _NEGLIGIBLE < value < 1 - _NEGLIGIBLE:
         # Nothing shows how alike a case's repeats are, so each case counts as a single trial.
         return _wilson(value, cases, NormalDist().inv_cdf(1 - ALPHA / 2))

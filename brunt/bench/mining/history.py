@@ -6,8 +6,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from brunt.change.git import Git, GitError
+from brunt.change.limits import MAX_FILE_BYTES
+from brunt.change.model import ChangedFile
 from brunt.change.snapshot import Version, path_text
-from brunt.text import decode
+from brunt.change.weave import TextPair, weave
+from brunt.text import decode, split_lines
 
 _LOG = ("log", "-z", "--no-merges", "--no-show-signature", "--no-color", "--encoding=UTF-8")
 _FORMAT = "--format=%H %P%n%s"
@@ -59,6 +62,18 @@ def touches(git: Git, ids: Sequence[str]) -> dict[str, list[Touch]]:
         else:
             commit = field
     return found
+
+
+def diffs(git: Git, edits: Sequence[Touch]) -> list[ChangedFile]:
+    """A file that is binary or too large comes out empty. These rows are never sent anywhere."""
+    ids = [blob for edit in edits for blob in (edit.old_blob, edit.new_blob)]
+    texts = (
+        split_lines(decode(data)) if len(data) <= MAX_FILE_BYTES and b"\0" not in data else []
+        for data in git.blobs(ids, MAX_FILE_BYTES + 1)
+    )
+    pairs = [TextPair(a, b, range(1, len(b) + 1)) for a, b in zip(texts, texts, strict=True)]
+    woven = zip(edits, weave(pairs, git.env), strict=True)
+    return [ChangedFile(edit.path, "modified", rows) for edit, rows in woven]
 
 
 def sizes(git: Git, ids: Sequence[str]) -> dict[str, tuple[int, int]]:

@@ -1,13 +1,16 @@
-"""Which lines a fix really mended: not comments, layout or the words of a message."""
+"""Which lines a fix really mended: not comments, imports, layout or the words of a message."""
 
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, pairwise
 
 from ast_grep_py import SgNode, SgRoot
 
-from brunt.change.model import ChangedFile
+from brunt.change.model import ChangedFile, Row
 
 _WORDS_OF_PROSE = 3
+_NO_LOGIC = re.compile("comment|import|include|use_declaration|using_directive")  # kinds of node
 _Token = tuple[int, str]  # its line, and its text
 
 
@@ -26,11 +29,41 @@ def mended_lines(file: ChangedFile) -> list[int]:
     return mended
 
 
+def lines_added_apart(file: ChangedFile) -> int:
+    """In hunks that remove nothing. Many show that the bug was something missing."""
+    return sum(len(rows) for rows in _hunks(file) if all(row.mark == "+" for row in rows))
+
+
+def undoes(fix: ChangedFile, culprit: ChangedFile, lines: Sequence[int]) -> bool:
+    """Whether the fix takes back part of what the culprit did to these lines.
+
+    Blame names whoever touched a line last, who may only have renamed something in it.
+    """
+    hunks = [h for h in _hunks(culprit) if any(r.mark == "+" and r.number in lines for r in h)]
+    written, erased = _net_change(row for hunk in hunks for row in hunk)
+    restored, taken_out = _net_change(fix.rows[index] for index in fix.changed)
+    return bool(written & taken_out or erased & restored)
+
+
+def _net_change(rows: Iterable[Row]) -> tuple[Counter[tuple[str, str]], Counter[tuple[str, str]]]:
+    """What was added and removed, as pairs of neighbouring tokens, so that order counts."""
+    pairs: dict[str, Counter[tuple[str, str]]] = {"+": Counter(), "-": Counter()}
+    for row in rows:
+        pairs[row.mark].update(pairwise(["", *re.findall(r"\w+|\S", row.text), ""]))
+    return pairs["+"] - pairs["-"], pairs["-"] - pairs["+"]
+
+
+def _hunks(file: ChangedFile) -> list[list[Row]]:
+    groups = groupby(file.rows, lambda row: row.mark != " ")
+    return [list(rows) for is_hunk, rows in groups if is_hunk]
+
+
 def _differing(old: Sequence[_Token], new: Sequence[_Token]) -> list[int]:
     if [text for _, text in old] == [text for _, text in new]:
         return []
     kept = list(_by_line(new).values())
-    return [line for line, texts in _by_line(old).items() if texts not in kept]
+    # A line of one token, such as a brace, is like many others, and blame mixes them up.
+    return [line for line, texts in _by_line(old).items() if len(texts) > 1 and texts not in kept]
 
 
 def _by_line(tokens: Sequence[_Token]) -> dict[int, list[str]]:
@@ -43,7 +76,7 @@ def _tokens(root: SgNode, lines: range) -> Iterator[_Token]:
         node = waiting.pop()
         span, kind = node.range(), node.kind()
         first = span.start.line + 1
-        if span.end.line + 1 < lines.start or first >= lines.stop or "comment" in kind:
+        if span.end.line + 1 < lines.start or first >= lines.stop or _NO_LOGIC.search(kind):
             continue
         is_text = "string" in kind or "heredoc" in kind
         if children := node.children():

@@ -2,22 +2,22 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from brunt.bench.mining import history, wording
 from brunt.bench.mining.history import Commit, Origin, Touch
-from brunt.bench.mining.lines import mended_lines
+from brunt.bench.mining.lines import lines_added_apart, mended_lines, undoes
 from brunt.bench.records import Bug, Case
 from brunt.change.git import Git
-from brunt.change.limits import MAX_FILE_BYTES
 from brunt.change.model import ChangedFile
-from brunt.change.weave import TextPair, weave
-from brunt.text import decode, one_line, split_lines
+from brunt.text import one_line
 
 _MOST_FIXED_LINES = 20  # removed and added, and also how far apart they may lie
 _MOST_FILES, _MOST_LINES = 30, 1000  # of the change that brought the bug in
+_MOST_ADDED_APART = 4
 _BATCH = 250  # fixes that share their git processes
 
 
@@ -44,86 +44,106 @@ def mine(git: Git, revisions: str, since: str | None, limit: int) -> Mined:
     return Mined(cases, miner.fixes_of, len(commits), looked_at, miner.left_out)
 
 
+class _Fix(NamedTuple):
+    commit: Commit
+    file: ChangedFile
+    lines: list[int]  # those that it mended, as numbered before it
+
+
+class _Suspect(NamedTuple):
+    fix: _Fix
+    culprit: Commit
+    path: str
+    lines: list[int]  # as numbered in the culprit
+
+
 class _Miner:
+    """Each step passes on the fixes that raise no doubt, and counts the others."""
+
     def __init__(self, git: Git) -> None:
         self._git = git
         self.cases: dict[str, Case] = {}
         self.fixes_of: dict[str, list[str]] = {}
         self.left_out: Counter[str] = Counter()
 
-    def take(self, fixes: Sequence[Commit]) -> None:
-        mended = list(self._mended(list(self._in_one_file(fixes))))
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-            origins = list(pool.map(lambda each: self._blame(*each), mended))
-        ids = sorted({each[0].commit for each in origins})
-        culprits, sizes = history.look_up(self._git, ids), history.sizes(self._git, ids)
-        for (fix, _, _), places in zip(mended, origins, strict=True):
-            culprit = culprits.get(places[0].commit)
-            if self._passes(_doubt(places, culprit, sizes[places[0].commit])):
-                assert culprit is not None
-                self._add(culprit, fix, places)
+    def take(self, commits: Sequence[Commit]) -> None:
+        fixes = list(self._mending(dict(self._in_one_file(commits))))
+        for suspect in self._undone(list(self._blamed(fixes))):
+            self._add(suspect)
 
     def _passes(self, doubt: str | None) -> bool:
         if doubt:
             self.left_out[doubt] += 1
         return not doubt
 
-    def _in_one_file(self, fixes: Sequence[Commit]) -> Iterator[tuple[Commit, Touch]]:
-        edits = history.touches(self._git, [fix.id for fix in fixes])
-        for fix in fixes:
-            code = [edit for edit in edits[fix.id] if wording.is_product_code(edit.path)]
+    def _in_one_file(self, commits: Sequence[Commit]) -> Iterator[tuple[Commit, Touch]]:
+        touches = history.touches(self._git, [commit.id for commit in commits])
+        for commit in commits:
+            code = [each for each in touches[commit.id] if wording.is_product_code(each.path)]
             doubt = None
-            if wording.mends_no_bug(fix.subject):
+            if wording.mends_no_bug(commit.subject):
                 doubt = "its subject speaks of tests, docs, style or upkeep"
             elif not code:
                 doubt = "it changes no product code in a language that brunt parses"
             elif len(code) > 1 or not code[0].is_edit:
                 doubt = "it changes several code files, or adds or deletes one"
             if self._passes(doubt):
-                yield fix, code[0]
+                yield commit, code[0]
 
-    def _mended(
-        self, fixes: Sequence[tuple[Commit, Touch]]
-    ) -> Iterator[tuple[Commit, str, list[int]]]:
-        ids = [blob for _, edit in fixes for blob in (edit.old_blob, edit.new_blob)]
-        texts = (
-            split_lines(decode(data)) if len(data) <= MAX_FILE_BYTES and b"\0" not in data else []
-            for data in self._git.blobs(ids, MAX_FILE_BYTES + 1)
-        )
-        pairs = [TextPair(a, b, range(1, len(b) + 1)) for a, b in zip(texts, texts, strict=True)]
-        for (fix, edit), rows in zip(fixes, weave(pairs, self._git.env), strict=True):
-            file = ChangedFile(edit.path, "modified", rows)
+    def _mending(self, edits: Mapping[Commit, Touch]) -> Iterator[_Fix]:
+        for commit, file in zip(edits, history.diffs(self._git, [*edits.values()]), strict=True):
             small = len(file.changed) <= _MOST_FIXED_LINES
             lines = mended_lines(file) if small else []
             doubt = None
             if not small or (lines and lines[-1] - lines[0] > _MOST_FIXED_LINES):
                 doubt = "it is too large or scattered to show where the bug was"
-            elif not lines:
-                doubt = "it only adds code, or changes comments, layout or wording"
+            elif not lines or lines_added_apart(file) > _MOST_ADDED_APART:
+                doubt = "it mainly adds code, or changes comments, imports, layout or wording"
             if self._passes(doubt):
-                yield fix, edit.path, lines
+                yield _Fix(commit, file, lines)
 
-    def _blame(self, fix: Commit, path: str, lines: list[int]) -> list[Origin]:
-        assert fix.parent is not None
-        return history.blame(self._git, fix.parent, path, lines)
+    def _blamed(self, fixes: Sequence[_Fix]) -> Iterator[_Suspect]:
+        def blame(fix: _Fix) -> list[Origin]:
+            return history.blame(self._git, f"{fix.commit.id}^", fix.file.path, fix.lines)
 
-    def _add(self, culprit: Commit, fix: Commit, places: Sequence[Origin]) -> None:
-        lines = [place.line for place in places]
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+            origins = list(pool.map(blame, fixes))
+        ids = sorted({places[0].commit for places in origins})
+        culprits, sizes = history.look_up(self._git, ids), history.sizes(self._git, ids)
+        for fix, places in zip(fixes, origins, strict=True):
+            commit, path, _ = places[0]
+            if self._passes(_doubt(places, culprits.get(commit), sizes[commit])):
+                yield _Suspect(fix, culprits[commit], path, sorted(each.line for each in places))
+
+    def _undone(self, suspects: Sequence[_Suspect]) -> Iterator[_Suspect]:
+        touches = history.touches(self._git, sorted({each.culprit.id for each in suspects}))
+        edits = {
+            (each.culprit, each.path): touch
+            for each in suspects
+            for touch in touches[each.culprit.id]
+            if touch.path == each.path and touch.is_edit
+        }
+        files = dict(zip(edits, history.diffs(self._git, [*edits.values()]), strict=True))
+        for each in suspects:
+            file = files.get((each.culprit, each.path))  # None for a new file
+            is_older = file is not None and not undoes(each.fix.file, file, each.lines)
+            if self._passes("its bug looks older than the change blamed" if is_older else None):
+                yield each
+
+    def _add(self, suspect: _Suspect) -> None:
+        fix, culprit = suspect.fix.commit, suspect.culprit
+        assert culprit.parent is not None
         bug = Bug(
-            path=places[0].path,
-            lines=(min(lines), max(lines)),
+            path=suspect.path,
+            lines=(suspect.lines[0], suspect.lines[-1]),
             vector=wording.vector_of(fix.subject),
             summary=one_line(fix.subject, 200),
         )
-        name = culprit.id[:12]
+        name, repo = culprit.id[:12], str(self._git.root)
         known = (self.cases[name].bugs or ()) if name in self.cases else ()
-        if self._passes(
-            "it mends the same lines as another fix" if _overlaps(bug, known) else None
-        ):
-            repo, bugs = str(self._git.root), (*known, bug)
-            assert culprit.parent is not None
+        if self._passes("another fix mends the same lines" if _overlaps(bug, known) else None):
             self.cases[name] = Case(
-                id=name, repo=repo, base=culprit.parent, head=culprit.id, bugs=bugs
+                id=name, repo=repo, base=culprit.parent, head=culprit.id, bugs=(*known, bug)
             )
             self.fixes_of.setdefault(name, []).append(fix.id)
 

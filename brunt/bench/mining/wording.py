@@ -12,11 +12,11 @@ def _any_word(pattern: str) -> re.Pattern[str]:
 
 _FIX = _any_word(r"(?:bug|hot)?fix(?:e[sd]|ing)?|bugs?|regression|crash(?:es)?|cve-[\d-]+")
 _NO_BUG = _any_word(
-    r"typos?|spelling|misspell\w*|grammar|wording|docs?|documentation|docstrings?|comments?|readme"
+    r"spelling|misspell\w*|grammar|wording|docs?|documentation|docstrings?|comments?|readme"
     r"|changelog|lint(?:er|ing)?|style|formatting|whitespace|indent\w*|cosmetic|warnings?|mypy"
     r"|flake8|pylint|eslint|clippy|typing|annotations?|tests?|testing|flaky|ci|coverage|examples?"
     r"|deprecat\w+|refactor\w*|clean(?:ed)? ?ups?|renam\w+|revert|merge|conflicts?|review|wip"
-    r"|bump|upgrad\w+|updat(?:e|ed|ing) (?:to|for)|compat\w*|work ?around|minor|misc|various"
+    r"|bump|upgrad\w+|updat(?:e|ed|ing) (?:to|for)|compat\w*|work ?around|misc|various"
 )
 _RESHUFFLE = _any_word(
     r"(?:re)?format(?:ting|ted)|reformat|gofmt|rustfmt|prettier|whitespace|(?:re)?indent\w*"
