@@ -1,8 +1,8 @@
 """AI code review that proves it reviewed your change."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING
 
+TYPE_CHECKING = False  # no import of `typing` yet: see __main__.py
 if TYPE_CHECKING:
     from brunt.api import scan, scan_async
     from brunt.errors import BruntError

@@ -1,10 +1,10 @@
 """Runs git so that neither the user's configuration nor the locale changes what it says."""
 
+import os
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from os import devnull, fsdecode
 from pathlib import Path
 
 from brunt.errors import BruntError
@@ -35,7 +35,7 @@ class Git:
             raise GitError(
                 f"{error} Run brunt inside a git checkout, or give it a diff with --patch."
             ) from None
-        return cls(Path(fsdecode(top.removesuffix(b"\n"))), env)
+        return cls(Path(os.fsdecode(top.removesuffix(b"\n"))), env)
 
     @classmethod
     def isolated(cls, folder: Path, env: Mapping[str, str]) -> "Git":
@@ -43,7 +43,7 @@ class Git:
         plain = {name: value for name, value in env.items() if not name.startswith("GIT_")}
         return cls(folder, plain).with_variables(
             GIT_CEILING_DIRECTORIES=str(folder.resolve().parent),
-            GIT_CONFIG_GLOBAL=devnull,
+            GIT_CONFIG_GLOBAL=os.devnull,
             GIT_CONFIG_NOSYSTEM="1",
             XDG_CONFIG_HOME=str(folder),
         )
@@ -68,7 +68,7 @@ class Git:
 
     def line(self, *args: str) -> str:
         """The answer to a question that git may answer with nothing and exit 1."""
-        return fsdecode(self.run(*args, accept=(0, 1))).strip()
+        return os.fsdecode(self.run(*args, accept=(0, 1))).strip()
 
     def resolve(self, revision: str, kind: str = "commit") -> str | None:
         try:
@@ -113,4 +113,6 @@ class Git:
 
     def _environment(self) -> dict[str, str]:
         kept = {name: value for name, value in self.env.items() if name not in _DROPPED_VARIABLES}
-        return kept | _FIXED_VARIABLES
+        # A relative folder on PATH would let the repository bring its own git.
+        path = os.pathsep.join(filter(os.path.isabs, os.get_exec_path(kept)))
+        return kept | _FIXED_VARIABLES | {"PATH": path}

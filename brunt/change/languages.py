@@ -1,6 +1,6 @@
 """Which language a path is written in."""
 
-from posixpath import basename
+from functools import lru_cache
 
 # Only names that ast-grep has a grammar for: any other name makes it panic.
 _EXTENSIONS = {
@@ -27,7 +27,7 @@ _FAMILIES = {"typescript": "javascript", "tsx": "javascript", "cpp": "c", "kotli
 
 
 def extension(path: str) -> str:
-    _, dot, suffix = basename(path).rpartition(".")
+    _, dot, suffix = path.rpartition("/")[2].rpartition(".")
     return suffix.lower() if dot else ""
 
 
@@ -36,6 +36,7 @@ def language_of(path: str) -> str | None:
     return _LANGUAGES.get(extension(path))
 
 
+@lru_cache(maxsize=65_536)
 def family(path: str) -> str | None:
     """Files of one family can use each other's names."""
     language = "javascript" if extension(path) in ("vue", "svelte") else language_of(path)

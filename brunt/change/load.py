@@ -27,6 +27,7 @@ from brunt.text import decode, split_lines
 # Gives the reason why the policy leaves a path out. Nothing of such a file is ever sent.
 Exclusion = Callable[[str], str | None]
 
+EMPTY = "empty file"
 _POSING = "it was the credential file {}, so it is withheld; review it yourself"
 _LFS_POINTER = re.compile(rb"version https://git-lfs\S+\r?\noid sha256:\w{64}\r?\nsize \d+\s*")
 
@@ -203,7 +204,7 @@ def _within_limits(file: ChangedFile, unread: dict[str, Unread]) -> bool:
 
 def _unchanged_reason(delta: Delta) -> str:
     if delta.old is None or delta.new is None:
-        return "empty file" if extension(delta.path) != "ipynb" else "notebook without code"
+        return EMPTY if extension(delta.path) != "ipynb" else "notebook without code"
     if delta.old_path:
         return f"renamed from {delta.old_path}, with no line changed"
     if delta.old.mode != delta.new.mode:

@@ -29,7 +29,7 @@ class ChangedFile:
     old_path: str | None = None  # set for a rename
     whole: bool = True  # false when a patch gave only the lines around its hunks
 
-    @property
+    @cached_property
     def language(self) -> str | None:
         return language_of(self.path)
 

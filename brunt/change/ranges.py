@@ -28,7 +28,8 @@ def list_range(git: Git, spec: str) -> Listing:
     else:
         return list_working_tree(git, spec)
     deltas = _diff(git, base or git.empty_tree(), head)
-    return Listing("range", spec, tuple(deltas), Snapshot(git, base), Snapshot(git, head), head)
+    label = re.sub(r"\b([0-9a-f]{12})[0-9a-f]{28,}\b", r"\1", spec)
+    return Listing("range", label, tuple(deltas), Snapshot(git, base), Snapshot(git, head), head)
 
 
 def list_staged(git: Git) -> Listing:

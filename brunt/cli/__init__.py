@@ -1,5 +1,6 @@
 """The command line: a file per command. They import the pipeline only when they run."""
 
+import gc
 import sys
 from importlib import import_module
 from typing import Any
@@ -10,7 +11,7 @@ from brunt import __version__
 from brunt.cli.console import say
 from brunt.errors import BruntError
 
-_COMMANDS = ("scan", "audit", "baseline", "doctor", "cache", "schema")
+_COMMANDS = ("scan", "audit", "baseline", "upload", "bench", "doctor", "cache", "schema")
 
 
 class _Commands(click.Group):
@@ -25,6 +26,8 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         """Exit 1 means findings, so no failure may leave with Python's or click's own 1."""
+        # A large change is a million small rows that live to the end: sweeping them is waste.
+        gc.set_threshold(200_000)
         try:
             return super().invoke(ctx)
         except BruntError as error:

@@ -3,12 +3,14 @@ from typing import Any
 import click
 
 from brunt.cli.options import report_options, review_options
+from brunt.cli.proving import proof_options
 
 
 @click.command()
 @click.argument("scope", metavar="[PATH]...", nargs=-1, type=click.Path())
 @review_options
 @report_options
+@proof_options
 def audit(**options: Any) -> None:
     """Review whole files, as they stand in the working tree."""
     from brunt.cli.reviewing import review

@@ -5,6 +5,8 @@ from typing import Any, NoReturn
 
 from brunt.cli.console import emit
 from brunt.cli.output import choose_outputs
+from brunt.cli.proving import take_proving
+from brunt.cli.pull_request import take_github
 from brunt.cli.running import prepare_job, run_scan, take_target
 from brunt.pipeline.job import Job
 from brunt.report.json import render_json
@@ -15,12 +17,14 @@ from brunt.text import count, inert
 def review(options: dict[str, Any], *, audit: bool = False) -> NoReturn:
     format_, dry_run = options.pop("format_"), options.pop("dry_run")
     outputs = choose_outputs(format_, options.pop("outputs"))
-    job = prepare_job(take_target(options, audit=audit), options)
+    github, proving = take_github(options), take_proving(options)
+    job = prepare_job(github.target(take_target(options, audit=audit)), options)
     if dry_run:
         emit(_dry_run(job, as_json=format_ == "json"))
         sys.exit(0)
-    report = run_scan(job)
+    report = proving.finish(job, run_scan(job, proving.afterwards(job)))
     outputs.write(report)
+    github.publish(report)
     sys.exit(report.exit_code)
 
 

@@ -3,12 +3,16 @@ from typing import Any
 import click
 
 from brunt.cli.options import change_options, report_options, review_options
+from brunt.cli.proving import proof_options
+from brunt.cli.pull_request import pull_request_options
 
 
 @click.command()
 @change_options
 @review_options
 @report_options
+@pull_request_options
+@proof_options
 def scan(**options: Any) -> None:
     """Review a change.
 

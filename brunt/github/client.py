@@ -18,7 +18,7 @@ from brunt import __version__
 from brunt.change.git import Git
 from brunt.errors import BruntError
 from brunt.providers.base import ProviderError
-from brunt.providers.connections import _trusted
+from brunt.providers.connections import trusted_certificates
 from brunt.providers.endpoint import Endpoint, read_key, split_url
 from brunt.report.value import Value
 
@@ -72,7 +72,9 @@ class GitHub:
         try:
             # Loading certificates takes a while, and plain HTTP needs none.
             tls = (
-                _trusted(env) if base.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+                trusted_certificates(env)
+                if base.scheme == "https"
+                else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
             )
             self._http = httpx.Client(
                 headers={

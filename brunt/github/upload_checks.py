@@ -6,17 +6,19 @@ from typing import NoReturn, TypeVar
 from urllib.parse import quote
 
 from brunt.change.filetypes import WITHHELD
+from brunt.change.load import EMPTY
 from brunt.errors import BruntError
 from brunt.github.client import GitHub, GitHubError
 from brunt.github.pulls import Commit, Sha, get_pull_request, is_ancestor, starts_early_enough
 from brunt.report.sarif import TOOL, RunFacts
 from brunt.report.value import Value
+from brunt.rules import NO_RULE
 from brunt.text import count
 
 Shape = TypeVar("Shape")
 
 # A file skipped for such a reason still had every check that could have raised an alert in it.
-_READ_ALL_THE_SAME = (WITHHELD, "no rule covers", "empty file")
+_READ_ALL_THE_SAME = (WITHHELD, NO_RULE, EMPTY)
 
 
 @dataclass(frozen=True)

@@ -98,7 +98,7 @@ class ModelReview:
         for claim in outcome.claims:
             self._ledger.add(place_claim(claim, facts, self._plan.requests.vectors, sample))
         for fact, reason in outcome.failed:
-            self._ledger.fail_stage(CROSS_FILE, f"the search failed: {reason}")
+            self._fail_cross_file("the search", reason)
             if fact.subject.file.status == "deleted":
                 self._ledger.fail(fact.subject.file.path, reason)
         for path in _subjects(facts):
@@ -115,7 +115,11 @@ class ModelReview:
             answer = await self._client.ask(self._plan.summary, Summary, priority=last)
             self._ledger.summary = one_line(answer.summary, 600)
         except RequestFailed as failure:
-            self._ledger.fail_stage(CROSS_FILE, f"the summary failed: {failure}")
+            self._fail_cross_file("the summary", str(failure))
+
+    def _fail_cross_file(self, step: str, reason: str) -> None:
+        stopped = reason == self._client.stopped
+        self._ledger.fail_stage(CROSS_FILE, reason if stopped else f"{step} failed: {reason}")
 
     def _answered(self, tasks: TaskGroup, paths: Iterable[str]) -> None:
         for path in paths:
@@ -138,7 +142,7 @@ class ModelReview:
                 for half in case.halves():
                     tasks.start_soon(self._judge, tasks, half)
             else:
-                self._ledger.fail_stage(CROSS_FILE, f"findings got no verdict: {failure}")
+                self._fail_cross_file("the verdicts", str(failure))
             return
         fail_on = self._job.settings.fail_on
         judged = case.apply(answer.verdicts, "high" if fail_on == "never" else fail_on)

@@ -21,7 +21,7 @@ _HOST_TOKENS = 1500
 
 async def apply_rules(job: Job, ledger: Ledger) -> dict[ChangedFile, Checked]:
     files = [file for file in job.change.files if file.changed]
-    results = await to_thread.run_sync(check, files, _vectors(job), abandon_on_cancel=True)
+    results = await to_thread.run_sync(check, files, job.vector_names, abandon_on_cancel=True)
     for result in results:
         for candidate in result.candidates:
             ledger.add(candidate)
@@ -57,7 +57,7 @@ def _try_rules(job: Job, files: Sequence[ChangedFile]) -> Canaries:
     trial = Trial(
         [build_units(file, _HOST_TOKENS)[0] for file in hosts],
         load_library(),
-        vectors=_vectors(job),
+        vectors=job.vector_names,
         rng=rng,
         exactly=job.settings.canaries,
         covered_kinds=covered_kinds,
@@ -67,7 +67,3 @@ def _try_rules(job: Job, files: Sequence[ChangedFile]) -> Canaries:
         for canary, result in zip(canaries, results, strict=True):
             trial.record(canary, None if result.failed else result.candidates)
     return trial_result(trial)
-
-
-def _vectors(job: Job) -> list[str]:
-    return [vector.name for vector in job.policy.vectors]

@@ -1,7 +1,6 @@
 """Checks what a scan depends on, each with the calls that a scan makes."""
 
 import re
-import shutil
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +19,7 @@ from brunt.policy.settings import Settings
 from brunt.providers.base import Provider
 from brunt.providers.choose import available_providers
 from brunt.providers.client import Client, RequestFailed
+from brunt.providers.process import find_program
 from brunt.review.answers import Review
 from brunt.review.requests import Requests
 from brunt.review.units import build_units
@@ -86,7 +86,7 @@ def _providers(settings: Settings, env: Mapping[str, str], *, only_chosen: bool)
     chosen = settings.provider or next(iter(found), None)
     if chosen is None:
         yield Check("model", False, f"none is chosen. {HOW_TO_GET_A_MODEL}")
-    found += [name for cli, name in _OTHER_CLIS.items() if shutil.which(cli, path=env.get("PATH"))]
+    found += [name for cli, name in _OTHER_CLIS.items() if find_program(cli, env)]
     found += ["ollama"] * ("OLLAMA_HOST" in env) + ["command"] * ("BRUNT_COMMAND" in env)
     for name in dict.fromkeys(filter(None, [chosen, *([] if only_chosen else found)])):
         own = {"provider": name, "model": settings.model if name == chosen else None}

@@ -10,7 +10,7 @@ from brunt.pipeline.plan import make_plan, request_tokens
 from brunt.providers.base import Tokens
 from brunt.providers.budget import price
 from brunt.report.value import Value
-from brunt.rules import covered_kinds
+from brunt.rules import skip_reason
 from brunt.text import estimate_tokens
 
 _OUTPUT_SHARE = 0.2  # an assumption; reasoning models can write far more
@@ -41,10 +41,8 @@ def estimate(job: Job) -> Estimate:
     """As if nothing were cached. Verdicts and further canary rounds depend on the answers."""
     ledger = Ledger(job.change, runs=1)
     for file in job.change.files:
-        if job.provider_name == RULES and (
-            file.status == "deleted" or not covered_kinds(file.language)
-        ):
-            ledger.skip(file.path, "no rule covers it")
+        if job.provider_name == RULES and (reason := skip_reason(file, job.vector_names)):
+            ledger.skip(file.path, reason)
         ledger.cover(file.path, len(file.changed))
     plan = None if job.provider_name == RULES else make_plan(job)
     tokens: Counter[str] = Counter()

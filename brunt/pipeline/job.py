@@ -55,6 +55,10 @@ class Job:
     def settings(self) -> Settings:
         return self.policy.settings
 
+    @property
+    def vector_names(self) -> tuple[str, ...]:
+        return tuple(vector.name for vector in self.policy.vectors)
+
 
 def prepare(target: Target, overrides: Mapping[str, Any], env: Mapping[str, str]) -> Job:
     """`overrides` are Settings by name; None leaves one to the repository. Raises BruntError."""

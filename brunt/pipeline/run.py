@@ -20,7 +20,7 @@ from brunt.pipeline.ledger import Ledger, Observer
 from brunt.pipeline.plan import make_plan
 from brunt.providers.cache import AnswerCache, default_cache_path
 from brunt.providers.client import Client
-from brunt.report.model import Report, ScanInfo, Status, Usage
+from brunt.report.model import TURNED_OFF, Report, ScanInfo, Status, Usage
 from brunt.review.checks import builtin_findings
 
 Result = TypeVar("Result")
@@ -123,7 +123,7 @@ async def unless_interrupted(
 
 
 def _report(job: Job, ledger: Ledger, client: Client | None, started: datetime) -> Report:
-    if any(vector.name == "security" for vector in job.policy.vectors):
+    if "security" in job.vector_names:
         for candidate in builtin_findings(job.change):
             ledger.add(candidate)
     _close_canary_stage(job, ledger)
@@ -160,7 +160,7 @@ def _close_canary_stage(job: Job, ledger: Ledger) -> None:
     elif verdict == "undecided":
         ledger.fail_stage("canaries", ledger.stopped or "they got no answer")
     else:
-        why = "turned off" if job.settings.canaries == 0 else "no review to test"
+        why = TURNED_OFF if job.settings.canaries == 0 else "no review to test"
         ledger.skip_stage("canaries", why)
 
 
@@ -176,7 +176,7 @@ def _scan_info(job: Job, started: datetime) -> ScanInfo:
         scope=job.scope,
         provider=job.provider_name,
         model=job.provider.model if job.provider else None,
-        vectors=tuple(vector.name for vector in job.policy.vectors),
+        vectors=job.vector_names,
         runs=settings.runs,
         min_votes=settings.votes_needed,
         fail_on=settings.fail_on,

@@ -50,7 +50,7 @@ class Vigil:
         self._trial = Trial(
             plan.units or [_empty_host(facts[0].subject.file.path) for facts in plan.shards],
             self._job.policy.canaries,
-            vectors=[vector.name for vector in plan.requests.vectors],
+            vectors=self._job.vector_names,
             rng=random.Random(),
             exactly=settings.canaries,
         )
@@ -88,7 +88,7 @@ class Vigil:
         self, trial: Trial, *, task_status: TaskStatus[None] = anyio.TASK_STATUS_IGNORED
     ) -> None:
         requests = self._plan.requests
-        if trial.vectors != tuple(vector.name for vector in requests.vectors):
+        if trial.vectors != self._job.vector_names:
             requests = Requests(list(builtin_vectors().values()), requests.guidelines)
         asker = Asker[Unit](
             self._client, lambda units: requests.review(u.text for u in units), halve

@@ -1,6 +1,5 @@
 """Providers by name. A provider's module is imported only when it is chosen."""
 
-import shutil
 from collections.abc import Mapping
 from importlib import import_module
 
@@ -30,12 +29,13 @@ def create_provider(name: str, options: ProviderOptions) -> Provider:
 
 def available_providers(env: Mapping[str, str]) -> list[str]:
     """The providers that may be used without being named, first choice first."""
+    from brunt.providers.process import find_program  # not at the top: `--help` reads PROVIDERS
 
     def is_set(variable: str) -> bool:
         return bool(env.get(variable, "").strip())
 
     found = {
-        "claude-cli": shutil.which("claude", path=env.get("PATH", "")) is not None,
+        "claude-cli": find_program("claude", env) is not None,
         "anthropic": is_set("ANTHROPIC_API_KEY"),
         "openai": is_set("OPENAI_API_KEY") or is_set("OPENAI_BASE_URL"),
     }

@@ -35,7 +35,9 @@ class Connections:
         self._all: list[httpx.AsyncClient] = []
         # Loading certificates takes a while, and plain HTTP needs none.
         uses_tls = any(url.startswith("https:") for url in (endpoint.url, endpoint.proxy or ""))
-        self._tls = _trusted(env) if uses_tls else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        self._tls = (
+            trusted_certificates(env) if uses_tls else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        )
         try:
             self._idle = [self._new_client()]
         except (ValueError, ImportError, httpx.InvalidURL):
@@ -104,7 +106,7 @@ class Connections:
         return ProviderError(Fault.TRANSIENT, why, bill=Bill())
 
 
-def _trusted(env: Mapping[str, str]) -> ssl.SSLContext:
+def trusted_certificates(env: Mapping[str, str]) -> ssl.SSLContext:
     variable = next((name for name in _CA_FILE_VARIABLES if env.get(name)), None)
     file, folder = env[variable] if variable else None, env.get("SSL_CERT_DIR") or None
     if not (file or folder):

@@ -32,6 +32,7 @@ from brunt.text import decode, one_line
 DEFAULT_MODEL = "unsloth/Qwen3.5-4B-GGUF:Q4_K_M"
 MOST_CHARACTERS = 400  # in any string of an answer
 TOKENS_PER_ITEM = 1024  # room for a finding whose strings are all that long
+MOST_ITEMS = ProviderOptions.max_tokens // TOKENS_PER_ITEM
 
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*(:[\w.-]+)?")
 
@@ -78,11 +79,15 @@ class LocalProvider(Provider):
     async def complete(self, request: Request) -> Reply:
         assert self._worker and self._server, "open() comes first"  # noqa: PT018
         try:
-            return await self._server.complete(request)
+            reply = await self._server.complete(request)
         except ProviderError:
             if self._worker.returncode is None:
                 raise
             raise _died(self._worker.returncode) from None
+        if fills_its_list(reply.text):
+            why = f"the answer was cut off at {MOST_ITEMS} findings"
+            raise ProviderError(Fault.CUT_OFF, why, bill=reply.bill)
+        return reply
 
     async def close(self) -> None:
         if self._worker:
@@ -125,6 +130,12 @@ def bounded(schema: Any, most_items: int) -> Any:
     if schema.get("type") == "string" and not schema.keys() & {"enum", "const"}:
         return {"maxLength": MOST_CHARACTERS} | parts
     return parts
+
+
+def fills_its_list(answer: str) -> bool:
+    """Whether the bound may have kept findings out. A model that repeats itself had no more."""
+    findings = dig(load_json(answer), list, "findings")
+    return len({dig(each, str, "quote") for each in findings}) >= MOST_ITEMS
 
 
 def _locate(model: str) -> str:

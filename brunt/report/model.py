@@ -12,6 +12,7 @@ from brunt.text import decode, one_line
 from brunt.vectors import Severity
 
 Status = Literal["complete", "incomplete", "untrusted"]
+TURNED_OFF = "turned off"  # the reason of a stage that the user chose to leave out
 FileState = Literal["reviewed", "skipped", "failed"]
 
 

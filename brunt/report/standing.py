@@ -2,7 +2,7 @@
 
 from hashlib import sha256
 
-from brunt.report.model import Finding, Report
+from brunt.report.model import TURNED_OFF, Finding, Report
 from brunt.vectors import builtin_vectors, rank
 
 
@@ -29,7 +29,7 @@ def category(report: Report) -> str:
     scan, parts = report.scan, ["brunt"]
     if scan.provider == "rules":
         parts.append("rules")
-    elif any(stage.name == "canaries" and stage.reason == "turned off" for stage in report.stages):
+    elif any(stage.name == "canaries" and stage.reason == TURNED_OFF for stage in report.stages):
         parts.append("no-canary")
     if not builtin_vectors().keys() <= set(scan.vectors):
         parts.append("only-" + "+".join(sorted(scan.vectors)))

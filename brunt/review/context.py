@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from brunt.change.model import ChangedFile
+from brunt.change.syntax import Definition
 
 SHORT_FUNCTION = 44  # rows, removed ones included
 _LONGEST_SIGNATURE = 8
@@ -23,12 +24,15 @@ def context_rows(file: ChangedFile, rows: Iterable[int], margin: int | None = No
     """
     shown: set[int] = set()
     seen: set[int] = set()
+    whole: tuple[Definition, ...] | None = None  # the short function that was last shown whole
     for index in rows:
         around = file.definitions_around(index)
+        if around is whole:
+            continue
         functions = [each for each in around if each.is_function]
         short = [each for each in functions if each.last - each.first < SHORT_FUNCTION]
         if short and margin is None:
-            first, last = short[0].first, short[0].last
+            first, last, whole = short[0].first, short[0].last, around
             while first and file.rows[first - 1].text.lstrip().startswith(("@", "#[")):
                 first -= 1
         else:

@@ -1,6 +1,7 @@
 """Code as the model sees it. Every line has a gutter, so no content can pose as anything else."""
 
 import re
+import sys
 from collections.abc import Iterable
 
 from brunt.change.limits import MAX_LINE_LENGTH
@@ -8,7 +9,7 @@ from brunt.change.model import ChangedFile, Row
 from brunt.text import visible
 
 GUTTER = re.compile(r"^ *\d* ?[ +-]\|", re.MULTILINE)
-_LONGEST = {" ": 400, "-": MAX_LINE_LENGTH}
+_LONGEST = {" ": 400, "-": MAX_LINE_LENGTH, "+": sys.maxsize}
 
 
 def render_rows(file: ChangedFile, indexes: Iterable[int]) -> str:
@@ -35,8 +36,8 @@ def quote_text(text: str) -> str:
 
 def row_tokens(file: ChangedFile, indexes: Iterable[int]) -> int:
     gutter = 6
-    rows = file.rows
-    return sum([min(len(rows[i].text), _limit(rows[i])) + gutter for i in indexes]) // 4
+    rows = [file.rows[index] for index in indexes]
+    return sum([min(len(text), _LONGEST[mark]) + gutter for mark, _, text in rows]) // 4
 
 
 def _adjacent(before_index: int, before: Row, index: int, row: Row) -> bool:
@@ -44,12 +45,8 @@ def _adjacent(before_index: int, before: Row, index: int, row: Row) -> bool:
     return index == before_index + 1 and 0 <= row.number - before.number <= 1
 
 
-def _limit(row: Row) -> int:
-    return _LONGEST.get(row.mark) or len(row.text)
-
-
 def _text(row: Row) -> str:
     """An added line is never cut: a file with one over the limit has failed before this."""
-    if len(row.text) <= _limit(row):
+    if len(row.text) <= _LONGEST[row.mark]:
         return visible(row.text)
-    return visible(row.text[: _limit(row)]) + " [rest of the line left out]"
+    return visible(row.text[: _LONGEST[row.mark]]) + " [rest of the line left out]"

@@ -11,7 +11,7 @@ from brunt.rules.patterns import match_patterns
 from brunt.rules.pieces import Hit, Outcome
 from brunt.rules.ruff import run_ruff
 
-__all__ = ["Checked", "check", "covered_kinds"]
+NO_RULE = "no rule covers"
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,13 @@ def covered_kinds(language: str | None) -> frozenset[str]:
     return frozenset(rule.kind for rule in all_rules() if language in rule.languages)
 
 
+def skip_reason(file: ChangedFile, vectors: Collection[str]) -> str | None:
+    if not any(rule.vector in vectors and file.language in rule.languages for rule in all_rules()):
+        suffix = extension(file.path)
+        return f"{NO_RULE} {f'.{suffix} files' if suffix else 'files without an extension'}"
+    return f"{NO_RULE} a deleted file" if file.status == "deleted" else None
+
+
 def check(files: Sequence[ChangedFile], vectors: Collection[str]) -> list[Checked]:
     """One result for each file, in order."""
     rules = [rule for rule in all_rules() if rule.vector in vectors]
@@ -33,12 +40,8 @@ def check(files: Sequence[ChangedFile], vectors: Collection[str]) -> list[Checke
     results = []
     for file in files:
         own = [rule for rule in rules if file.language in rule.languages]
-        if not own:
-            suffix = extension(file.path)
-            what = f".{suffix} files" if suffix else "files without an extension"
-            results.append(Checked(skipped=f"no rule covers {what}"))
-        elif file.status == "deleted":
-            results.append(Checked(skipped="no rule covers a deleted file"))
+        if reason := skip_reason(file, vectors):
+            results.append(Checked(skipped=reason))
         elif not (file.changed and file.head_indexes):
             results.append(Checked())
         else:

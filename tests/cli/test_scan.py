@@ -192,3 +192,13 @@ def test_a_signal_gives_the_partial_report_and_a_rerun_pays_for_the_rest(repo, m
     model.prompts.clear()
     assert scan(*options).exit_code == 1
     assert ["=== b.py" in prompt for prompt in model.asked("review")] == [True]
+
+
+def test_a_scan_neither_imports_nor_runs_the_repository(repo):
+    trap = "open('ran', 'w')\n"
+    repo.change({}, dict.fromkeys(["click.py", "pathlib.py", "yaml.py"], trap))
+    repo.commit({"git": "#!/bin/sh\ntouch ran\n"})
+    (repo.path / "git").chmod(0o755)
+    env = os.environ | {"PATH": f".{os.pathsep}{os.environ['PATH']}"}
+    done = subprocess.run([*COMMAND, *RULES], cwd=repo.path, env=env, capture_output=True)
+    assert (done.returncode, (repo.path / "ran").exists()) == (0, False)

@@ -1,5 +1,6 @@
 """What needs no llama.cpp. The rest is in test_conformance.py and tests/real/."""
 
+import json
 import sys
 
 import anyio
@@ -7,7 +8,7 @@ import pytest
 
 from brunt.errors import BruntError
 from brunt.providers.base import Fault, ProviderError, ProviderOptions
-from brunt.providers.local import MOST_CHARACTERS, LocalProvider, bounded
+from brunt.providers.local import MOST_CHARACTERS, LocalProvider, bounded, fills_its_list
 from brunt.providers.local_worker import pick_files
 from tests.support.processes import has_ended, written_pids
 from tests.support.providers import opened
@@ -100,3 +101,9 @@ def test_bounds_reach_every_list_and_free_string():
         "type": choice,
         "title": {"anyOf": [{"type": "string", "maxLength": MOST_CHARACTERS}]},
     }
+
+
+@pytest.mark.parametrize(("different", "full"), [(16, True), (15, False), (1, False)])
+def test_a_list_that_reaches_its_bound_counts_as_cut_off(different, full):
+    findings = [{"quote": f"line {n % different}"} for n in range(16)]
+    assert fills_its_list(json.dumps({"findings": findings})) == full
