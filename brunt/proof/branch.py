@@ -89,7 +89,10 @@ def _commits(git: Git, project: Project, parent: str, cases: Sequence[Case]) -> 
             if not case.patch or not case.patch.after:
                 continue
             for path, data in case.patch.after.items():
-                blob = git.run("hash-object", "-w", "--no-filters", "--stdin", stdin=data)
+                # What was scanned may be the checkout's form of it, with other line endings.
+                has_crlf = b"\r\n" in git.run("cat-file", "blob", f"{parent}:{path}")
+                stored = data if has_crlf else data.replace(b"\r\n", b"\n")
+                blob = git.run("hash-object", "-w", "--no-filters", "--stdin", stdin=stored)
                 entry = (project.head[path].mode, blob.decode().strip(), path)
                 git.run("update-index", "--cacheinfo", *entry)
             # No words of the model: GitHub acts on "closes #1" and "[skip ci]" in a message.

@@ -19,9 +19,10 @@ _FILE_BLOCKS = 4_000_000  # of 512 bytes: 2 GB
 _WATCH_SECONDS = 0.05
 
 # brunt holds the other end of the input. When that closes, SIGKILL included, the group dies.
+# Should memory run out before the watch sees it, Linux is told to kill the tests first.
 _WARDEN = f"""exec 3<&0
 (read -r _ <&3; kill -9 0) >/dev/null 2>&1 &
-ulimit -c 0; ulimit -f {_FILE_BLOCKS} 2>/dev/null
+{{ ulimit -c 0; ulimit -f {_FILE_BLOCKS}; echo 1000 >/proc/self/oom_score_adj; }} 2>/dev/null
 exec "$@" </dev/null 3<&-"""
 
 

@@ -22,21 +22,22 @@ _ASSERTIONS = {
     ),
     "go": (
         "call_expression",
-        r"\w+\.(Error|Fatal|Fail)\w*\(.|\w+\.Fail(Now)?\(|(assert|require)\.",
+        r"t\w?\.(Error|Fatal|Fail)\w*\(|(assert|require)\.",
     ),
     "rust": (
         "macro_invocation call_expression attribute_item try_expression",
         r"(\w+::)*(\w*assert\w*|panic)!|(?s:.*)\.(unwrap|expect)(_err)?\(|#\[should_panic|(?s:.*)\?$",
     ),
 }
-_ALWAYS_FAILS = re.compile(r"raise |panic!|([\w.]+\.)?(fail|Error|Fatal|Fail)\w*\(")
-_NEEDS_NO_VALUE = re.compile(r"#\[|[\w.]*\.assert_\w+\(")  # should_panic; a mock's own checks
+_ALWAYS_FAILS = re.compile(
+    r"raise |panic!|((self|pytest|assert|expect)\.)?fail\(|t\.(Error|Fatal|Fail)\w*\("
+)
+_FALSE = re.compile(r"assert (False|0)\b|[\w.]*(assert!?|True|ok)\(([Ff]alse|0)\s*[,)]")
+# These judge what a block, a mock or a result does, and need no value of their own.
+_NEEDS_NO_VALUE = re.compile(r"#\[|[\w.]*\.assert_\w+\(|(?s:.*)(\.(unwrap|expect)(_err)?\(|\?$)")
+_VALUES = ("argument_list", "arguments", "token_tree")
 _BRANCH = re.compile(
     r"(if|else|elif|try|catch|except|match|switch|case|for|while|select)_|_switch_"
-)
-_OWN_WORDS = re.compile(
-    r"self|t|pytest|expect|require|(debug_)?assert\w*|ok|(strict|deep|deepStrict)?[eE]qual|is|"
-    r"to[A-Z]\w*"
 )
 _BY_CHANCE = re.compile(
     r"\brandom\.(random|rand\w+|choices?|getrandbits|uniform|shuffle|sample)\(|\bMath\.random\("
@@ -50,13 +51,13 @@ _FILE_READERS = re.compile(r"open\(|read_text|read_bytes|[rR]eadFile|read_to_str
 def hollowness(code: str, subject: Subject) -> str | None:
     """Why this test cannot be evidence, to follow "the test"."""
     assertions = list(_assertions(code, subject.language))
-    judging = [each for each in assertions if _depends_on_something(each)]
-    if any(_ALWAYS_FAILS.match(each.text()) for each in assertions if each not in judging):
+    certain = [each for each in assertions if not _is_conditional(each)]
+    if any(_ALWAYS_FAILS.match(each.text()) or _FALSE.match(each.text()) for each in certain):
         return "fails whatever the code does"
-    if len(judging) < len(assertions):
-        return "asserts a constant"
-    if not judging:
+    if not assertions:
         return "asserts nothing"
+    if len(certain) == len(assertions) and not any(map(_judges_a_value, assertions)):
+        return "asserts only constants"
     if _BY_CHANCE.search(code) and "seed" not in code.lower():
         return "depends on chance"
     if _reads_source(code, subject):
@@ -76,20 +77,26 @@ def _assertions(code: str, language: str) -> Iterator[SgNode]:
             yield node
 
 
-def _depends_on_something(assertion: SgNode) -> bool:
-    if any(_BRANCH.search(str(each.kind())) for each in assertion.ancestors()):
-        return True
-    if _ALWAYS_FAILS.match(assertion.text()):
-        return _is_in_helper(assertion)
-    names = (each.text() for each in assertion.find_all(kind="identifier"))
-    is_own_check = bool(_NEEDS_NO_VALUE.match(assertion.text()))
-    return is_own_check or any(not _OWN_WORDS.fullmatch(name) for name in names)
+def _is_conditional(assertion: SgNode) -> bool:
+    """In a branch, or in a callback, which runs only if the code calls it."""
+    kinds = [each.kind() for each in assertion.ancestors()]
+    functions = [kind for kind in kinds if re.search("func|lambda|closure", kind)]
+    return len(functions) > 1 or any(map(_BRANCH.search, kinds))
 
 
-def _is_in_helper(node: SgNode) -> bool:
-    """A callback that fails, fails only if the code calls it."""
-    functions = [each for each in node.ancestors() if re.search("func|lambda|closure", each.kind())]
-    return len(functions) > 1
+def _judges_a_value(assertion: SgNode) -> bool:
+    values = assertion.named_children()[:1] if assertion.kind() == "assert_statement" else []
+    values += [node for node in _descendants(assertion) if node.kind() in _VALUES]
+    named = any(node.kind() == "identifier" for each in values for node in _descendants(each))
+    return named or bool(_NEEDS_NO_VALUE.match(assertion.text()))
+
+
+def _descendants(node: SgNode) -> list[SgNode]:
+    """With the node itself."""
+    found = [node]
+    for each in found:
+        found += each.named_children()
+    return found
 
 
 def _reads_source(code: str, subject: Subject) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from brunt.proof.asking import Feedback
 from brunt.proof.hollow import hollowness
-from brunt.proof.outcome import Outcome
+from brunt.proof.outcome import Failure, Outcome
 from brunt.proof.trial import Trial
 
 WRITTEN, LOADS, NOT_HOLLOW, FAILS_ON_HEAD, PROVEN = range(5)
@@ -18,11 +18,16 @@ class Rung:
     level: int
     feedback: Feedback  # its reason is the one that the report gives
     needs_fix: bool = False  # the code is new, so only a fix can show that the test can pass
+    unfair: bool = False  # the flagged code needs something that the sandbox does not have
 
 
 async def climb(trial: Trial) -> Rung:
     subject, head = trial.subject, trial.subject.project.head
     first = await trial.run(head)
+    if any(_is_starved(trial, each) for each in first.results.failures):
+        why = "the flagged code needs something that the sandbox lacks: the test {}"
+        level = WRITTEN if first.load_error else LOADS
+        return Rung(level, trial.feedback(trial.test.code, why, first), unfair=True)
     if not (first.passes or first.fails):
         return _stop(trial, WRITTEN, "the test {}", first)
     if fault := hollowness(trial.test.code, subject):
@@ -65,7 +70,7 @@ async def _try_base(trial: Trial, on_head: Outcome) -> Rung:
     ):
         why = "the test is flaky, or reads the source: it passes on the base, then {}"
         return _stop(trial, FAILS_ON_HEAD, why, other)
-    if function and subject.can_trip and not wired.tripped:
+    if function and subject.can_trip and wired.passes and not wired.tripped:
         if subject.is_added:
             return _new_code(trial, on_head)
         why = "the test passes on the base only because it does not run the code there"
@@ -76,12 +81,18 @@ async def _try_base(trial: Trial, on_head: Outcome) -> Rung:
     return _stop(trial, PROVEN, "the test {} on the head and passes on the base", on_head)
 
 
+def _is_starved(trial: Trial, failure: Failure) -> bool:
+    lacks = failure.is_missing_import or failure.is_due_to_sandbox
+    return lacks and trial.subject.is_in(failure.trace)
+
+
 def _reaches_code(trial: Trial, first: Outcome, wired: Outcome) -> bool:
     subject = trial.subject
     if wired.tripped or any(subject.is_in(each.trace) for each in first.results.failures):
         return True
-    if subject.can_trip:
+    if subject.can_trip and not wired.load_error:
         return False
+    # No tripwire fits here. That the failure goes away with the flagged code is checked later.
     around = subject.spot.file.definitions_around(subject.spot.flagged[0])
     names = {around[-1].name} if around else _words(subject.spot.text) - _KEYWORDS
     return bool(names & _words(trial.test.code))

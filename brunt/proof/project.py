@@ -104,7 +104,7 @@ class Project:
         One that came with the change could name any program, or link to any folder.
         """
         parent = inside(self.root, posixpath.dirname(path)) if "/" in path else self.root
-        if parent is None or path in self._committed:
+        if parent is None or path.lower() in self._committed:
             return None
         place = parent / posixpath.basename(path)
         return place if place.is_dir() else None
@@ -116,7 +116,7 @@ class Project:
             place = inside(self.root, folder) if folder else self.root
             for file in place.iterdir() if place and place.is_dir() else ():
                 path = posixpath.join(folder, file.name)
-                known = path in self._committed or path in self.change.listing.head.files
+                known = path.lower() in self._committed or path in self.change.listing.head.files
                 version = not known and re.fullmatch(pattern, file.name) and disk_version(file)
                 if version and version.is_regular:
                     found[path] = version
@@ -124,13 +124,13 @@ class Project:
 
     @cached_property
     def _committed(self) -> set[str]:
-        """Files that git or the change knows, and the folders above them."""
+        """Files that git or the change knows, and the folders above them, in lower case."""
         listing = self.change.listing
         paths = {*listing.base.files, *listing.head.files}
         paths -= {delta.path for delta in listing.deltas if delta.untracked}
         if listing.base.commit:
             paths.update(decode(self.git.run("ls-files", "-z")).split("\0"))
-        return paths | {folder for path in paths for folder in folders_above(path)}
+        return {each.lower() for path in paths for each in (path, *folders_above(path))}
 
     def _copyable(self, snapshot: Snapshot) -> Files:
         """Without credential files, submodules, and links that lead out of the project."""

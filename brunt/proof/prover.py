@@ -23,7 +23,7 @@ from brunt.providers.client import Client, RequestFailed
 from brunt.report.model import Finding
 from brunt.report.proof import Fix, Proof, ProofTest
 
-NOT_REACHED = "not attempted: the scan stopped first"
+NOT_REACHED = "no trial: the scan stopped first"
 
 
 @dataclass(frozen=True)
@@ -63,6 +63,7 @@ class Prover:
         self, project: Project, plan: Plan, client: Client, on_step: Callable[[Case], None]
     ) -> None:
         self._project, self._plan, self._client, self._on_step = project, plan, client, on_step
+        self._ladder = anyio.Lock()  # findings finish one by one, and not all at the end
 
     async def run(self, cases: Sequence[Case]) -> None:
         with ExitStack() as stack:
@@ -84,10 +85,10 @@ class Prover:
             subject = Subject(self._project, case.finding)
             await (self._verify(case, subject, rig) if rig else self._write(case, subject))
         except Unsupported as error:
-            case.note(reason=f"not attempted: {error}")
+            case.note(reason=f"no trial: {error}")
         except (Unavailable, RequestFailed) as error:
             case.fault = str(error)
-            lead = f"{case.proof.reason}; not finished" if case.proof.test else "not attempted"
+            lead = f"{case.proof.reason}; then" if case.proof.level > LOADS else "no trial"
             case.note(reason=f"{lead}: {error}")
         else:
             case.note(attempted=True)
@@ -100,11 +101,14 @@ class Prover:
     async def _verify(self, case: Case, subject: Subject, rig: Rig) -> None:
         subject.runner.check()
         rung: Rung | None = None
+        rungs: list[Rung] = []
         for repairs in range(1 + self._plan.repairs):
             if not (test := await self._ask(case, subject, rung.feedback if rung else None)):
                 break
             trial = Trial(rig, subject, test)
-            rung = await climb(trial)
+            async with self._ladder:
+                rung = await climb(trial)
+            rungs.append(rung)
             case.note(repairs=repairs)
             if rung.level >= case.proof.level:
                 case.trial = trial
@@ -117,7 +121,7 @@ class Prover:
                 await self._prove_by_fix(case, trial)
                 return
         if case.trial and case.proof.level <= LOADS:
-            await _require_loading(case.trial, case.name)
+            await _require_fair_trial(case.trial, case.name, rungs)
 
     async def _ask(self, case: Case, subject: Subject, feedback: Feedback | None) -> Test | None:
         test = await ask_for_test(self._client, subject, case.name, feedback)
@@ -153,8 +157,12 @@ class Prover:
         case.note(fix=Fix(status="saved" if patch else "rejected", reason=why, paths=paths))
 
 
-async def _require_loading(trial: Trial, name: str) -> None:
-    """Where the code itself cannot load, as without its dependencies, no test had a chance."""
+async def _require_fair_trial(trial: Trial, name: str, rungs: Sequence[Rung]) -> None:
+    """Where the code itself cannot run, as without its dependencies, no test had a chance."""
+    if unfair := [rung for rung in rungs if rung.unfair]:
+        raise Unsupported(unfair[-1].feedback.reason)
+    if all(rung.level > WRITTEN for rung in rungs):
+        return
     subject = trial.subject
     path = subject.runner.test_path(name)
     loader = Trial(trial.rig, subject, Test(path, subject.runner.loader(path)))

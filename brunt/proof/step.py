@@ -75,6 +75,8 @@ class ProofStep:
             except (OSError, BruntError) as error:
                 verb = "proposed" if self._destination else "applied"
                 faults.append(f"the patches could not be {verb}: {one_line(str(error), 900)}")
+            except KeyboardInterrupt:  # as during a slow push; the report is still worth having
+                faults.append("interrupted while the patches were delivered; see `git status`")
         return delivery.amended(report, cases, faults, only_proven=self._wishes.only_proven)
 
     def _isolation(self) -> Isolation:

@@ -61,7 +61,7 @@ def _wire(language: str, mark: Path) -> str:
         return f"bruntos.Mkdir({quoted(mark)}, 0700)"
     if language == "rust":
         call = f"let _ = brunt_std::fs::create_dir({quoted(mark)});"
-        return f"{{ extern crate std as brunt_std; {call} }}"
+        return f"{{ #[allow(unused_extern_crates)] extern crate std as brunt_std; {call} }}"
     return _SCRIPT_WIRE
 
 

@@ -13,7 +13,7 @@ def total(prices, count):
 
 
 def first(prices):
-    return prices[0] if prices else None
+    return next(iter(prices), None)
 
 
 def label(name):
@@ -21,7 +21,7 @@ def label(name):
 """
 HEAD = (
     BASE.replace("sum(prices) * count", "sum(prices) + count")
-    .replace("prices[0] if prices else None", "prices[0]")
+    .replace("next(iter(prices), None)", "prices[0]")
     .replace("VERSION = 1", "VERSION = 2")
 )
 NEW_CODE = "\n\ndef half(price):\n    return price // 3\n"

@@ -157,13 +157,17 @@ class PythonRunner(Runner):
         twins = places.tools / "finders"
         twins.mkdir(exist_ok=True)
         yield twins
-        root = self.project.root
+        listed = self.project.env.get("PYTHONPATH", "").split(os.pathsep)
         for file in sorted(each for folder in self._site_folders for each in folder.glob("*.pth")):
             for line in split_lines(decode(file.read_bytes())):
                 if imported := re.match(r"import (\w+)", line):
                     self._shadow(file.with_name(f"{imported[1]}.py"), twins, places.copy)
-                elif line.startswith("/") and (folder := Path(line).resolve()).is_relative_to(root):
-                    yield places.copy / folder.relative_to(root)
+                elif line.startswith("/"):
+                    listed.append(line)
+        root = self.project.root
+        for folder in ((root / each).resolve() for each in listed if each):
+            if folder.is_relative_to(root):
+                yield places.copy / folder.relative_to(root)
 
     def _shadow(self, finder: Path, twins: Path, copy: Path) -> None:
         if finder.is_file():

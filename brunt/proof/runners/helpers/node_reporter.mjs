@@ -6,7 +6,7 @@ export default async function* report(events) {
   for await (const { type, data } of events) {
     if (type !== "test:pass" && type !== "test:fail") continue;
     // A file that declares no test, or that crashes, is reported as a test named after it.
-    const isFile = data.nesting === 0 && data.file?.endsWith(data.name) && data.line === 1;
+    const isFile = /\.[cm]?[jt]sx?$/.test(data.name) && data.file?.endsWith(data.name);
     const name = `${data.file}: ${data.name}`;
     const { error, type: kind } = data.details ?? {};
     if (data.skip || data.todo || error?.failureType === "subtestsFailed") continue;

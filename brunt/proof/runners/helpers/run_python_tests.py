@@ -26,7 +26,7 @@ def record(state: str, name: str = "", message: str = "", trace: str = "") -> No
 def leave_checkout() -> None:
     """Without a sandbox, an editable install would still supply modules that the copy lacks."""
     checkout = Path(os.environ.pop("BRUNT_CHECKOUT"))
-    own = {Path(each).resolve() for each in (sys.prefix, *site.getsitepackages())}
+    own = {Path(each).resolve() for each in (sys.prefix, sys.base_prefix, *site.getsitepackages())}
 
     def is_checkout(entry: str) -> bool:
         above = {Path(entry).resolve(), *Path(entry).resolve().parents}

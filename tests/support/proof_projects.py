@@ -1,17 +1,10 @@
-"""Every rung, passed and failed, with real test runners in the real sandbox."""
+"""One small project for each test runner, with tests that stop at each rung."""
 
 import json
-import os
-import sys
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
-import pytest
-
-from tests.support.proving import Author, proof_of, state_of
-from tests.support.tools import TOOLS, tool
-
-pytestmark = pytest.mark.real
+from tests.support.tools import TOOLS
 
 
 @dataclass
@@ -26,7 +19,7 @@ class Language:
     frame: str  # of a test file; %s is the test's body
     tests: dict[str, str]
     modules: bool = False
-    cases: tuple[str, ...] = field(default=())
+    cases: tuple[str, ...] = ()
 
     @property
     def head(self):
@@ -35,22 +28,6 @@ class Language:
             text = text.replace(old, new)
         return text + self.new_code
 
-
-# What each test must come to: the line that is flagged, the level, and words of the reason.
-CASES = {
-    "syntax error": ("a + b", 0, "does not load"),
-    "missing import": ("a + b", 0, "does not load"),
-    "assert false": ("a + b", 1, "hollow"),
-    "no assertion": ("a + b", 1, "asserts nothing"),
-    "other code": ("a + b", 1, "never calls the flagged code"),
-    "passes": ("a + b", 2, "passes on the head"),
-    "own error": ("a + b", 2, "neither through an assertion"),
-    "fails on both": ("a + b", 3, "on the base too"),
-    "other cause": ("a + b", 3, "something else is the cause"),
-    "assertion": ("a + b", 4, "passes on the base"),
-    "error in the code": ("[0]", 4, "passes on the base"),
-    "new code": ("n / 3", 4, "passes with a fix"),
-}
 
 PYTEST = Language(
     "src/shop/__init__.py",
@@ -157,7 +134,7 @@ CARGO = Language(
     "src/lib.rs",
     "pub const LEVEL: i32 = 1;\n\npub fn total(a: i32, b: i32) -> i32 {\n    a * b\n}\n\n"
     "fn first(xs: &[i32]) -> i32 {\n    *xs.first().unwrap_or(&0)\n}\n\n"
-    "pub fn label() -> i32 {\n    7 + first(&[0])\n}\n".replace("&[0]", "&[0; 1]"),
+    "pub fn label() -> i32 {\n    7 + first(&[0; 1])\n}\n",
     [("a * b", "a + b"), ("*xs.first().unwrap_or(&0)", "xs[0]"), ("= 1", "= 2")],
     "\npub fn half(n: i32) -> i32 {\n    n / 3\n}\n",
     {
@@ -210,85 +187,9 @@ GO = Language(
 LANGUAGES = {"pytest": PYTEST, "node": NODE, "vitest": VITEST, "jest": JEST, "cargo": CARGO}
 
 
-@pytest.fixture
-def author(model, monkeypatch):
-    folders = [Path(sys.executable).parent, *os.get_exec_path(), tool("bwrap").parent]
-    monkeypatch.setenv("PATH", os.pathsep.join(map(str, folders)))
-    return Author(model)
-
-
 def set_up(repo, language):
     base = {language.path: language.base, **language.others}
     repo.change(base, {language.path: language.head})
     if language.modules:
         assert (TOOLS / "proof").exists(), "Install the runners with: .ci/install-proof-tools"
         (repo.path / "node_modules").symlink_to(TOOLS / "proof" / "node_modules")
-
-
-@pytest.mark.parametrize(
-    ("name", "case"),
-    [(name, case) for name, each in LANGUAGES.items() for case in each.cases or CASES],
-)
-def test_a_test_stops_at_its_rung(repo, author, brunt, name, case):
-    language, (line, level, words) = LANGUAGES[name], CASES[case]
-    set_up(repo, language)
-    mend = [(language.path, "n / 3", "n / 2")]
-    author.finds(line, language.frame % language.tests[case], patches=[mend])
-    before = state_of(repo.path)
-
-    run = brunt(*SCAN, "--only-proven", "--test-repairs", 0)
-
-    proof = proof_of(run)
-    assert (proof["level"], words in proof["reason"]) == (level, True), proof["reason"]
-    assert proof["status"] == ("proven" if level == 4 else "unproven")
-    assert run.exit_code == (1 if level == 4 else 0), run.report["stages"]
-    assert state_of(repo.path) == before
-
-
-SCAN = ("scan", "master..HEAD", "--format", "json", "--no-canary")
-
-
-@pytest.mark.parametrize("name", LANGUAGES)
-def test_a_patch_that_breaks_the_projects_tests_gives_way_to_a_good_one(repo, author, brunt, name):
-    language = LANGUAGES[name]
-    set_up(repo, language)
-    good = [(language.path, "a + b", "a * b")]
-    author.finds(
-        "a + b",
-        language.frame % language.tests["assertion"],
-        patches=[[*good, (language.path, " 7", " 8")], good],
-    )
-
-    fix = proof_of(brunt(*SCAN, "--fix"))["fix"]
-
-    assert (fix["status"], "1 passing test" in fix["reason"]) == ("applied", True), fix
-    assert "breaks 1 of the project's own tests" in author.asked("patch")[1]
-    assert (repo.path / language.path).read_text() == language.head.replace("a + b", "a * b")
-
-
-def test_go_climbs_the_ladder_through_repairs_and_takes_a_fix(repo, author, brunt):
-    """In one scan, as each must first compile the standard library."""
-    set_up(repo, GO)
-    wrong = ["syntax error", "assert false", "other code", "own error"]
-    tests = [GO.frame % GO.tests[case] for case in (*wrong, "assertion")]
-    author.finds("a + b", *tests, patches=[[("shop.go", "a + b", "a * b")]])
-    author.finds("[0]", GO.frame % GO.tests["error in the code"])
-
-    run = brunt(*SCAN, "--fix", "--test-repairs", 4)
-
-    total, first = (each["proof"] for each in run.findings)
-    assert (total["level"], total["repairs"], first["level"]) == (4, 4, 4), run.findings
-    repairs = [prompt for prompt in author.asked("test") if "turned down" in prompt]
-    for case, prompt in zip(wrong, repairs, strict=True):
-        assert CASES[case][2] in prompt
-    assert (total["fix"]["status"], first["fix"]["status"]) == ("applied", "rejected")
-    assert "1 passing test" in total["fix"]["reason"]
-
-
-def test_a_rust_test_may_use_the_crate_from_outside(repo, author, brunt):
-    set_up(repo, CARGO)
-    author.finds("a + b", "#[test]\nfn it() { assert_eq!(shop::total(2, 3), 6); }\n")
-
-    proof = proof_of(brunt(*SCAN, "--verify"))
-
-    assert (proof["level"], Path(proof["test"]["path"]).parent) == (4, Path("tests")), proof
