@@ -54,7 +54,8 @@ def _parse(line: str) -> Any:
         where = f", column {error.colno}" if isinstance(error, json.JSONDecodeError) else ""
         raise BruntError(
             f"not valid JSON ({getattr(error, 'msg', 'too deep or too long')}{where}). Write each "
-            f"case whole on one line of a UTF-8 file, with no comma or comment after it: {_FORM}"
+            "case whole on one line of a UTF-8 file, with no comments, fences, brackets or commas "
+            f"around it: {_FORM}"
         ) from None
 
 

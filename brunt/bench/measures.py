@@ -99,7 +99,7 @@ _ALL = (
     Measure("canary_recall", "Canary recall", _canaries),
     Measure("decoys_flagged", "Decoys flagged", _decoys, better="lower"),
     Measure("completed", "Scans complete", _completed),
-    Measure("agreement", "Agreement (Jaccard)", _all_pairs(stability.agreement)),
+    Measure("agreement", "Agreement", _all_pairs(stability.agreement)),
     Measure("gate_flips", "Gate flips", _all_pairs(stability.gate_flips), better="lower"),
     Measure("findings", "Findings per scan", _FINDINGS, "count", None),
     Measure("seconds", "Time per scan", _each_scan(lambda s: s.seconds), "seconds", "lower"),

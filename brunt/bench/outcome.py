@@ -14,7 +14,8 @@ def conclude(started: Scan, report: Report, settings: Settings, *, run_caps_it: 
     outcome, reason = _outcome(report, run_caps_it)
     usage, canaries = report.usage, report.canaries
     charged = started.charged_usd if usage.cost_usd is None else usage.cost_usd
-    if reason == INTERRUPTED and usage.requests:  # those in flight may be billed, but sent no bill
+    # A request that was cut short or timed out may be billed, though no bill came back.
+    if usage.requests and (reason == INTERRUPTED or outcome == "failed"):
         charged = max(charged, started.charged_usd)
     return Scan(
         **started.model_dump(include={"attempt", "variant", "case", "repeat"}),

@@ -12,6 +12,9 @@ from brunt.bench.summary import Summary, VariantSummary
 
 _COLOURS = 6  # in page.css
 _HEADLINE_SCORES = ("recall", "precision", "agreement", "gate_flips", "completed", "cost_usd")
+_QUALITY = ("recall", "precision", "f1", "false_alarm_rate")
+_STEADINESS = ("agreement", "gate_flips", "completed", "canary_recall", "decoys_flagged")
+_LOWER = "↓ lower is better"
 _MARKS = {"passed": "✓", "gated": "✗", "untrusted": "?", "failed": "!", "pending": "·"}
 _DOT = '<i class="dot"></i>'
 _KEY = (
@@ -41,16 +44,17 @@ def _body(summary: Summary) -> Iterator[str]:
         f"<h1>{safe(summary.label)}</h1><p>{safe(sections.headline(summary))}</p></header>\n"
     )
     if summary.status != "complete":
-        yield _section(sections.outcome(summary), "warning")
+        short = tuple(v for v in summary.variants if v.scans.complete < v.scans.planned)
+        yield _section(sections.outcome(summary.model_copy(update={"variants": short})), "warning")
     yield f'<div class="cards">{"".join(map(_card, _series(summary), summary.variants))}</div>\n'
-    yield from _plots(summary)
+    spread = _section(sections.findings_per_scan(summary))
+    yield f'<div class="plots">{"".join(_plots(summary))}{spread}</div>\n'
     for compared in summary.comparisons:
         changed, scores = sections.comparison(compared)
         yield f'<div class="pair">{_section(changed)}{_section(scores)}</div>'
-    yield _section(sections.scores(summary))
     yield f"<section><h2>Findings by run</h2>{_KEY}"
     yield f'<div class="wide">{_grid(summary)}</div></section>\n'
-    yield _section(sections.findings_per_scan(summary))
+    yield _section(sections.scores(summary))
     yield _section(sections.setup(summary))
     yield _section(Section("Notes", lines=summary.notes))
 
@@ -84,15 +88,14 @@ def _plots(summary: Summary) -> Iterator[str]:
             series.append(Series(title, f"{each.style} hollow", variant.untrusted))
     key = "".join(f'<span class="{s.style}">{_DOT}{safe(s.title)}</span>' for s in series)
     plots = [
-        ("Scores, with 95% intervals", score_plot(series), "↓ lower is better"),
+        ("Against the labels, with 95% intervals", score_plot(series, _QUALITY), _LOWER),
         (*trade_off(series), "Up and to the left is better"),
+        ("Steadiness, with 95% intervals", score_plot(series, _STEADINESS), _LOWER),
     ]
-    yield '<div class="pair plots">'
     for title, plot, hint in plots:
         if plot:
             yield f'<section><h2>{title}</h2>{plot}<p class="key">{key}<span>{hint}</span></p>'
-            yield "</section>"
-    yield "</div>\n"
+            yield "</section>\n"
 
 
 def _grid(summary: Summary) -> str:
@@ -150,5 +153,5 @@ def _cell(text: str) -> str:
         return f'<td><span class="tag {text.replace(" ", "-")}">{text}</span></td>'
     value, bracket, rest = text.partition(" (")
     if bracket and " to " in rest:
-        return f'<td class="figure">{safe(value)} <small>({safe(rest)}</small></td>'
+        return f'<td><span class="figure">{safe(value)}</span> <small>({safe(rest)}</small></td>'
     return f"<td>{safe(text)}</td>"

@@ -10,6 +10,7 @@ from brunt.bench.sections import amount, score
 from brunt.bench.summary import Results
 from brunt.text import one_line, visible
 
+_LONGEST_NAME = 28
 _QUARTERS = (0, 0.25, 0.5, 0.75, 1)
 
 
@@ -24,13 +25,13 @@ def safe(text: str) -> str:
     return escape(visible(text))
 
 
-def score_plot(series: Sequence[Series]) -> str:
-    """For each score that is a share, a row of dots with their intervals."""
-    left, width, row = 178, 312, 15
+def score_plot(series: Sequence[Series], names: Sequence[str]) -> str:
+    """For each of these shares, a row of dots with their intervals."""
+    left, width, row = 184, 306, 14
     marks, y = [], 26
-    for measure in MEASURES.values():
+    for measure in map(MEASURES.__getitem__, names):
         known = [each for each in series if each.results.scores[measure.name] is not None]
-        if measure.unit != "share" or not known:
+        if not known:
             continue
         height = row * len(known) + 14
         marks.append(_line("rule", 0, y, left + width + 50, y))
@@ -63,7 +64,7 @@ def trade_off(series: Sequence[Series]) -> tuple[str, str]:
     ]
     if not (up and shown):
         return "", ""
-    left, top, width, height = 44, 14, 366, 270
+    left, top, width, height = 44, 14, 406, 250
     ticks = _ticks(max(_estimate(across, each.results)[2] for each in shown))
     marks = []
     for share in _QUARTERS:
@@ -77,14 +78,19 @@ def trade_off(series: Sequence[Series]) -> tuple[str, str]:
         marks.append(_text("tick middle", x, top + height + 18, label))
     marks.append(_text("label middle", left + width / 2, top + height + 40, across.title))
     taken: list[tuple[float, float]] = []
+    names = []  # drawn last, over the bars
     for each in shown:
         x, x1, x2 = (left + v / ticks[-1] * width for v in _estimate(across, each.results))
         y, y1, y2 = (top + (1 - v) * height for v in _estimate(up, each.results))
         bars = _line("bar", x1, y, x2, y) + _line("bar", x, y1, x, y2)
         marks.append(_point(each, [up, across], bars, x, y))
-        marks.append(_name(each, x, y, x > left + width * 0.6, taken))
-    title = f"{'Cost' if priced else 'Time'} against {up.title.partition(' ')[0].lower()}"
-    return title, _svg(title, left + width + 24, top + height + 46, marks)
+        names.append(
+            _name(
+                each, x, y, x + 7 * len(one_line(each.title, _LONGEST_NAME)) > left + width, taken
+            )
+        )
+    title = f"{'Cost' if priced else 'Time'} against {up.title.lower()}"
+    return title, _svg(title, left + width + 24, top + height + 46, marks + names)
 
 
 def _name(
@@ -95,8 +101,8 @@ def _name(
     while any(abs(y - other_y) < 13 and abs(x - other_x) < 150 for other_x, other_y in taken):
         y += step
     taken.append((x, y))
-    style = "name end" if leftward else "name"
-    return _text(style, x + (-9 if leftward else 9), y, one_line(each.title, 30))
+    style = f"name {each.style}" + (" end" if leftward else "")
+    return _text(style, x + (-9 if leftward else 9), y, one_line(each.title, _LONGEST_NAME))
 
 
 def _first_known(series: Sequence[Series], names: Sequence[str]) -> Measure | None:

@@ -55,7 +55,7 @@ def columns(summary: Summary) -> dict[str, Results]:
     for variant in summary.variants:
         result[variant.name] = variant
         if variant.untrusted:
-            result[f"{variant.name}, UNTRUSTED scans"] = variant.untrusted
+            result[f"{variant.name}, UNTRUSTED"] = variant.untrusted
     return result
 
 
@@ -64,8 +64,10 @@ def scores(summary: Summary) -> Section:
     rows = [[m.title, *(score(m, each) for each in shown.values())] for m in MEASURES.values()]
     rows.append(["Stable with scan --runs", *map(_runs_needed, shown.values())])
     lines = [
-        "Means over runs, then cases, with 95% intervals. Gate flips is how often two scans of a "
-        f"change disagree on pass or fail; stable is {STABLE_FLIPS:.0%} or less."
+        "Means over runs, then cases, with 95% intervals. Agreement is the Jaccard index of two "
+        "scans' findings.",
+        "Gate flips is how often two scans of a change disagree on pass or fail; stable is "
+        f"{STABLE_FLIPS:.0%} or less.",
     ]
     filled = [row for row in rows if set(row[1:]) != {NOTHING}]
     return Section("Scores", [["", *shown], *filled] if filled else (), lines if filled else ())
@@ -85,7 +87,7 @@ def findings_per_scan(summary: Summary) -> Section:
         [name, *(_spread(row.get(title), results) for title, results in shown.items())]
         for name, row in rows.items()
     ]
-    lines = ["Mean, standard deviation between scans of one change, and range."]
+    lines = ["Mean ± standard deviation between scans of one change, and range."]
     return Section("Findings per scan", [["", *shown], *table], lines)
 
 
@@ -219,7 +221,7 @@ def _runs_needed(results: Results) -> str:
 def _spread(spread: Spread | None, results: Results) -> str:
     if spread is None:
         return "0" if results.findings_per_scan else NOTHING
-    deviation = "" if spread.sd is None else f", sd {spread.sd:.2f}"
+    deviation = "" if spread.sd is None else f" ±{spread.sd:.2f}"
     return f"{spread.mean:.2f}{deviation} ({spread.least} to {spread.most})"
 
 

@@ -122,7 +122,7 @@ def t_quantile(freedom: int, alpha: float = ALPHA) -> float:
 
 
 def _totals(sample: Sample) -> list[float]:
-    means = [map(fmean, zip(*each, strict=True)) for each in sample.values()]
+    means = [tuple(map(fmean, zip(*each, strict=True))) for each in sample.values()]
     return [sum(column) for column in zip(*means, strict=True)]
 
 

@@ -4,10 +4,8 @@ import subprocess
 import pytest
 
 GOOD = "def total(items):\n    # Adds them up.\n    return sum(items)\n"
-BUGGY = (
-    GOOD
-    + "\n\ndef last(items):\n    check(items, 'it must not be empty')\n    return items[len(items)]\n"
-)
+LAST = "def last(items):\n    check(items, 'it must not be empty')\n    return items[len(items)]\n"
+BUGGY = f"{GOOD}\n\n{LAST}"
 FIXED = BUGGY.replace("len(items)]", "len(items) - 1]")
 
 
@@ -60,6 +58,14 @@ def test_a_doubtful_fix_is_left_out_with_its_reason(brunt, repo, culprit, files,
 def test_a_change_that_only_touched_the_faulty_line_is_not_blamed(brunt, repo, culprit):
     repo.commit({"app.py": BUGGY.replace("return items[", "return 2 * items[")}, "Double it")
     repo.commit({"app.py": FIXED.replace("return items[", "return 2 * items[")}, "Fix last")
+    assert "looks older" in brunt("bench", "mine").stderr
+
+
+def test_a_change_that_only_moved_the_faulty_line_is_not_blamed(brunt, repo):
+    repo.commit({"README.md": "Hello\n"})
+    repo.commit({"app.py": f"n = 1\n{GOOD}"})
+    repo.commit({"app.py": f"{GOOD}n = 1\n"})
+    repo.commit({"app.py": f"{GOOD}n = 0\n"}, "Fix the count")
     assert "looks older" in brunt("bench", "mine").stderr
 
 

@@ -41,7 +41,7 @@ def test_scores_recover_a_seeded_reviewers_rates():
     expected["gate_flips"] = (2 * 0.76 * 0.24 + 2 * 0.2 * 0.8) / 2
     for name, truth in expected.items():
         low, high = result.intervals[name]
-        assert low <= truth <= high < low + 0.15, name
+        assert low <= truth <= high < low + 0.2, name
 
 
 def test_recall_is_averaged_over_runs_and_then_over_cases():

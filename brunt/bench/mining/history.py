@@ -94,15 +94,11 @@ def blame(git: Git, commit: str, path: str, lines: Sequence[int]) -> list[Origin
         GIT_CONFIG_COUNT="1", GIT_CONFIG_KEY_0="core.quotePath", GIT_CONFIG_VALUE_0="false"
     ).run(
         *("blame", "--line-porcelain", "-w", "-M", "-C", "--no-textconv", "--no-ignore-revs-file"),
-        # A move is only seen in a block of some size, so the lines around go with them.
-        *(f"-L{max(1, min(lines) - 3)},{max(lines) + 3}", commit, "--", path),
+        *(f"-L{line},{line}" for line in lines),  # any other line could send it far into the past
+        *(commit, "--", path),
     )
-    entries = re.findall(rb"(?m)^(\w{40,}) (\d+) (\d+).*\n(?:.*\n)*?filename (.*)\n", output)
-    return [
-        Origin(source.decode(), path_text(name), int(line))
-        for source, line, now, name in entries
-        if int(now) in lines
-    ]
+    entries = re.findall(rb"(?m)^(\w{40,}) (\d+) .*\n(?:.*\n)*?filename (.*)\n", output)
+    return [Origin(source.decode(), path_text(name), int(line)) for source, line, name in entries]
 
 
 def _diff_tree(git: Git, ids: Sequence[str], *options: str) -> Iterator[str]:

@@ -39,6 +39,9 @@ def undoes(fix: ChangedFile, culprit: ChangedFile, lines: Sequence[int]) -> bool
 
     Blame names whoever touched a line last, who may only have renamed something in it.
     """
+    added = {row.text.strip() for row in culprit.rows if row.mark == "+" and row.number in lines}
+    if added <= {row.text.strip() for row in culprit.rows if row.mark == "-"}:
+        return False  # they were moved, but are too short for blame to follow
     hunks = [h for h in _hunks(culprit) if any(r.mark == "+" and r.number in lines for r in h)]
     written, erased = _net_change(row for hunk in hunks for row in hunk)
     restored, taken_out = _net_change(fix.rows[index] for index in fix.changed)

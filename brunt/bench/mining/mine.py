@@ -18,7 +18,7 @@ from brunt.text import one_line
 _MOST_FIXED_LINES = 20  # removed and added, and also how far apart they may lie
 _MOST_FILES, _MOST_LINES = 30, 1000  # of the change that brought the bug in
 _MOST_ADDED_APART = 4
-_BATCH = 250  # fixes that share their git processes
+_SMALLEST_BATCH, _LARGEST_BATCH = 25, 250  # fixes that share their git processes
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,8 @@ def mine(git: Git, revisions: str, since: str | None, limit: int) -> Mined:
     miner = _Miner(git)
     looked_at = 0
     while looked_at < len(fixes) and len(miner.cases) < limit:
-        batch = fixes[looked_at : looked_at + min(_BATCH, 4 * limit)]
+        size = min(max(limit - len(miner.cases), _SMALLEST_BATCH), _LARGEST_BATCH)
+        batch = fixes[looked_at : looked_at + size]
         miner.take(batch)
         looked_at += len(batch)
     cases = list(miner.cases.values())[:limit]
