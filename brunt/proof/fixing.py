@@ -60,6 +60,12 @@ async def find_patch(
     return feedback.reason if feedback else "the model offered no patch"
 
 
+async def mends_flagged_code(trial: Trial, fixed: Files) -> Objection | None:
+    if trial.subject.is_unchanged_in(fixed):
+        return "leaves the flagged code as it is, so the test fails for some other cause", None
+    return None
+
+
 async def _against_test(trial: Trial, files: Files, fixed: Files) -> Objection | None:
     disguised = trial.subject.disguised(fixed, files)
     if outcome := await trial.first_not_passing(fixed, fixed, disguised):
@@ -118,6 +124,9 @@ class Series:
         after = self._latest = await trial.rig.run(trial.subject.runner, fixed, None)
         if after.limit or (after.load_error and not before.load_error):
             return "breaks the project's own tests: their run {}", after
+        if after.load_error and not (before.results.passed or after.results.passed):
+            why = "no patch can be checked, as the run of the project's own tests {}"
+            raise Unavailable(trial.feedback("", why, after).reason)
         if lost := Counter(before.results.passed) - Counter(after.results.passed):
             return f"breaks {lost.total()} of the project's own tests: their run {{}}", after
         for earlier in self._fixed:

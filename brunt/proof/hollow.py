@@ -78,10 +78,19 @@ def _assertions(code: str, language: str) -> Iterator[SgNode]:
 
 
 def _is_conditional(assertion: SgNode) -> bool:
-    """In a branch, or in a callback, which runs only if the code calls it."""
-    kinds = [each.kind() for each in assertion.ancestors()]
-    functions = [kind for kind in kinds if re.search("func|lambda|closure", kind)]
-    return len(functions) > 1 or any(map(_BRANCH.search, kinds))
+    """In a branch, after a return, or in a helper or callback that the code may never call."""
+    around = assertion.ancestors()
+    functions = [each for each in around if re.search("func|method|lambda|closure", each.kind())]
+    if len(functions) > 1 or any(_BRANCH.search(each.kind()) for each in around):
+        return True
+    if not functions:
+        return False
+    name, before = functions[0].field("name"), functions[0].prev()
+    is_marked = before is not None and before.kind() == "attribute_item"
+    is_test = name is None or name.text().lower().startswith("test") or is_marked
+    start = assertion.range().start.index
+    returns = (each for each in _descendants(functions[0]) if each.kind().startswith("return_"))
+    return not is_test or any(each.range().end.index <= start for each in returns)
 
 
 def _judges_a_value(assertion: SgNode) -> bool:

@@ -17,7 +17,8 @@ _KEYWORDS = frozenset(("pub", "const", "static", "let", "var", "func", "type", "
 class Rung:
     level: int
     feedback: Feedback  # its reason is the one that the report gives
-    needs_fix: bool = False  # the code is new, so only a fix can show that the test can pass
+    # How the test fails, where the code is new and only a fix can show that it can pass.
+    awaiting_fix: Outcome | None = None
     unfair: bool = False  # the flagged code needs something that the sandbox does not have
 
 
@@ -117,7 +118,7 @@ def _same_failure(one: Outcome, other: Outcome) -> bool:
 
 def _new_code(trial: Trial, on_head: Outcome) -> Rung:
     feedback = trial.feedback(trial.test.code, "the test {} on the head", on_head)
-    return Rung(FAILS_ON_HEAD, feedback, needs_fix=True)
+    return Rung(FAILS_ON_HEAD, feedback, awaiting_fix=on_head)
 
 
 def _stop(trial: Trial, level: int, reason: str, outcome: Outcome | None = None) -> Rung:

@@ -8,12 +8,14 @@ from typing import Any
 
 import anyio
 
+from brunt.errors import BruntError
 from brunt.proof.asking import Feedback, ask_for_test
 from brunt.proof.edits import Edit, Patch
 from brunt.proof.errors import Unavailable, Unsupported
-from brunt.proof.fixing import Series, find_patch
+from brunt.proof.fixing import Series, find_patch, mends_flagged_code
 from brunt.proof.folders import scratch_folder
 from brunt.proof.ladder import LOADS, PROVEN, WRITTEN, Rung, climb
+from brunt.proof.outcome import Outcome
 from brunt.proof.project import Project
 from brunt.proof.rig import Isolation, Rig
 from brunt.proof.runners.base import Test
@@ -24,6 +26,12 @@ from brunt.report.model import Finding
 from brunt.report.proof import Fix, Proof, ProofTest
 
 NOT_REACHED = "no trial: the scan stopped first"
+_FAULTS = (
+    Unavailable,
+    RequestFailed,
+    BruntError,
+    OSError,
+)  # each costs one finding, not the report
 
 
 @dataclass(frozen=True)
@@ -86,7 +94,7 @@ class Prover:
             await (self._verify(case, subject, rig) if rig else self._write(case, subject))
         except Unsupported as error:
             case.note(reason=f"no trial: {error}")
-        except (Unavailable, RequestFailed) as error:
+        except _FAULTS as error:
             case.fault = str(error)
             lead = f"{case.proof.reason}; then" if case.proof.level > LOADS else "no trial"
             case.note(reason=f"{lead}: {error}")
@@ -117,8 +125,8 @@ class Prover:
             if rung.level == PROVEN:
                 case.note(status="proven", passes_on="base")
                 return
-            if rung.needs_fix:
-                await self._prove_by_fix(case, trial)
+            if rung.awaiting_fix:
+                await self._prove_by_fix(case, trial, rung.awaiting_fix)
                 return
         if case.trial and case.proof.level <= LOADS:
             await _require_fair_trial(case.trial, case.name, rungs)
@@ -129,9 +137,12 @@ class Prover:
             case.note(reason="the model found no way to test it")
         return test
 
-    async def _prove_by_fix(self, case: Case, trial: Trial) -> None:
+    async def _prove_by_fix(self, case: Case, trial: Trial, on_head: Outcome) -> None:
         head, so_far = self._project.head, case.proof.reason
-        found = await find_patch(self._client, trial, head, retries=self._plan.fix_retries)
+        # An error points at the flagged code by itself, wherever its cure lies.
+        asserts = any(failure.is_assertion for failure in on_head.results.failures)
+        retries, check = self._plan.fix_retries, mends_flagged_code if asserts else None
+        found = await find_patch(self._client, trial, head, retries=retries, check=check)
         if isinstance(found, str):
             case.note(reason=f"{so_far}, but the code is new and no fix shows it can pass: {found}")
             return
@@ -149,7 +160,7 @@ class Prover:
                 patch, why = Patch({}, {}), "the patches before it make its test pass"
             else:
                 patch, why = await series.add(case.trial, case.edits)
-        except (Unavailable, RequestFailed) as error:
+        except _FAULTS as error:
             case.fault = why = str(error)
             patch = None
         case.patch = patch

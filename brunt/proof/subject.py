@@ -110,6 +110,18 @@ class Subject:
                     return True
         return False
 
+    def is_unchanged_in(self, files: Files) -> bool:
+        """Whether the flagged code stands there as at the head, with nothing added at its end."""
+        for spot in self.spots:
+            first, last = (spot.file.rows[spot.rows[end]].number for end in (0, -1))
+            was, now = (
+                self.project.read(each, spot.file.path) + b"\0"  # marks the end of the file
+                for each in (self.project.head, files)
+            )
+            if b"\n".join(was.split(b"\n")[first - 1 : last + 1]) not in now:
+                return False
+        return True
+
     def wired_head(self, mark: Path) -> Files:
         head = self.project.head
         spots = {spot.file.path: spot for spot in reversed(self.spots)}

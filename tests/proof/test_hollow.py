@@ -22,6 +22,9 @@ def judge(extension, code):
         ("py", "try:\n    total(1)\nexcept KeyError:\n    pytest.fail('no')"),
         ("py", "total(sender)\nsender.assert_not_called()"),
         ("py", "total(self.db)\nself.assertEqual(self.db.rows, 1)"),
+        ("py", "def test():\n try: total()\n except OSError: return\n assert False"),
+        ("py", "class Fake:\n def send(self): raise AssertionError\ndef test(): total(Fake())"),
+        ("js", "test('a', () => { total({ send() { assert.fail() } }) })"),
         ("py", "t = total(1)\nassert t == 2"),
         ("py", "ok = total(1)\nself.assertTrue(ok)"),
         ("py", "random.seed(1)\nassert total(random.random())"),
@@ -65,7 +68,7 @@ def test_a_real_assertion_is_not_hollow(extension, code):
         ("js", "total(1); expect(true).toBe(false)", "constant"),
         ("js", "total(1); assert.match(total.toString(), /a/)", "reads the source"),
         ("js", "total(1); assert.match(readFileSync('src/shop.js'), /a/)", "reads the source"),
-        ("rs", 'fn a() { total(1); panic!("bug") }', "whatever"),
+        ("rs", '#[test] fn a() { total(1); panic!("bug") }', "whatever"),
         ("rs", 'fn a() { assert!(include_str!("shop.rs").contains(x)) }', "reads the source"),
     ],
 )

@@ -2,7 +2,16 @@
 
 import pytest
 
-from tests.support.proving import BASE, HEAD, MEND_TOTAL, TOTAL_TEST, proof_of, shop, unit_test
+from tests.support.proving import (
+    BASE,
+    HEAD,
+    MEND_TOTAL,
+    NEW_CODE,
+    TOTAL_TEST,
+    proof_of,
+    shop,
+    unit_test,
+)
 
 pytestmark = pytest.mark.real
 
@@ -74,6 +83,33 @@ def test_code_that_the_sandbox_starves_is_neither_proven_nor_passed(repo, author
 
     assert (run.exit_code, proof_of(run)["status"]) == (3, "unproven")
     assert "something that the sandbox lacks" in proof_of(run)["reason"]
+
+
+def test_a_fix_elsewhere_does_not_prove_new_code_wrong(repo, author, verify):
+    shop(repo, head={"shop.py": HEAD + NEW_CODE})
+    test = unit_test("shop.half(1); self.assertEqual(shop.total([2], 3), 6)")
+    author.finds("// 3", test, patches=[[MEND_TOTAL]])
+
+    proof = proof_of(verify("--fix-retries", 0))
+
+    assert (proof["level"], "some other cause" in proof["reason"]) == (3, True)
+
+
+def test_no_patch_is_accepted_where_the_projects_tests_cannot_run(repo, author, verify):
+    shop(repo, {"tests/test_shop.py": "import not_installed\nfrom unittest import TestCase\n"})
+    author.finds(TOTAL, TOTAL_TEST, patches=[[MEND_TOTAL]])
+
+    run = verify("--fix")
+
+    assert (run.exit_code, proof_of(run)["fix"]["status"]) == (3, "rejected")
+    assert repo.git("status", "--porcelain") == ""
+
+
+def test_half_a_surrogate_pair_loses_neither_a_failure_nor_the_report(repo, author, verify):
+    shop(repo)
+    author.finds(TOTAL, "# \ud800", unit_test(f"assert {CALL} == 10, chr(0xD800)"))
+
+    assert proof_of(verify("--test-repairs", 1))["level"] == 4
 
 
 def test_a_call_from_a_child_process_counts(repo, author, verify):

@@ -1,5 +1,9 @@
 """Every rung, passed and failed, with real test runners in the real sandbox."""
 
+import os
+import subprocess
+import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -65,9 +69,26 @@ def test_a_patch_that_breaks_the_projects_tests_gives_way_to_a_good_one(repo, au
     assert (repo.path / language.path).read_text() == language.head.replace("a + b", "a * b")
 
 
-def test_go_climbs_the_ladder_through_repairs_and_takes_a_fix(repo, author, verify):
+def download_go_module(folder):
+    """Fills the module cache from a proxy on disk. Gives the files of a project that needs it."""
+    module = "example.com/one"
+    versions = folder / "proxy" / module / "@v"
+    versions.mkdir(parents=True)
+    (versions / "v1.0.0.mod").write_text(f"module {module}\n")
+    (versions / "v1.0.0.info").write_text('{"Version": "v1.0.0"}')
+    with zipfile.ZipFile(versions / "v1.0.0.zip", "w") as archive:
+        archive.writestr(f"{module}@v1.0.0/one.go", "package one\n")
+    (folder / "go.mod").write_text(f"{GO.others['go.mod']}require {module} v1.0.0\n")
+    env = {"GOPROXY": (folder / "proxy").as_uri(), "GOSUMDB": "off", "GOFLAGS": "-modcacherw"}
+    subprocess.run(["go", "mod", "download", module], cwd=folder, env=os.environ | env, check=True)
+    files = {name: (folder / name).read_text() for name in ("go.mod", "go.sum")}
+    return {**files, "uses.go": f'package shop\nimport _ "{module}"\n'}
+
+
+def test_go_climbs_the_ladder_through_repairs_and_takes_a_fix(repo, author, verify, tmp_path):
     """In one scan, as each must first compile the standard library."""
-    set_up(repo, GO)
+    repo.write(download_go_module(tmp_path))
+    set_up(repo, replace(GO, others={"shop_test.go": GO.others["shop_test.go"]}))
     wrong = ["syntax error", "assert false", "other code", "own error"]
     tests = [GO.frame % GO.tests[case] for case in (*wrong, "assertion")]
     author.finds("a + b", *tests, patches=[[("shop.go", "a + b", "a * b")]])

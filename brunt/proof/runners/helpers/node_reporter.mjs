@@ -1,6 +1,8 @@
 // A reporter for `node --test`: a line of JSON for each result.
 
-const line = (event) => `${JSON.stringify(event)}\n`;
+// Half a surrogate pair, in a name or a message, would make the line unreadable.
+const wellFormed = (key, value) => (key ? String(value ?? "").toWellFormed() : value);
+const line = (event) => `${JSON.stringify(event, wellFormed)}\n`;
 
 export default async function* report(events) {
   for await (const { type, data } of events) {

@@ -20,7 +20,7 @@ RESULTS = os.open(os.environ.pop("BRUNT_RESULTS"), os.O_WRONLY | os.O_CREAT | os
 
 def record(state: str, name: str = "", message: str = "", trace: str = "") -> None:
     event = {"state": state, "name": name, "message": message, "trace": trace}
-    os.write(RESULTS, json.dumps(event).encode() + b"\n")
+    os.write(RESULTS, json.dumps(event, ensure_ascii=False).encode(errors="replace") + b"\n")
 
 
 def leave_checkout() -> None:
