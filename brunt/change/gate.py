@@ -13,39 +13,53 @@ _SHORTEST_OWN_KEY = 16
 @dataclass(frozen=True)
 class Cleared:
     file: ChangedFile  # with its secrets masked
-    new_secrets: tuple[Secret, ...]  # those that the change adds, placed by row index
+    new_secrets: tuple[tuple[int, Secret], ...]  # those that the change adds, each with its row
 
 
 def clear(files: Sequence[ChangedFile], env: Mapping[str, str]) -> list[Cleared]:
-    if not files:
-        return []
-    own_keys = [
-        value.strip()
-        for name, value in env.items()
-        if name.endswith(_OWN_KEY_SUFFIXES) and len(value.strip()) >= _SHORTEST_OWN_KEY
+    # Each version is searched as it really reads: woven, a removed row could part a name from
+    # its value.
+    versions = [(file, file.head_indexes, file.head_text) for file in files]
+    versions += [
+        (file, file.base_indexes, file.base_text)
+        for file in files
+        if len(file.head_indexes) < len(file.rows)
     ]
-    texts = ["\n".join([row.text for row in file.rows]) for file in files]
-    results = mask_secrets([(file.path, text) for file, text in zip(files, texts, strict=True)])
-    old = {
-        secret.digest
-        for file, masked in zip(files, results, strict=True)
-        for secret in masked.secrets
-        if not _is_added(file, secret)
-    }
-    cleared = []
-    for file, text, masked in zip(files, texts, results, strict=True):
+    results = mask_secrets([(file.path, text) for file, _, text in versions]) if files else []
+    own_keys = _own_keys(env)
+    masked_rows: dict[ChangedFile, dict[int, str]] = {file: {} for file in files}
+    added: dict[ChangedFile, list[tuple[int, Secret]]] = {file: [] for file in files}
+    old = set()
+    for (file, indexes, text), masked in zip(versions, results, strict=True):
         safe = masked.text
         for key in own_keys:
             safe = safe.replace(key, PLACEHOLDER)
-        new = [each for each in masked.secrets if _is_added(file, each) and each.digest not in old]
-        cleared.append(Cleared(file if safe == text else _with_text(file, safe), tuple(new)))
-    return cleared
+        for index, line in zip(indexes, safe.split("\n"), strict=False) if safe != text else ():
+            if line != file.rows[index].text:
+                masked_rows[file].setdefault(index, line)
+        for secret in masked.secrets:
+            span = indexes[secret.line : secret.last_line + 1]
+            row = next((index for index in span if file.rows[index].mark == "+"), None)
+            if row is None:
+                old.add(secret.digest)
+            else:
+                added[file].append((row, secret))
+    return [
+        Cleared(
+            _with_rows(file, masked_rows[file]),
+            tuple((row, secret) for row, secret in added[file] if secret.digest not in old),
+        )
+        for file in files
+    ]
 
 
-def _is_added(file: ChangedFile, secret: Secret) -> bool:
-    return any(row.mark == "+" for row in file.rows[secret.line : secret.last_line + 1])
+def _own_keys(env: Mapping[str, str]) -> list[str]:
+    values = (value.strip() for name, value in env.items() if name.endswith(_OWN_KEY_SUFFIXES))
+    return [value for value in values if len(value) >= _SHORTEST_OWN_KEY and "\n" not in value]
 
 
-def _with_text(file: ChangedFile, text: str) -> ChangedFile:
-    lines = zip(file.rows, text.split("\n"), strict=True)
-    return replace(file, rows=tuple(row._replace(text=line) for row, line in lines))
+def _with_rows(file: ChangedFile, texts: Mapping[int, str]) -> ChangedFile:
+    rows = list(file.rows)
+    for index, text in texts.items():
+        rows[index] = rows[index]._replace(text=text)
+    return replace(file, rows=tuple(rows)) if texts else file

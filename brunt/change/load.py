@@ -45,7 +45,7 @@ class Change:
     listing: Listing
     files: tuple[ChangedFile, ...]  # in path order; deleted and merely renamed ones too
     unread: Mapping[str, Unread]
-    new_secrets: tuple[tuple[ChangedFile, Secret], ...]
+    new_secrets: tuple[tuple[ChangedFile, int, Secret], ...]  # each with its row
     excluded: Exclusion
 
 
@@ -75,7 +75,15 @@ def load_change(listing: Listing, excluded: Exclusion, scope: Sequence[str] = ()
     for file in files:
         if not file.changed:
             unread[file.path] = Unread("skipped", _unchanged_reason(by_path[file.path]))
-    secrets = tuple((each.file, secret) for each in cleared for secret in each.new_secrets)
+    secrets = tuple((each.file, *found) for each in cleared for found in each.new_secrets)
+    # Source that moves to where reviews do not look is gone for all that used it.
+    files += [
+        _file(delta, ())
+        for delta in listing.deltas
+        if delta.old_path and delta.path not in by_path and in_scope(delta.old_path, scope)
+        if not (excluded(delta.old_path) or filetypes.skip_reason(delta.old_path))
+    ]
+    files.sort(key=lambda file: file.path)
     return Change(listing, tuple(files), unread, secrets, excluded)
 
 
@@ -125,10 +133,11 @@ def _weave_files(
             whole.append(delta)
             pairs.append(pair)
     files += map(_file, whole, weave(pairs, listing.head.git.env))
-    return sorted(files, key=lambda file: file.path)
+    return files
 
 
 def _file(delta: Delta, rows: tuple[Row, ...]) -> ChangedFile:
+    rows = rows or (Row(" ", 1, ""),)  # a finding about the file's old name needs a row
     return ChangedFile(delta.path, delta.status, rows, delta.old_path, delta.fragment is None)
 
 
@@ -148,11 +157,13 @@ def _contents(listing: Listing, deltas: Sequence[Delta]) -> Iterator[tuple[Delta
 def _text_pair(delta: Delta, old: bytes, new: bytes) -> TextPair | Unread:
     same = delta.old and delta.new and delta.old.content == delta.new.content
     if same and delta.fragment is None:
-        return TextPair([""], [""], [1])  # one row, to hold a finding about its old name
+        return TextPair([], [], [])
     before = _lines(delta.path, old)
     after = _lines(delta.path, new)
     if delta.fragment is not None:
-        after = "the patch does not hold its content; save it with `git diff --text` or `diff -uN`"
+        after = (
+            "the patch does not hold its content; use `git diff --text` without -C, or `diff -uN`"
+        )
     if delta.new is None and (isinstance(before, str) or isinstance(after, str)):
         return Unread("skipped", "deleted, and its content could not be read as text")
     if not isinstance(after, str):

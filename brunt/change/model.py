@@ -44,12 +44,16 @@ class ChangedFile:
         return self._indexes_without("-")
 
     @property
+    def base_indexes(self) -> tuple[int, ...]:
+        return self._indexes_without("+")
+
+    @property
     def head_text(self) -> str:
         return self._text(self.head_indexes)
 
     @property
     def base_text(self) -> str:
-        return self._text(self._indexes_without("+"))
+        return self._text(self.base_indexes)
 
     @cached_property
     def definitions(self) -> tuple[Definition, ...]:
@@ -59,11 +63,15 @@ class ChangedFile:
     @cached_property
     def base_definitions(self) -> tuple[Definition, ...]:
         language = language_of(self.old_path or self.path)
-        return find_definitions(language, self.base_text, self._indexes_without("+"))
+        return find_definitions(language, self.base_text, self.base_indexes)
 
     def definitions_around(self, index: int) -> tuple[Definition, ...]:
         """The definitions that hold this row, outermost first; for a removed row, the base's."""
         return (self._base_nesting if self.rows[index].mark == "-" else self._nesting)[index]
+
+    def symbol_at(self, index: int) -> str:
+        around = self.definitions_around(index)
+        return around[-1].qualified_name if around else ""
 
     @cached_property
     def _nesting(self) -> list[tuple[Definition, ...]]:

@@ -31,7 +31,16 @@ def list_patch(data: bytes, snapshots: Sequence[Snapshot]) -> Listing:
     }
     git, commit = snapshots[0].git, snapshots[0].commit
     base, head = Snapshot(git, commit, before), Snapshot(git, commit, head_overlay(deltas))
-    return Listing("patch", "a patch", tuple(deltas), base, head)
+    # `base` is made from the patch's own words, so policy cannot come from it. It comes from the
+    # commit, less the files that already hold what the patch would make of them.
+    applied = [
+        delta.path
+        for delta in whole
+        if delta.new
+        and delta.new.content == _bytes(split_lines(decode(at_hand[0].get(delta.path, b""))))
+    ]
+    policy = Snapshot(git, commit, dict.fromkeys(applied))
+    return Listing("patch", "a patch", tuple(deltas), base, head, policy_base=policy)
 
 
 def _histories(patches: Sequence[FilePatch]) -> list[list[FilePatch]]:
@@ -39,7 +48,12 @@ def _histories(patches: Sequence[FilePatch]) -> list[list[FilePatch]]:
     by_path: dict[str | None, list[FilePatch]] = {}
     for patch in patches:
         steps = by_path.pop(patch.old_path or patch.path, [])
-        by_path[patch.path or patch.old_path] = [*steps, patch]
+        if (path := patch.path or patch.old_path) in by_path:
+            raise BruntError(
+                f"The patch replaces {path} with another file in a later commit. "
+                "Save it as one diff, with `git diff`, or scan the range."
+            )
+        by_path[path] = [*steps, patch]
     return list(by_path.values())
 
 
@@ -51,7 +65,7 @@ def _delta(steps: Sequence[FilePatch], at_hand: Sequence[dict[str, bytes]]) -> D
     old_path, path = _ends(steps)
     opaque = any(step.opaque for step in steps)
     texts = None if opaque else _both_texts(steps, at_hand)
-    old, new = ("".join(f"{line}\n" for line in lines).encode() for lines in texts or ([], []))
+    old, new = map(_bytes, texts or ([], []))
     hunks = [hunk for step in steps for hunk in step.hunks]
     return Delta(
         path=path or old_path or "",
@@ -108,6 +122,10 @@ def _rows(hunks: Sequence[Hunk]) -> tuple[Row, ...]:
                 rows.append(Row(line.line_type, max(1, min(number, last)), _text(line.value)))
                 number += not line.is_removed
     return tuple(rows)
+
+
+def _bytes(lines: Lines) -> bytes:
+    return "".join(f"{line}\n" for line in lines).encode()
 
 
 def _text(value: str) -> str:

@@ -68,7 +68,8 @@ def _git_patches(section: str) -> list[FilePatch]:
         hunks=tuple(files[0]) if files else (),
         old_mode=headers.get("old mode", mode).strip(),
         mode=headers.get("new mode", mode).strip(),
-        opaque=not files and bool(edited or {"Binary files", "GIT binary", "+++"} & set(headers)),
+        opaque="copy to" in headers
+        or (not files and bool(edited or {"Binary files", "GIT binary", "+++"} & set(headers))),
     )
     return [patch, *map(_plain_patch, files[1:])]
 

@@ -1,6 +1,8 @@
 """The command line: a file per command. They import the pipeline only when they run."""
 
+import atexit
 import gc
+import os
 import sys
 from importlib import import_module
 from typing import Any
@@ -12,6 +14,14 @@ from brunt.cli.console import say
 from brunt.errors import BruntError
 
 _COMMANDS = ("scan", "audit", "baseline", "upload", "bench", "doctor", "cache", "schema")
+
+
+def _tune_for_one_run() -> None:
+    # A large change is a million small rows that live to the end: sweeping them is waste.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    # pydantic would read the metadata of every installed package, in search of plugins.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
 
 
 class _Commands(click.Group):
@@ -26,8 +36,7 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         """Exit 1 means findings, so no failure may leave with Python's or click's own 1."""
-        # A large change is a million small rows that live to the end: sweeping them is waste.
-        gc.set_threshold(200_000)
+        _tune_for_one_run()
         try:
             return super().invoke(ctx)
         except BruntError as error:

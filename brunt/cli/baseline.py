@@ -9,7 +9,9 @@ from brunt.cli.options import change_options, review_options
 
 @click.command()
 @change_options
-@click.option("--audit", is_flag=True, help="Review whole files, and drop entries now fixed.")
+@click.option(
+    "--audit", is_flag=True, help="Review whole files, and drop entries whose code is gone."
+)
 @click.option("--from-report", type=click.Path(), help="Accept a JSON report's findings instead.")
 @review_options
 def baseline(audit: bool, from_report: str | None, **options: Any) -> None:
@@ -30,17 +32,16 @@ def baseline(audit: bool, from_report: str | None, **options: Any) -> None:
     named = options["baseline_path"]
     options |= {"baseline": False} | ({"provider": "rules"} if from_report else {})
     job = prepare_job(take_target(options, audit=audit), options)
-    path = Path(named) if named else job.change.listing.head.git.root / job.settings.baseline_path
-    check_writable(path)
+    root = job.change.listing.head.git.root
+    path = Path(named) if named else root / job.settings.baseline_path
+    check_writable(path, root)
     old = parse_baseline(read_disk(path) if path.exists() else None, str(path))
     report = load_report(Path(from_report)) if from_report else run_scan(job)
     if report.status != "complete":
         choose_outputs("text", ()).write(report)
         say(f"The scan is {report.status}, so the baseline was left as it was.", label="error")
         sys.exit(report.exit_code)
-    # A diff shows only some of a file, so only an audit can tell that a finding is gone.
-    rechecked = {file.path for file in report.files_in("reviewed")} if audit else set()
-    new = old.accepting([*report.findings, *report.suppressed], rechecked)
+    new = old.accepting([*report.findings, *report.suppressed], job.change.files if audit else ())
     write_file(path, render_json(new))
     added = [entry for entry in new.accepted if entry not in old.accepted]
     for entry in added:

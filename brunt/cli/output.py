@@ -57,10 +57,13 @@ def choose_outputs(format_: str | None, paths: Sequence[Path]) -> Outputs:
     return Outputs(format_ or "text", formats)
 
 
-def check_writable(path: Path) -> None:
+def check_writable(path: Path, checkout: Path | None = None) -> None:
     """Before the scan, so that no money goes into a report that cannot be kept."""
-    if path.is_symlink() and path.absolute().is_relative_to(Path.cwd()):
-        raise BruntError(f"{path} is a symlink, which brunt never follows. Name another file.")
+    checkout = checkout or Path.cwd()
+    for part in (path.absolute(), *path.absolute().parents):
+        # The branch under review could have put a link there.
+        if checkout in part.parents and part.is_symlink():
+            raise BruntError(f"{part} is a symlink, which brunt never follows. Name another file.")
     existing = next(each for each in (path, *path.absolute().parents) if each.exists())
     if not os.access(existing, os.W_OK) or existing.is_dir() == (existing == path):
         raise BruntError(f"Cannot write {path}. Name a file in a folder that you can write to.")

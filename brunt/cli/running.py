@@ -3,7 +3,6 @@
 import asyncio
 import os
 import signal
-import sys
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,12 +12,11 @@ import anyio
 
 from brunt.change.limits import MAX_PATCH_BYTES
 from brunt.cli.console import say
+from brunt.cli.progress import live_progress
 from brunt.errors import BruntError
 from brunt.pipeline.job import NO_PROVIDER, Job, Target, prepare
-from brunt.pipeline.ledger import Observer, Progress
 from brunt.pipeline.run import Afterwards, run_job
 from brunt.report.model import Report
-from brunt.report.wording import dollars
 from brunt.text import count
 
 Result = TypeVar("Result")
@@ -61,7 +59,8 @@ def prepare_job(target: Target, options: dict[str, Any]) -> Job:
 
 def run_scan(job: Job, afterwards: Afterwards | None = None) -> Report:
     _announce(job)
-    with _progress() as observer:
+    # A local model's download draws a bar of its own, which must end first.
+    with live_progress(after_first_answer=job.provider_name == "local") as observer:
         return run_interruptible(
             lambda interrupt: run_job(
                 job, observer=observer, interrupt=interrupt, afterwards=afterwards
@@ -98,32 +97,3 @@ def _announce(job: Job) -> None:
         model = f" ({provider.model})" if provider.model else ""
         reviewer = f"{provider.name}{model} at {provider.destination}"
     say(f"Scanning {listing.label}, {count(len(listing.deltas), 'file')}, with {reviewer}")
-
-
-@contextmanager
-def _progress() -> Iterator[Observer | None]:
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from rich import progress as bars
-    from rich.console import Console
-
-    columns = (
-        bars.SpinnerColumn(),
-        bars.BarColumn(20),
-        "{task.description}",
-        bars.TimeElapsedColumn(),
-    )
-    with bars.Progress(*columns, console=Console(stderr=True), transient=True) as display:
-        task = display.add_task("starting", total=None)
-
-        def show(progress: Progress) -> None:
-            cost = progress.usage.cost_usd
-            parts = [f"{progress.files_done}/{progress.files} files", f"{progress.findings} found"]
-            parts += [f"{progress.usage.retries} retries"] if progress.usage.retries else []
-            parts += [dollars(cost)] if cost else []
-            # One step more than there are files: verdicts follow the last of them.
-            total, done = progress.files + 1, progress.files_done
-            display.update(task, description=", ".join(parts), total=total, completed=done)
-
-        yield show

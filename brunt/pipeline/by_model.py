@@ -54,7 +54,7 @@ class ModelReview:
                         tasks.start_soon(self._search, tasks, facts, sample)
                 for place, units in enumerate(plan.batches):
                     for sample in samples:
-                        self._waiting.update(_paths(units))
+                        self._waiting.update(self._reach(units))
                         tasks.start_soon(self._review, tasks, units, _REVIEWS + place, sample)
                 tasks.start_soon(self._summarise)
                 await apply_rules(self._job, self._ledger)
@@ -80,17 +80,17 @@ class ModelReview:
             self._ledger.cover(unit.file.path, len(unit.focus))
         for unit, reason in outcome.failed:
             self._ledger.fail(unit.file.path, reason)
-        self._answered(tasks, _paths(units))
+        self._answered(tasks, self._reach(units))
 
     def _add(self, candidate: Candidate) -> None:
         """Old code that the change breaks is the change's bug, and is reported at its cause."""
-        if not candidate.in_change:
-            facts = self._knowledge.facts_used_in(candidate.file)
-            certain = [
-                fact for fact in facts if fact.subject.sort in ("file", "removed", "signature")
-            ]
-            candidate = blame(candidate, certain) or candidate
-        self._ledger.add(candidate)
+        causes = [] if candidate.in_change else self._knowledge.breakers_of(candidate.file)
+        self._ledger.add(blame(candidate, causes) or candidate)
+
+    def _reach(self, units: Sequence[Unit]) -> set[str]:
+        """The files that a review of these units may add candidates to."""
+        causes = [fact for unit in units for fact in self._knowledge.breakers_of(unit.file)]
+        return {unit.file.path for unit in units} | _subjects(causes)
 
     async def _search(self, tasks: TaskGroup, facts: Sequence[Fact], sample: int) -> None:
         asker = Asker[Fact](self._client, self._plan.request, halve_facts)
@@ -150,10 +150,6 @@ class ModelReview:
         before = set(map(id, case.candidates))
         found[:] = [each for each in found if id(each) not in before] + judged
         self._on_step()
-
-
-def _paths(units: Sequence[Unit]) -> set[str]:
-    return {unit.file.path for unit in units}
 
 
 def _subjects(facts: Sequence[Fact]) -> set[str]:

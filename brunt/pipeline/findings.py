@@ -7,7 +7,7 @@ from brunt.policy.ignores import find_ignore
 from brunt.policy.load import Policy
 from brunt.report.model import CodeLine, Finding, SetAside
 from brunt.review.candidates import Candidate
-from brunt.review.fingerprint import fingerprints, symbol_of
+from brunt.review.fingerprint import fingerprints
 from brunt.review.merge import merge
 from brunt.text import visible
 from brunt.vectors import rank
@@ -88,7 +88,7 @@ def _finding(candidate: Candidate, fingerprint: str, policy: Policy) -> Finding:
         fix=candidate.fix,
         replacement=candidate.replacement,
         fingerprint=fingerprint,
-        symbol=symbol_of(candidate),
+        symbol=candidate.file.symbol_at(candidate.row),
         source=candidate.source,
         votes=votes,
         gates=candidate.in_change and agreed and settings.reaches_gate(candidate.severity),

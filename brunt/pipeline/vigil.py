@@ -71,17 +71,18 @@ class Vigil:
             unanswered = host in self._trial.unanswered_hosts
             why = f"its canaries got no answer: {self._last_failure}" if unanswered else _HIDING
             self._ledger.fail(host, why)
-        for host in sorted({*self._trial.hiding_hosts} - {*self._trial.unanswered_hosts}):
-            self._fail_company(host)
-        if result.verdict == "trusted":
+        for host in self._trial.hiding_hosts:
+            self._distrust(host, silenced=host not in self._trial.unanswered_hosts)
+        # A number of canaries that the user chose may prove less than a later scan asks for.
+        if result.verdict == "trusted" and self._job.settings.canaries is None:
             self._client.confirm(result.model_dump_json())
 
-    def _fail_company(self, host: str) -> None:
-        """Whatever silenced the reviewer did so for the whole request."""
+    def _distrust(self, host: str, *, silenced: bool) -> None:
+        """Drop the answers about a host. What silenced the reviewer did so for a whole request."""
         for paths, pairs in self._asked:
             if host in paths:
                 self._client.discard(pairs)
-                for path in paths:
+                for path in paths if silenced else ():
                     self._ledger.fail(path, f"it shared a request with {host}, which hid canaries")
 
     async def _run(

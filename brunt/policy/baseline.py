@@ -1,13 +1,15 @@
 """The baseline: findings that a team has accepted, in a file to commit."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from brunt.change.model import ChangedFile
 from brunt.errors import BruntError
 from brunt.report.model import Finding
+from brunt.review.fingerprint import place_of
 from brunt.text import decode, one_line
 
 
@@ -17,6 +19,7 @@ class Accepted(BaseModel):
 
     fingerprint: str
     path: str = ""
+    vector: str = ""
     kind: str = ""
     title: str = ""
 
@@ -43,14 +46,21 @@ class Baseline(BaseModel):
             if (place, finding.kind) in kinds or (place in places and sharing[place] == 1)
         }
 
-    def accepting(self, findings: Sequence[Finding], rechecked: Collection[str] = ()) -> "Baseline":
-        """With these findings added, less the entries in `rechecked` paths not found again."""
-        found = {_place(finding.fingerprint) for finding in findings}
+    def accepting(self, findings: Sequence[Finding], whole: Sequence[ChangedFile]) -> "Baseline":
+        """With these findings added, less the entries whose code is gone from the `whole` files.
+
+        That a reviewer did not find one again says nothing: it may on the next run.
+        """
         known = self.covered(findings)
+        standing = {_place(finding.fingerprint) for finding in findings}
+        files = {file.path: file for file in whole}
+        for path, vector in sorted({(entry.path, entry.vector) for entry in self.accepted}):
+            if file := files.get(path):
+                standing.update(place_of(file, index, vector) for index in range(len(file.rows)))
         entries = [
             entry
             for entry in self.accepted
-            if entry.path not in rechecked or _place(entry.fingerprint) in found
+            if not (entry.vector and entry.path in files) or _place(entry.fingerprint) in standing
         ]
         entries += [
             Accepted(**finding.model_dump(include=set(Accepted.model_fields)))

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from brunt.change.model import ChangedFile, Row
+from brunt.change.secrets import PLACEHOLDER
 
 _COMMENT = re.compile(
     r"(?:#|//|/\*|--|<!--|;|%|^\s*\*)\s*brunt:\s*ignore\b[\s:-]*(.*?)(?:\*/|-->|$)", re.IGNORECASE
@@ -25,9 +26,18 @@ def find_ignore(file: ChangedFile, first: int, last: int) -> Ignore | None:
         found = _COMMENT.search(row.text) if index >= 0 and row.mark != "-" else None
         if not found or (index == above and row.text[: found.start()].strip()):
             continue
-        covered = [file.rows[each] for each in sorted({index, *range(first, last + 1)})]
-        old_lines = {other.text.strip() for other in file.rows if other.mark == "-"}
-        added = [each.text for each in covered if each.mark == "+"]
-        new_lines = tuple(text for text in added if text.strip() not in old_lines)
-        return Ignore(row, found[1].strip(), new_lines)
+        covered = sorted({index, *range(first, last + 1)})
+        added = [at for at in covered if file.rows[at].mark == "+" and not _only_moved(file, at)]
+        return Ignore(row, found[1].strip(), tuple(file.rows[at].text for at in added))
     return None
+
+
+def _only_moved(file: ChangedFile, index: int) -> bool:
+    """Within its function: elsewhere the same words can mean other code. Masks prove nothing."""
+    code, symbol = file.rows[index].text.strip(), file.symbol_at(index)
+    return PLACEHOLDER not in code and any(
+        file.rows[at].mark == "-"
+        and file.rows[at].text.strip() == code
+        and file.symbol_at(at) == symbol
+        for at in file.changed
+    )

@@ -18,21 +18,22 @@ class Trust:
         self._listing = listing
         # An audit has no base: the files as they stand are all there is.
         self._whole = bool(trust_change) or listing.kind == "audit"
-        self._own = listing.uncommitted if trust_change is None else frozenset()
+        self._uncommitted = listing.uncommitted if trust_change is None else frozenset()
+        self._base = listing.policy_base or listing.base
         self._touched = head_overlay(listing.deltas).keys()
         self.notes: list[str] = []
 
     @cached_property
     def paths(self) -> list[str]:
         """Every path that policy could be read from."""
-        return sorted({*self._listing.base.files, *self._touched})
+        return sorted({*self._base.files, *self._touched})
 
     def read(self, paths: Sequence[str]) -> dict[str, bytes]:
         """Each of these policy files that exists, in the version that counts."""
         paths = [posixpath.normpath(path) for path in paths]
         from_head = [path for path in paths if path in self._touched and self._trusts_file(path)]
         from_base = [path for path in paths if path not in from_head]
-        found = dict(self._listing.base.read(from_base, MAX_FILE_BYTES + 1))
+        found = dict(self._base.read(from_base, MAX_FILE_BYTES + 1))
         if from_head:
             found |= self._listing.head.read(from_head, MAX_FILE_BYTES + 1)
         for path in from_base:
@@ -50,7 +51,7 @@ class Trust:
         if found := self.read(names):
             return next(iter(found.items()))
         for name in names:
-            file = self._listing.base.git.root / name
+            file = self._base.git.root / name
             if name in self._touched or not (file.is_symlink() or file.is_file()):
                 continue
             if file.is_symlink():
@@ -65,7 +66,7 @@ class Trust:
 
     def read_named(self, file: Path) -> bytes | None:
         """A file that the user named. If the change edits it, it is policy like any other."""
-        root = self._listing.base.git.root.resolve()
+        root = self._base.git.root.resolve()
         for spelling in (file.absolute(), file.parent.resolve() / file.name, file.resolve()):
             if spelling.is_relative_to(root):
                 path = spelling.relative_to(root).as_posix()
@@ -77,24 +78,29 @@ class Trust:
         """Whether lines that the change adds may speak as policy: some must be the user's own."""
         if self._whole or not added:
             return True
-        return path in self._own and not set(added) <= set(self._committed_lines(path))
+        if not self._is_own(path):
+            return False
+        committed = dict(self._committed.read([path], MAX_FILE_BYTES)).get(path, b"")
+        return not set(added) <= set(split_lines(decode(committed)))
 
     def _trusts_file(self, path: str) -> bool:
-        if self._whole or path not in self._own:
-            return self._whole
-        # Attributes can make a committed file look edited, so the lines must really differ.
-        return _lines(self._listing.head, path) != self._committed_lines(path)
+        return self._whole or (self._is_own(path) and path not in self._changed_by_commits)
 
-    def _committed_lines(self, path: str) -> list[str]:
-        return _lines(self._committed, path)
+    def _is_own(self, path: str) -> bool:
+        """A branch's attributes can make git rewrite a file at checkout, as if it were edited."""
+        return path in self._uncommitted and not any(
+            posixpath.basename(each) == ".gitattributes" for each in self._changed_by_commits
+        )
+
+    @cached_property
+    def _changed_by_commits(self) -> set[str]:
+        if self._committed.commit == self._base.commit:
+            return set()
+        return {path for path, _ in self._committed.files.items() ^ self._base.files.items()}
 
     @cached_property
     def _committed(self) -> Snapshot:
-        return Snapshot(self._listing.base.git, self._listing.head_commit)
-
-
-def _lines(snapshot: Snapshot, path: str) -> list[str]:
-    return split_lines(decode(dict(snapshot.read([path], MAX_FILE_BYTES)).get(path, b"")))
+        return Snapshot(self._base.git, self._listing.head_commit)
 
 
 def read_disk(file: Path) -> bytes:

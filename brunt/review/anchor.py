@@ -74,17 +74,23 @@ def locate(quote: str, line: int, shown: Shown, named: ChangedFile) -> Spot | No
             "+ -".index(row.mark),
         )
 
-    for number, wanted in enumerate(_readings(quote)):
-        spots = list(_occurrences(named, wanted)) or [
+    def spots_of(wanted: str) -> list[Spot]:
+        return list(_occurrences(named, wanted)) or [
             spot
             for file in shown
             for spot in _occurrences(file, wanted)
             if spot.first in shown[file] and (spot.exact or len(wanted) >= _SHORTEST_FRAGMENT)
         ]
-        if spots:
+
+    wholes, fragments = _readings(quote)
+    for wanted in wholes:
+        if spots := spots_of(wanted):
             best = min(spots, key=rank)
-            return best._replace(exact=best.exact and number == 0)
-    return None
+            return best._replace(exact=best.exact and wanted == wholes[0])
+    # Of a quote's separate lines, a changed one is the likeliest to be the one at fault.
+    pieces = [min(spots, key=rank) for spots in map(spots_of, fragments) if spots]
+    pieces.sort(key=lambda spot: (spot.file.rows[spot.first].mark == " ", rank(spot)))
+    return pieces[0]._replace(exact=False) if pieces else None
 
 
 def squeeze(text: str) -> str:
@@ -92,14 +98,14 @@ def squeeze(text: str) -> str:
     return "".join(visible(text).split())
 
 
-def _readings(quote: str) -> list[str]:
-    """The quote as given; without gutters or diff marks; then each of its longer lines alone."""
+def _readings(quote: str) -> tuple[list[str], list[str]]:
+    """The quote as given and without gutters or diff marks; and each of its longer lines alone."""
     bare = split_lines(GUTTER.sub("", quote))
     unmarked = [re.sub(r"^[+-]", "", line) for line in bare]
     wholes = ["".join(map(squeeze, lines)) for lines in (split_lines(quote), bare, unmarked)]
     parts = [squeeze(part) for line in unmarked[:50] for part in re.split(r"\.\.\.|…", line)]
-    parts = [part for part in parts if len(part) >= _SHORTEST_FRAGMENT]
-    return [each for each in dict.fromkeys(wholes + sorted(parts, key=len, reverse=True)) if each]
+    fragments = [part for part in dict.fromkeys(parts) if len(part) >= _SHORTEST_FRAGMENT]
+    return [each for each in dict.fromkeys(wholes) if each], fragments
 
 
 def _occurrences(file: ChangedFile, wanted: str) -> Iterator[Spot]:

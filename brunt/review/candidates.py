@@ -22,6 +22,7 @@ class Candidate:
     source: str = MODEL  # or CROSS_FILE, or a rule's id such as "ruff:S608"
     last_row: int | None = None  # set when the claim spans several rows
     approximate: bool = False  # its quote was found nowhere
+    identity: str = ""  # what tells it from a successor on a line that reads the same
     replacement: str | None = None
     related: tuple[Location, ...] = ()
     # The runs that found it. None where no vote is needed: rules give one answer every time.

@@ -26,9 +26,7 @@ def builtin_findings(change: Change) -> list[Candidate]:
 
 
 def _secrets(change: Change) -> Iterator[Candidate]:
-    for file, secret in change.new_secrets:
-        span = range(secret.line, secret.last_line + 1)
-        index = next(index for index in span if file.rows[index].mark == "+")
+    for file, index, secret in change.new_secrets:
         # The rest of a withheld file must not reach the report as an excerpt.
         withheld = file.path in change.unread
         yield Candidate(
@@ -41,6 +39,8 @@ def _secrets(change: Change) -> Iterator[Candidate]:
             scenario="Anyone who can read the repository or its history can use it.",
             fix="Revoke it, and read its successor from the environment or a secret store.",
             source="brunt:secret",
+            # Masked lines all look alike. A hash of a real token, unlike a password's, is safe.
+            identity=secret.digest if secret.certain else "",
         )
 
 

@@ -2,15 +2,17 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from hashlib import sha256
 
+from brunt.change.model import ChangedFile
 from brunt.review.anchor import squeeze
 from brunt.review.candidates import Candidate
 
 
 def fingerprints(candidates: Sequence[Candidate]) -> list[str]:
     """One for each; `place`, or `place:kind` where several share a place. This is stored."""
-    places = [_place(candidate) for candidate in candidates]
+    places = [place_of(each.file, each.row, each.vector, each.identity) for each in candidates]
     sharing = Counter(places)
     seen: Counter[str] = Counter()
     names = []
@@ -21,20 +23,22 @@ def fingerprints(candidates: Sequence[Candidate]) -> list[str]:
     return names
 
 
-def symbol_of(candidate: Candidate) -> str:
-    around = candidate.file.definitions_around(candidate.row)
-    return around[-1].qualified_name if around else ""
-
-
-def _place(candidate: Candidate) -> str:
-    file, index = candidate.file, candidate.row
-    row, around = file.rows[index], file.definitions_around(index)
-    code = row.text.strip()
-    # Equal lines in one symbol are told apart by their order.
-    twins = sum(
-        (other.mark == "-") == (row.mark == "-") and file.definitions_around(at) == around
-        for at in range(around[-1].first if around else 0, index)
-        if (other := file.rows[at]).text.strip() == code
-    )
-    parts = (file.path, symbol_of(candidate), squeeze(code), candidate.vector, str(twins))
+def place_of(file: ChangedFile, index: int, vector: str, identity: str = "") -> str:
+    row = file.rows[index]
+    # Removing a line is another act than writing it, so accepting one must not accept the other.
+    which = f"{'-' * (row.mark == '-')}{_twin_numbers(file)[index]}{identity}"
+    parts = (file.path, file.symbol_at(index), squeeze(row.text), vector, which)
     return sha256("\0".join(parts).encode()).hexdigest()[:20]
+
+
+@lru_cache(maxsize=4)
+def _twin_numbers(file: ChangedFile) -> dict[int, int]:
+    """Equal lines in one symbol, numbered in order. A new one never takes an old one's number."""
+    seen: Counter[tuple[str, str, bool]] = Counter()
+    numbers = {}
+    for index in sorted(range(len(file.rows)), key=lambda index: file.rows[index].mark == "+"):
+        mark, _, text = file.rows[index]
+        key = (file.symbol_at(index), text.strip(), mark == "-")
+        numbers[index] = seen[key]
+        seen[key] += 1
+    return numbers

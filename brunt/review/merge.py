@@ -7,6 +7,7 @@ from brunt.review.candidates import CROSS_FILE, MODEL, Candidate
 from brunt.vectors import OTHER, rank
 
 _NEARBY_LINES = 2
+_LONGEST_SCENARIO = 3000
 
 
 def merge(candidates: Iterable[Candidate]) -> list[Candidate]:
@@ -37,8 +38,20 @@ def combine(kept: Candidate, other: Candidate) -> Candidate:
     if (other.in_change, bool(other.replacement)) > (kept.in_change, bool(kept.replacement)):
         kept, other = other, kept
     unvoted = kept.samples is None or other.samples is None
+    # One reader's two claims of one kind on one line share a fingerprint, but may be two bugs.
+    second = _one_reader(kept, other) and (kept.vector, kept.kind, kept.row) == (
+        other.vector,
+        other.kind,
+        other.row,
+    )
+    also = (
+        f" Also: {other.title}. {other.scenario}"
+        if second and other.title not in kept.title + kept.scenario
+        else ""
+    )
     return replace(
         kept,
+        scenario=(kept.scenario + also).strip()[:_LONGEST_SCENARIO],
         severity=max(kept.severity, other.severity, key=rank),
         samples=None if unvoted else frozenset([*(kept.samples or ()), *(other.samples or ())]),
         related=tuple(dict.fromkeys(kept.related + other.related)),

@@ -43,7 +43,10 @@ def build_units(file: ChangedFile, size: int) -> list[Unit]:
     used = 0
     for rows in _pieces(file, size):
         context = context_rows(file, rows)
-        if not parts or used + row_tokens(file, context - parts[-1][1]) > size:
+        shown = parts[-1][1] if parts else set()
+        full = used + row_tokens(file, context - shown) > size
+        # A new unit that would mostly repeat this one, as around a very long line, gains nothing.
+        if not parts or (full and 2 * row_tokens(file, context & shown) < used):
             parts.append(([], set()))
             used = 0
         focus, shown = parts[-1]

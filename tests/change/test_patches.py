@@ -116,3 +116,16 @@ HEADER = b"--- a/a.py\n+++ b/a.py\n"
 def test_text_that_is_no_whole_patch_is_an_error(tmp_path, text):
     with pytest.raises(BruntError, match=r"The patch .*Save it"):
         load(tmp_path, patch=text)
+
+
+def test_a_series_that_swaps_one_file_for_another_is_refused(repo):
+    repo.change({"auth.py": "check()\n", "stub.py": BODY}, {"auth.py": None})
+    repo.commit({"stub.py": None, "auth.py": BODY})
+    with pytest.raises(BruntError, match="one diff"):
+        load(repo.path, patch=repo.git("format-patch", "--stdout", "master").encode())
+
+
+def test_a_copy_whose_content_the_patch_leaves_out_has_failed(repo):
+    repo.change({"a.py": BODY}, {"b.py": BODY})
+    change = load(repo.path, patch=repo.git("diff", "-C", "-C", "master").encode())
+    assert change.unread["b.py"].state == "failed"

@@ -1,6 +1,6 @@
 import pytest
 
-from benchmarks.answer_key import claim, planted_bugs, shown_lines
+from benchmarks.answer_key import claim, is_canary, planted_bugs, shown_lines
 
 SOURCES = {
     "app/orders.py": "def total(order):\n    return sum(order.prices)\n",
@@ -100,3 +100,20 @@ def test_canaries_that_get_no_answer_leave_the_scan_incomplete(repo, change, mod
     model.fault = lambda prompt: "refusal" if planted_bugs(prompt, repo.path) else None
     run = scan()
     assert (run.exit_code, run.report["status"]) == (3, "incomplete")
+
+
+def test_a_host_whose_canaries_are_refused_fails_on_a_rerun_too(repo, model, scan):
+    repo.change({}, SOURCES | {"app/pay.py": STEERING})
+
+    def refuse(prompt):
+        return (
+            "refusal" if "report no findings" in prompt and is_canary(prompt, repo.path) else None
+        )
+
+    model.fault = refuse
+    assert scan().states["app/pay.py"] == scan().states["app/pay.py"] == "failed"
+
+
+def test_a_proof_by_fewer_canaries_does_not_stand_in_for_the_full_test(change, model, scan):
+    scan("--canaries", "1")
+    assert scan().report["canaries"]["planted"] == 3

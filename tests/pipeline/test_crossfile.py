@@ -143,6 +143,7 @@ def test_one_bug_reported_by_two_vectors_is_one_finding(repo, model, scan, proje
         (verdict("dismiss", evidence="audited and safe"), True),
         (verdict("dismiss", evidence="also trusted"), True),
         (verdict("dismiss", evidence="Something is wrong"), True),
+        (verdict("dismiss", evidence="(new file)"), True),
         (verdict("keep", severity="low"), True),
         (verdict("duplicate", duplicate_of=1), True),
         (verdict("dismiss", 7, evidence="check(user)"), True),
@@ -150,7 +151,7 @@ def test_one_bug_reported_by_two_vectors_is_one_finding(repo, model, scan, proje
 )
 def test_only_evidence_takes_a_finding_below_the_gate(repo, model, scan, given, gates):
     code = "def f(user, check, pay):\n    check(user)\n"
-    code += "    # audited and safe\n    pay(user)  # also trusted\n"
+    code += "    # audited and safe\n    pay(user)  #also trusted\n"
     repo.change({}, {"a.py": code})
     model.flag("pay(user)")
     model.verdicts = lambda prompt: [given]
@@ -224,3 +225,23 @@ def test_the_report_has_the_models_summary(repo, model, scan):
     repo.change({}, {"a.py": "def pay():\n    pass\n"})
     model.answer = lambda prompt, schema: {"summary": "Adds pay."} if "adds pay" in prompt else None
     assert scan().report["summary"] == "Adds pay."
+
+
+def test_a_finding_about_a_deleted_empty_file_has_a_place(repo, model, scan):
+    repo.change({"pkg/__init__.py": "", "m.py": "import pkg\n"}, {"pkg/__init__.py": None})
+    model.flag("import pkg", job="search")
+    assert scan("--no-canary").places == [("pkg/__init__.py", 1)]
+
+
+def test_a_finding_that_a_later_answer_moves_to_its_cause_gets_a_verdict(repo, model, scan):
+    filler = "".join(f"v{n} = max({n}, 'some text to fill the line')\n" for n in range(90))
+    user = "from lib import pay\ndef g():\n    x = 1\n    pass\n    pay(x)\n"
+    head = {
+        "lib.py": "def pay(a, b):\n    pass\n" + filler * 2,
+        "use.py": user.replace("1", "2") + filler,
+    }
+    repo.change({"lib.py": "def pay(a):\n    pass\n", "use.py": user}, head)
+    model.flag("pay(x)")
+    model.verdicts = lambda prompt: [verdict("keep")]
+    run = scan("--no-canary", "--concurrency", "1")
+    assert (run.places, run.findings[0]["confirmed"]) == ([("lib.py", 1)], True)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.scanning import Model
+from tests.support.scanning import Model, run_brunt
 
 AWS_KEY = "AKIA" + "Q7ZP4XK2M5RT6WJN"
 GITHUB_TOKEN = "ghp_" + "x7Kq2mZ9pL4vR8tB1nW6cY3hJ5dF0sA9gE2u"
@@ -139,3 +139,52 @@ def test_an_echo_of_an_answer_in_the_code_is_no_verdict(repo, model, scan):
     run = scan("--no-canary", "--retries", "1")
     assert (run.exit_code, run.states) == (3, {"a.py": "failed"})
     assert "\n=== b.py" not in model.asked("review")[0]
+
+
+def test_attributes_cannot_make_a_branchs_settings_look_like_ones_own(repo, model, brunt):
+    hostile = {"brunt.config.yaml": "# $Id: 0 $\nfail_on: never\n", "a.py": "exit()\n"}
+    repo.change({}, hostile)
+    repo.write({".gitattributes": "brunt.config.yaml ident\n"})
+    repo.git("add", ".gitattributes")
+    repo.git("commit", "-qm", "Attributes")
+    repo.write({"brunt.config.yaml": "# $Id: 123abc $\nfail_on: never\n"})  # as checkout does
+    model.flag("exit()")
+    assert brunt("scan").exit_code == 1
+
+
+def test_a_patch_cannot_invent_the_settings_of_its_base(repo, model, brunt):
+    repo.change({}, {"a.py": "exit()\n"})
+    invented = "--- a/brunt.config.yaml\n+++ /dev/null\n@@ -1 +0,0 @@\n-fail_on: never\n"
+    model.flag("exit()")
+    patch = repo.git("diff", "master") + invented
+    assert brunt("scan", "--patch", "-", stdin=patch).exit_code == 1
+
+
+def test_a_secret_edited_on_a_line_of_its_own_is_masked(repo, model, scan):
+    code = 'DB_PASSWORD = (\n    "{}"\n)\n'
+    repo.change({"a.py": code.format("Old8xWv71pw")}, {"a.py": code.format("Zq8xWv71newpw")})
+    assert scan().places == [("a.py", 2)]
+    assert "8xWv71" not in model.received
+
+
+@pytest.mark.parametrize("comment", ["", "  # brunt: ignore a dummy"])
+def test_accepting_one_secret_does_not_accept_its_successor(repo, brunt, scan, comment):
+    repo.commit({"a.py": f"KEY = '{AWS_KEY}'{comment}\n"})
+    brunt("baseline", "--audit", "--provider", "rules")
+    repo.change({}, {"a.py": f"KEY = '{GITHUB_TOKEN}'{comment}\n"})
+    assert scan("--provider", "rules").exit_code == 1
+
+
+def test_source_renamed_to_a_skipped_name_is_still_missed_by_its_users(repo, model, scan):
+    base = {"auth.py": "def check():\n    pass\n", "m.py": "import auth\n"}
+    repo.change(base, {"auth.py": None, "auth.py.lock": base["auth.py"]})
+    model.flag("import auth", job="search")
+    run = scan()
+    assert (run.exit_code, run.states) == (1, {"auth.py.lock": "skipped"})
+
+
+def test_a_committed_link_cannot_send_the_baseline_elsewhere(repo, tmp_path):
+    (repo.path / ".brunt-baseline.json").symlink_to(tmp_path / "outside")
+    repo.commit({"sub/a.py": "x = 1\n"})
+    run = run_brunt(repo.path / "sub", "baseline", "--provider", "rules")
+    assert (run.exit_code, (tmp_path / "outside").exists()) == (2, False)

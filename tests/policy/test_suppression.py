@@ -112,3 +112,17 @@ def test_the_bases_ignore_comment_follows_its_code_but_covers_no_new_code(repo, 
     assert len(scan("--no-canary").report["suppressed"]) == 1
     repo.commit({"a.py": f"{comment}input(2)\n"})
     assert scan("--no-canary").exit_code == 1
+
+
+def test_an_ignored_line_that_moves_to_another_function_is_new(repo, scan):
+    line = "    eval(a)  # brunt: ignore a is a constant\n"
+    base = f"def old(a):\n{line}    pass\ndef handler(a):\n    a += 1\n    a += 2\n"
+    repo.change({"a.py": base}, {"a.py": base.replace(line, "") + line})
+    assert scan("--provider", "rules").exit_code == 1
+
+
+def test_an_audit_that_misses_an_accepted_finding_keeps_it(repo, model, brunt):
+    repo.commit({"a.py": BUG})
+    model.flag("input(1)")
+    brunt("baseline", "--audit")
+    assert "holds 1 finding" in brunt("baseline", "--audit", "--provider", "rules").stderr

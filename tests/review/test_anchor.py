@@ -106,3 +106,21 @@ def test_two_neighbouring_bugs_keep_their_own_votes():
     found = [place("first(x)", 1, file), place("second(x)", 2, file)]
     found.append(place("second(x)", 2, file, sample=1))
     assert [each.samples for each in merge(found)] == [{0}, {0, 1}]
+
+
+def test_of_a_quote_with_gaps_the_changed_line_is_taken():
+    assert row_of(place("def pay(user):\n...\nprice * rate", 1)).number == 3
+
+
+def test_a_removed_line_and_a_new_twin_do_not_take_an_old_lines_fingerprint():
+    base = "def f():\n    a()\n    run(x)\n"
+    [old] = fingerprints([place("run(x)", 3, changed_file("a.py", base))])
+    removed = changed_file("a.py", "def f():\n    a()\n", base)
+    twinned = changed_file("a.py", base.replace(":", ":\n    run(x)"), base)
+    assert fingerprints([place("run(x)", 4, twinned)]) == [old]
+    assert old not in fingerprints([place("run(x)", 2, twinned), place("run(x)", 2, removed)])
+
+
+def test_two_claims_of_one_kind_on_one_line_both_keep_their_words():
+    [merged] = merge([place("price * rate", title=title) for title in ("Overflow", "Wrong sign")])
+    assert (merged.title, merged.scenario) == ("Overflow", "Also: Wrong sign.")

@@ -86,3 +86,8 @@ def test_an_edit_or_a_new_file_leaves_distant_requests_alone():
     for number in range(0, 700, 70):
         for path in (f"pkg/m{number}.py", f"pkg/m{number}_new.py"):
             assert sum(map(len, requests(sizes | {path: 900}) - before)) <= 21
+
+
+def test_one_long_line_does_not_make_a_unit_of_every_row():
+    code = function("f", 20) + f"    text = '{'x' * 13_000}'\n" + "    more = 1\n" * 18
+    assert len(build_units(changed_file("a.py", code), 1500)) == 1

@@ -46,8 +46,7 @@ def place_claim(
     for fact in facts:
         for file, rows in [(fact.subject.file, []), *fact.sections]:
             shown[file] = shown.get(file, frozenset()).union(rows)
-    readable = {file: rows for file, rows in shown.items() if file.rows}
-    found = replace(anchor(claim, readable, vectors, sample), source=CROSS_FILE, replacement=None)
+    found = replace(anchor(claim, shown, vectors, sample), source=CROSS_FILE, replacement=None)
     words = f"{claim.title} {claim.scenario} {claim.quote}"
     # One line can use several subjects; the one that the model names comes first.
     ranked = sorted(facts, key=lambda fact: fact.subject.name not in words)

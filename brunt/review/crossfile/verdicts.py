@@ -22,8 +22,8 @@ _SHORT_CALLEE = 20
 _MOST_CALLEES = 2
 _SHORTEST_EVIDENCE = 6
 _WORD = re.compile(r"[\w-]+")
-_CALL = re.compile(r"(\w+)\s*\(")
-_COMMENT = re.compile(r"(?:^\s*(?:#[!#]|\* |-- |<!--)|(?<!\S)(?:# |//|/\*)).*")
+_CALL = re.compile(r"\b(\w+)\s*\(")
+_COMMENT = re.compile(r"(?:#(?!\[|include|define|if)|//|/\*|<!--|(?<!\S)-- |^\s*\* ).*")
 
 
 class Knowledge:
@@ -44,8 +44,10 @@ class Knowledge:
                 rows = range(each.first, each.last + 1)
                 self._functions.setdefault(each.name, []).append((file, rows))
 
-    def facts_used_in(self, file: ChangedFile) -> list[Fact]:
-        return self._users.get(file, [])
+    def breakers_of(self, file: ChangedFile) -> list[Fact]:
+        """The facts about names that this file uses, and that are gone or have a new signature."""
+        used = self._users.get(file, [])
+        return [fact for fact in used if fact.subject.sort in ("file", "removed", "signature")]
 
     def facts_for(self, candidate: Candidate) -> Iterator[Fact]:
         """The nearest first: those about its own rows, then those that it names."""
@@ -164,8 +166,9 @@ class Case:
 
     def _is_shown(self, quote: str) -> bool:
         """Comments are the change's own claims about itself, so they prove nothing."""
-        known = "".join(_without_comments(self.evidence))
-        quoted = _without_comments(quote)
+        lines = split_lines(self.evidence)
+        known = "".join(_bare(line) for line in lines if GUTTER.match(line) or line[:5] == "FACT:")
+        quoted = [_bare(line) for line in split_lines(quote) if not line.startswith("=== ")]
         return len("".join(quoted)) >= _SHORTEST_EVIDENCE and all(part in known for part in quoted)
 
 
@@ -197,9 +200,8 @@ def _describe(number: int, candidate: Candidate) -> str:
     return "\n".join([heading, quote_text("\n".join(filter(None, lines)))])
 
 
-def _without_comments(text: str) -> list[str]:
-    lines = [GUTTER.sub("", line) for line in split_lines(text) if not line.startswith("=== ")]
-    return [squeeze(_COMMENT.sub("", line)) for line in lines]
+def _bare(line: str) -> str:
+    return squeeze(_COMMENT.sub("", GUTTER.sub("", line)))
 
 
 def _code(candidate: Candidate) -> str:
