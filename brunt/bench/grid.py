@@ -20,6 +20,8 @@ class Sighting(Value):
     severity: Severity | None = None
     is_labelled_bug: bool | None = None
     """None where the case has no labels."""
+    is_surplus: bool = False
+    """Whether it counted against precision in some scan: off the labels, or second on one."""
     runs: dict[str, tuple[int, ...]]
     """By variant, the repeats that had it, trusted or not."""
     hit_rate: dict[str, float | None]
@@ -58,13 +60,15 @@ def case_grid(variants: Mapping[str, Repeats], repeats: int) -> CaseGrid:
         | {"is_labelled_bug": True}
         for index, bug in enumerate(case.bugs or ())
     ]
-    seen = [
-        group.first.model_dump(include={"path", "line", "vector", "title", "severity"})
-        | tally(group.by_scan)
-        | {"is_labelled_bug": None if case.bugs is None else always_credited}
-        for group in sorted(recurring(findings), key=lambda g: (g.first.path, g.first.line))
-        for always_credited in [all(f.fingerprint in credited[n] for n, f in group.by_scan.items())]
-    ]
+    seen = []
+    for group in sorted(recurring(findings), key=lambda each: (each.first.path, each.first.line)):
+        fields = group.first.model_dump(include={"path", "line", "vector", "title", "severity"})
+        if case.bugs is not None:
+            fields["is_labelled_bug"] = any(match(case.bugs, [f]) for f in group.by_scan.values())
+            fields["is_surplus"] = any(
+                each.fingerprint not in credited[scan] for scan, each in group.by_scan.items()
+            )
+        seen.append(fields | tally(group.by_scan))
     return CaseGrid(
         id=case.id,
         outcomes={name: _outcomes(each.ended, repeats) for name, each in variants.items()},

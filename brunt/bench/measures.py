@@ -108,7 +108,6 @@ _ALL = (
     Measure("cost_usd", "Cost per scan", _each_scan(lambda s: s.cost_usd), "dollars", "lower"),
 )
 MEASURES: Mapping[str, Measure] = {measure.name: measure for measure in _ALL}
-OF_EVERY_SCAN = ("canary_recall", "decoys_flagged", "completed")
 
 
 def by_variant(run: Run) -> dict[str, list[Repeats]]:

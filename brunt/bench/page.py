@@ -94,7 +94,8 @@ def _plots(summary: Summary) -> Iterator[str]:
     ]
     for title, plot, hint in plots:
         if plot:
-            yield f'<section><h2>{title}</h2>{plot}<p class="key">{key}<span>{hint}</span></p>'
+            shown = hint if hint != _LOWER or "↓" in plot else ""
+            yield f'<section><h2>{title}</h2>{plot}<p class="key">{key}<span>{shown}</span></p>'
             yield "</section>\n"
 
 

@@ -55,7 +55,7 @@ def score_plot(series: Sequence[Series], names: Sequence[str]) -> str:
 def trade_off(series: Sequence[Series]) -> tuple[str, str]:
     """Cost against recall, and its title. Where either is lacking, the nearest thing to it."""
     up = _first_known(series, ("recall", "agreement"))
-    priced = any(each.results.scores["cost_usd"] is not None for each in series)
+    priced = any(each.results.scores["cost_usd"] for each in series)
     across = MEASURES["cost_usd" if priced else "seconds"]
     shown = [
         each

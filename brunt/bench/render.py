@@ -17,7 +17,7 @@ _ROWS_IN_A_TERMINAL = 20
 def render_summary(summary: Summary, format_: str) -> str:
     if format_ == "json":
         return render_json(summary)
-    title = Section(f"Run {summary.id}: {summary.label}", lines=[sections.headline(summary)])
+    title = Section(f"Run {summary.id} ({summary.label})", lines=[sections.headline(summary)])
     body = [
         sections.scores(summary),
         *(each for compared in summary.comparisons for each in sections.comparison(compared)),

@@ -54,7 +54,7 @@ class Runner:
         self._owed = deque(run.owed)
         self._numbers = count(max((each.attempt for each in run.attempts), default=0) + 1)
         self._free = run.manifest.max_cost - run.charged_usd  # less what running scans may spend
-        self._running = 0
+        self._idle = run.manifest.jobs  # workers that may yet start a scan, and have none running
         self._turned_away: set[str] = set()
         self._preparing = anyio.Lock()
         cases = {case.id: case for case in run.manifest.cases}
@@ -96,23 +96,23 @@ class Runner:
             elif scan.outcome == "unfinished":
                 self._owed.clear()
             self._on_scan(scan)
+        self._idle -= 1
 
     async def _scan(self, job: Job, started: Scan, interrupt: anyio.Event) -> Scan:
         # Scans that run side by side each get a share of what is left, so all stay under the cap.
-        starting = min(self._run.manifest.jobs - self._running, len(self._owed) + 1)
-        share = max(self._free, 0) / starting
+        share = max(self._free, 0) / self._idle
         own_cap = job.settings.max_cost
         if own_cap is None:
             own_cap = DEFAULT_CAP_USD if job.provider and job.provider.metered else math.inf
         run_caps_it = started.variant in self._capped and share <= own_cap
         self._free -= share
-        self._running += 1
+        self._idle -= 1
         if started.charged_usd:  # if the process is killed, the scan counts at its estimate
             self._store.append(self._run.id, started)
         capped = with_cap(job, share if run_caps_it else job.settings.max_cost)
         report = await run_job(capped, interrupt=interrupt)
         scan = conclude(started, report, job.settings, run_caps_it=run_caps_it)
         self._store.append(self._run.id, scan)
-        self._running -= 1
+        self._idle += 1
         self._free += share - scan.charged_usd
         return scan

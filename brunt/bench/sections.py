@@ -118,6 +118,8 @@ def sightings(case: CaseGrid) -> Iterator[tuple[str, Sighting]]:
             yield finding.severity or "", finding
         elif not finding.is_labelled_bug:
             yield "no label" if case.bugs else "false alarm", finding
+        elif finding.is_surplus:
+            yield "same bug again", finding
 
 
 def comparison(compared: Comparison) -> list[Section]:

@@ -9,7 +9,7 @@ from typing import Literal
 
 from brunt.bench.compare import Comparison, Side, compare, sides
 from brunt.bench.grid import CaseGrid, case_grid
-from brunt.bench.measures import MEASURES, OF_EVERY_SCAN, Repeats
+from brunt.bench.measures import MEASURES, Repeats
 from brunt.bench.records import Found, Manifest, Run
 from brunt.bench.stability import runs_for_stable_gate
 from brunt.bench.stats import Interval, interval_of, sample_variance, value_of
@@ -17,6 +17,8 @@ from brunt.report.value import Value
 from brunt.text import count
 from brunt.vectors import SEVERITIES
 
+# These count every scan already, and an untrusted scan neither passes nor fails the gate.
+_NOT_OF_UNTRUSTED = ("canary_recall", "decoys_flagged", "completed", "gate_flips")
 _PRIVATE_SETUP = ("destination", "settings.ignore", "settings.guidelines")
 
 
@@ -153,7 +155,7 @@ def _variant(run: Run, side: Side) -> VariantSummary:
             output_tokens=sum(each.output_tokens for each in attempts),
             cost_usd=None if None in costs else round(sum(filter(None, costs)), 6),
         ),
-        untrusted=_results(untrusted, consensus, OF_EVERY_SCAN) if scans.untrusted else None,
+        untrusted=_results(untrusted, consensus, _NOT_OF_UNTRUSTED) if scans.untrusted else None,
     )
 
 
@@ -177,7 +179,9 @@ def _results(cases: Sequence[Repeats], consensus: int, left_out: Sequence[str] =
         findings_per_scan=_spread([list(map(len, each)) for each in found]) if found else None,
         by_severity=_split(found, lambda finding: finding.severity, SEVERITIES[::-1]),
         by_vector=_split(found, lambda finding: finding.vector),
-        runs_for_stable_gate=runs_for_stable_gate(repeated, consensus) if repeated else None,
+        runs_for_stable_gate=None
+        if scores["gate_flips"] is None
+        else runs_for_stable_gate(repeated, consensus),
     )
 
 

@@ -79,7 +79,7 @@ def test_text_stays_text_in_every_format_and_the_page_loads_nothing(brunt, store
     store_run(store, run.model_copy(update={"manifest": manifest}))
     markdown, _, html = (Path(p).read_text() for p in brunt("bench", "report").stdout.splitlines())
     page = Tags(html)
-    assert page.names.count("svg") == 2
+    assert page.names.count("svg") == 3
     assert not page.attributes & {"src", "href"}
     rendered = Tags(MarkdownIt().enable("table").render(markdown))
     assert not {"script", "img", "a", "link"} & {*page.names, *rendered.names}

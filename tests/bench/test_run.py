@@ -158,6 +158,10 @@ def test_the_cap_covers_the_whole_run_and_its_resumes(bench, change, model, pric
     assert last.report["variants"][0]["totals"]["cost_usd"] == pytest.approx(spent(model), abs=1e-5)
 
 
+def test_scans_side_by_side_each_get_a_share_of_the_cap(bench, change, model, priced):
+    assert bench(*change, "--runs", 2, "--jobs", 8, "--max-cost", 1).exit_code == 0
+
+
 def test_a_cap_that_cannot_be_kept_is_refused(bench, change, model):
     run = bench(*change, "--max-cost", 5)
     assert (run.exit_code, "cannot be kept" in run.stderr, model.bodies) == (2, True, [])

@@ -7,6 +7,7 @@ import pytest
 from brunt.bench import stats
 from brunt.bench.matching import match, recurring
 from brunt.bench.records import Bug
+from brunt.bench.sections import sightings
 from brunt.bench.summary import summarise
 from tests.support.benching import case, found, made_up_run
 
@@ -41,7 +42,8 @@ def test_scores_recover_a_seeded_reviewers_rates():
     expected["gate_flips"] = (2 * 0.76 * 0.24 + 2 * 0.2 * 0.8) / 2
     for name, truth in expected.items():
         low, high = result.intervals[name]
-        assert low <= truth <= high < low + 0.2, name
+        assert result.scores[name] == pytest.approx(truth, abs=0.04), name
+        assert low <= truth <= high, name
 
 
 def test_recall_is_averaged_over_runs_and_then_over_cases():
@@ -156,3 +158,10 @@ def test_a_finding_that_moves_by_a_line_is_the_same_unless_a_scan_has_both():
     assert len(recurring([[found(10)], [found(11)]])) == 1
     assert len(recurring([[found(10)], [found(11, kind="race")]])) == 2
     assert len(recurring([[found(10), found(11)], [found(11)]])) == 2
+
+
+def test_a_second_finding_on_a_bug_lowers_precision_but_is_not_shown_as_a_false_alarm():
+    summary = summarise(made_up_run([case("a", 10)], 1, only=lambda *_: [10, 11, 50]))
+    roles = [role for role, _ in sightings(summary.cases[0])]
+    assert roles == ["labelled bug", "same bug again", "no label"]
+    assert summary.variants[0].scores["precision"] == pytest.approx(1 / 3)

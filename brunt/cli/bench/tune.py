@@ -24,7 +24,7 @@ def tune(
     format_: str,
     **options: Any,
 ) -> None:
-    """Practise on cases, and keep the review notes that provably help.
+    """Practise on cases, and keep the review notes that help.
 
     The model writes notes from its mistakes on a third of the cases. A note
     goes into .brunt-notes.md only if it raises F1 on the rest, beyond noise.
