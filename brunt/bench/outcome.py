@@ -6,14 +6,12 @@ from brunt.pipeline.run import INTERRUPTED
 from brunt.policy.settings import Settings
 from brunt.report.model import FileEntry, Finding, Report, Stage
 
-_OVER_THE_CAP = "cost cap is left"  # from the reason that Budget.refusal gives
-
 
 def conclude(started: Scan, report: Report, settings: Settings, *, run_caps_it: bool) -> Scan:
     """`started` is charged at the scan's estimate. `settings` are the variant's."""
     outcome, reason = _outcome(report, run_caps_it)
     usage, canaries = report.usage, report.canaries
-    charged = started.charged_usd if usage.cost_usd is None else usage.cost_usd
+    charged = started.charged_usd if usage.cost_usd is None else usage.cost_usd + usage.unbilled_usd
     # A request that was cut short or timed out may be billed, though no bill came back.
     if usage.requests and (reason == INTERRUPTED or outcome == "failed"):
         charged = max(charged, started.charged_usd)
@@ -45,7 +43,7 @@ def _outcome(report: Report, run_caps_it: bool) -> tuple[Outcome, str]:
     reasons = [each.reason or "" for each in steps if each.state == "failed"]
     if INTERRUPTED in reasons:
         return "unfinished", INTERRUPTED
-    if run_caps_it and any(_OVER_THE_CAP in reason for reason in reasons):
+    if run_caps_it and report.usage.cap_reached:
         return "unfinished", "the cost cap was reached"
     return "refused" if report.could_not_start else "failed", reasons[0]
 

@@ -95,6 +95,8 @@ def usage_of(client: Client | None) -> Usage:
         output_tokens=spend.tokens.output,
         cache_read_tokens=spend.tokens.cache_read,
         cost_usd=None if spend.cost_usd is None else round(spend.cost_usd, 6),
+        unbilled_usd=round(spend.unbilled_usd, 6),
+        cap_reached=spend.cap_reached,
         models=spend.models,
     )
 

@@ -48,7 +48,8 @@ class Budget:
         self._cap = DEFAULT_CAP_USD if provider.metered else math.inf
         self._other_model = _DEAREST_MODEL.get(provider.name)  # where provider.model has no price
         self._committed = 0.0  # spent or reserved
-        self._unbilled = 0.0  # the part of that for attempts whose bill never came
+        self.unbilled_usd = 0.0  # the part of that for attempts whose bill never came
+        self.has_refused = False
         self.tokens = Tokens()
         self.cost_usd: float | None = 0.0  # None once an answer could not be priced
         self.models: set[str] = set()
@@ -91,16 +92,20 @@ class Budget:
             if self.cost_usd is not None:
                 self.cost_usd += cost
         else:
-            self._unbilled += reserved
+            self.unbilled_usd += reserved
             if answered or counted:
                 self.cost_usd = None
 
-    def refusal(self, request: Request) -> str:
+    def refuse(self, request: Request) -> str:
+        """Turn a request away for good, and say why."""
+        self.has_refused = True
         left = max(self._cap - self._committed, 0)
-        held = f" (${self._unbilled:.2f} is held for attempts that timed out, broke or had no bill)"
+        held = (
+            f" (${self.unbilled_usd:.2f} is held for attempts that timed out, broke or had no bill)"
+        )
         return (
             f"not sent: it could cost ${self._worst_case(request):.4f}, and ${left:.4f} of the "
-            f"${self._cap:g} cost cap is left{held if self._unbilled else ''}; "
+            f"${self._cap:g} cost cap is left{held if self.unbilled_usd else ''}; "
             "raise --max-cost or lower --max-tokens"
         )
 

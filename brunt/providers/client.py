@@ -23,6 +23,8 @@ class Spend:
     cached: int  # answers that came from the cache
     tokens: Tokens
     cost_usd: float | None  # None where an answer's price is not known
+    unbilled_usd: float  # the most that attempts with no bill may have cost, where a cap applies
+    cap_reached: bool
     models: tuple[str, ...]  # as the provider named them in its answers
 
 
@@ -138,6 +140,8 @@ class Client:
             cached=self._hits,
             tokens=self._budget.tokens,
             cost_usd=self._budget.cost_usd,
+            unbilled_usd=self._budget.unbilled_usd,
+            cap_reached=self._budget.has_refused,
             models=tuple(sorted(self._budget.models)),
         )
 

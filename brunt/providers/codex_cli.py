@@ -74,6 +74,13 @@ class CodexCliProvider(CodingCli):
         table = {f"model_providers.gateway.{key}": value for key, value in gateway.items()}
         return table | {"model_provider": "gateway"}
 
+    async def describe(self) -> dict[str, str]:
+        gateway = self._gateway()
+        key = gateway.get("model_providers.gateway.env_key", self.key_variable)
+        keyless = "none" if gateway else "stored login"
+        login = f"API key ({key})" if self.options.env.get(str(key)) else keyless
+        return await super().describe() | {"login": login}
+
     def read(self, done: Finished) -> Reply:
         events = [load_json(line) for line in split_lines(done.stdout)]
         last = {dig(event, str, "type"): event for event in events}

@@ -10,7 +10,7 @@ from pydantic_core import from_json
 from brunt.providers.base import Bill, Fault, ProviderError, Reply, Request, Tokens
 from brunt.providers.coding_cli import Call, CodingCli, write_text
 from brunt.providers.failures import dig
-from brunt.providers.gemini_home import make_home
+from brunt.providers.gemini_home import login_kind, make_home
 from brunt.providers.http import load_json, system_with_schema, token_count
 from brunt.providers.process import Finished
 from brunt.text import one_line
@@ -40,6 +40,9 @@ class GeminiCliProvider(CodingCli):
             **dict.fromkeys(("TMPDIR", "TEMP"), str(scratch)),
         }
         return Call([*_FLAGS, *([f"--model={self.model}"] if self.model else [])], variables)
+
+    async def describe(self) -> dict[str, str]:
+        return await super().describe() | {"login": login_kind(self.options.env)}
 
     def read(self, done: Finished) -> Reply:
         result = _last_object(done.stdout) or _last_object(done.stderr)

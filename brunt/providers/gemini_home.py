@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from brunt.providers.base import Fault, ProviderError, ProviderOptions
-from brunt.text import decode
+from brunt.text import decode, one_line
 
 # Left to itself the CLI picks a model for each request, so canaries would test another reviewer.
 _DEFAULT_MODEL = "pro"
@@ -36,7 +36,7 @@ _share = shutil.copyfile if sys.platform == "win32" else os.symlink
 
 def make_home(scratch: Path, options: ProviderOptions) -> None:
     env = options.env
-    home = Path(env.get("GEMINI_CLI_HOME") or env.get("HOME") or Path.home()).absolute()
+    home = _their_home(env)
     theirs, ours = home / ".gemini", scratch / ".gemini"
     ours.mkdir()
     for name in _LOGIN_FILES:
@@ -58,6 +58,17 @@ def make_home(scratch: Path, options: ProviderOptions) -> None:
     settings = _SETTINGS | _login_and_model(theirs / "settings.json", env)
     settings["modelConfigs"] = {"customOverrides": [override]}
     (ours / "settings.json").write_text(json.dumps(settings))
+
+
+def login_kind(env: Mapping[str, str]) -> str:
+    """In the CLI's own words, such as `oauth-personal`. Its settings win over a key."""
+    chosen = _login_and_model(_their_home(env) / ".gemini" / "settings.json", env)
+    by_key = "gemini-api-key" if env.get("GEMINI_API_KEY") else "not chosen"
+    return one_line(str(chosen["security"]["auth"].get("selectedType", by_key)))
+
+
+def _their_home(env: Mapping[str, str]) -> Path:
+    return Path(env.get("GEMINI_CLI_HOME") or env.get("HOME") or Path.home()).absolute()
 
 
 def _login_and_model(path: Path, env: Mapping[str, str]) -> dict[str, Any]:

@@ -132,5 +132,5 @@ class Limiter:
         elif self.in_flight:
             return False  # their bills may leave room
         else:
-            waiter.refusal = self._budget.refusal(waiter.request)
+            waiter.refusal = self._budget.refuse(waiter.request)
         return True

@@ -108,6 +108,9 @@ class Usage(Value):
     output_tokens: int = 0
     cache_read_tokens: int = 0
     cost_usd: float | None = None
+    unbilled_usd: float = 0
+    """The most that attempts with no bill, such as timeouts, may have cost. Known under a cap."""
+    cap_reached: bool = False
     models: tuple[str, ...] = ()
     """The models that answered, as the provider names them."""
 

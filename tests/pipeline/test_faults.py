@@ -119,6 +119,7 @@ def test_a_cap_holds_the_riskiest_file_goes_first_and_a_rerun_pays_for_the_rest(
     run = scan(*options, "--max-cost", "0.036")
     assert (run.exit_code, run.states["z_auth.py"]) == (3, "reviewed")
     assert run.report["usage"]["cost_usd"] <= 0.036
+    assert run.report["usage"]["cap_reached"]
     [left] = [path for path, state in run.states.items() if state == "failed"]
     assert "--max-cost" in run.reasons[left]
     model.prompts.clear()
@@ -134,3 +135,12 @@ def test_without_a_model_the_rules_run_and_the_scan_is_incomplete(repo, scan, mo
     assert "--provider rules" in run.stderr
     assert scan("--provider", "rules").exit_code == 1
     assert scan("--provider", "anthropic").exit_code == 2
+
+
+def test_an_attempt_whose_bill_never_came_is_counted_apart(repo, model, scan):
+    repo.change({}, {"a.py": "x = 1\n"})
+    model.model = "claude-sonnet-5-6"
+    faults = ["reset"]
+    model.fault = lambda prompt: faults.pop() if faults else None
+    usage = scan("--model", model.model, "--no-canary").report["usage"]
+    assert usage["cost_usd"] < 0.01 < 16_384 * 10 / 1e6 < usage["unbilled_usd"]

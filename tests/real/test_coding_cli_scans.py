@@ -164,9 +164,11 @@ async def test_a_failed_request_leaves_no_copy_of_the_code(name, tmp_path):
 
 @every_cli
 @pytest.mark.anyio
-async def test_it_states_its_version(name, api):
+async def test_it_states_its_version_and_login(name, api):
     async with opened(name, with_real_cli(name, api)) as provider:
-        assert re.search(r"\d+\.\d+\.\d+", (await provider.describe())["version"])
+        facts = await provider.describe()
+    assert re.search(r"\d+\.\d+\.\d+", facts["version"])
+    assert re.search("api.key", facts["login"], re.IGNORECASE)
 
 
 @pytest.mark.parametrize(
