@@ -104,25 +104,31 @@ class GitHub:
         return self._parse(shape, self._call(method, self._url(path, {}), body))
 
     def pages(self, shape: type[Shape], path: str, **query: str) -> Iterator[Shape]:
-        """Every item of a list."""
+        """Every item of a list. One that does not exist, as before a first upload, is empty."""
         for page in count(1):
-            response = self._call("GET", self._url(path, {**query, "per_page": 100, "page": page}))
+            url = self._url(path, {**query, "per_page": 100, "page": page})
+            try:
+                response = self._call("GET", url)
+            except GitHubError as error:
+                if error.status == 404 and page == 1:
+                    return
+                raise
             yield from self._parse(list[shape], response)  # type: ignore[valid-type]
             if "next" not in response.links:
                 return
 
-    def own_login(self) -> str:
-        """Whom the token's comments appear under."""
+    def own_login(self) -> str | None:
+        """Whom the token's comments appear under. None for an app that GitHub does not name."""
         root = self._endpoint.shown
-        with _unless_denied():
+        with unless_denied():
             return self._parse(User, self._call("GET", httpx.URL(f"{root}/user"))).login
         # An app's token has no user, and only GraphQL names its bot.
-        with _unless_denied():
+        with unless_denied():
             url = httpx.URL(f"{root.removesuffix('/v3')}/graphql")
             answer = self._parse(_Query, self._call("POST", url, {"query": "{viewer{login}}"}))
             if answer.data:
                 return f"{answer.data['viewer'].login.removesuffix('[bot]')}[bot]"
-        return "github-actions[bot]"
+        return None
 
     def quote(self, words: str) -> str:
         """GitHub's words, fit for a message."""
@@ -172,7 +178,7 @@ class GitHub:
 
 
 @contextmanager
-def _unless_denied() -> Iterator[None]:
+def unless_denied() -> Iterator[None]:
     try:
         yield
     except GitHubError as error:

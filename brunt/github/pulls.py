@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from brunt.github.client import GitHub, User
+from brunt.github.client import GitHub, User, unless_denied
 from brunt.report.value import Value
 
 Sha = Annotated[str, Field(pattern=r"^[0-9a-f]{40,64}$")]
@@ -58,9 +58,22 @@ def get_pull_request(github: GitHub, number: int) -> PullRequest:
     return github.get(PullRequest, f"/pulls/{number}")
 
 
-def own_comments(github: GitHub, path: str, login: str) -> list[Comment]:
+def find_pull_request(github: GitHub, number: int) -> PullRequest | None:
+    """None if GitHub does not show it to this token."""
+    with unless_denied():
+        return get_pull_request(github, number)
+    return None
+
+
+def own_comments(github: GitHub, path: str, login: str | None) -> list[Comment]:
     """Anyone can write a comment that looks like ours, so the author decides."""
-    return [each for each in github.pages(Comment, path) if each.user and each.user.login == login]
+
+    def is_own(user: User | None) -> bool:
+        if login is None:  # any but a person's
+            return user is None or user.login.endswith("[bot]")
+        return user is not None and user.login == login
+
+    return [each for each in github.pages(Comment, path) if is_own(each.user)]
 
 
 def is_ancestor(github: GitHub, older: str, newer: str) -> bool:

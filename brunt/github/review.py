@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from brunt.github.client import GitHub
-from brunt.github.pulls import Comment, Page, own_comments
+from brunt.github.pulls import Comment, own_comments
 from brunt.policy.baseline import Accepted, Baseline
 from brunt.report import wording
 from brunt.report.markdown import finding_paragraphs, finding_title
@@ -28,7 +28,7 @@ class _File(Value):
     patch: str | None = None  # left out for a large or binary file
 
 
-def already_commented(github: GitHub, number: int, login: str, report: Report) -> set[str]:
+def already_commented(github: GitHub, number: int, login: str | None, report: Report) -> set[str]:
     """The fingerprints of the findings that an earlier review covers."""
     earlier = [
         (comment, Accepted(fingerprint=found[1], kind=found[2]))
@@ -58,6 +58,15 @@ def shown_lines(github: GitHub, number: int) -> Hunks:
     }
 
 
+def added_lines(findings: Iterable[Finding]) -> Hunks:
+    """For when GitHub lists no files: its hunks hold at least the lines that the change adds."""
+    hunks: Hunks = {}
+    for finding in findings:
+        added = (row.line for row in finding.excerpt if row.mark == "+")
+        hunks.setdefault(finding.path, []).extend(range(line, line + 1) for line in added)
+    return hunks
+
+
 def choose_inline(findings: Iterable[Finding], report: Report, hunks: Hunks) -> list[Finding]:
     """Those that are sure enough, and well enough placed, to interrupt a reader of the diff."""
     if report.status == "untrusted":
@@ -82,7 +91,7 @@ def post_review(
         "body": f"{body} Its summary comment has the whole result.",
         "comments": [_comment(each, report, hunks) for each in findings],
     }
-    github.send(Page, "POST", f"/pulls/{number}/reviews", review)
+    github.send(Value, "POST", f"/pulls/{number}/reviews", review)
 
 
 def _comment(finding: Finding, report: Report, hunks: Hunks) -> dict[str, Any]:

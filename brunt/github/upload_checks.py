@@ -1,21 +1,18 @@
 """GitHub closes every open alert that an upload lacks. These refuse one that did not recheck it."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NoReturn, TypeVar
+from typing import NoReturn
 from urllib.parse import quote
 
 from brunt.change.filetypes import WITHHELD
 from brunt.change.load import EMPTY
 from brunt.errors import BruntError
-from brunt.github.client import GitHub, GitHubError
-from brunt.github.pulls import Commit, Sha, get_pull_request, is_ancestor, starts_early_enough
+from brunt.github.client import GitHub, unless_denied
+from brunt.github.pulls import Commit, Sha, find_pull_request, is_ancestor, starts_early_enough
 from brunt.report.sarif import TOOL, RunFacts
 from brunt.report.value import Value
 from brunt.rules import NO_RULE
 from brunt.text import count
-
-Shape = TypeVar("Shape")
 
 # A file skipped for such a reason still had every check that could have raised an alert in it.
 _READ_ALL_THE_SAME = (WITHHELD, NO_RULE, EMPTY)
@@ -78,10 +75,22 @@ def check_file(analysis: Analysis, ref: str) -> None:
 
 def check_against_github(github: GitHub, analysis: Analysis, ref: str) -> None:
     if (number := _pull_number(ref)) is None:
-        _check_branch(github, analysis, ref)
+        is_checked = _check_branch(github, analysis, ref)
     else:
-        _check_pull_request(github, analysis, number)
-    alerts = _listed(github, _Alert, "/code-scanning/alerts", ref=ref, state="open")
+        is_checked = _check_pull_request(github, analysis, number)
+    alerts = [
+        alert
+        for alert in github.pages(
+            _Alert, "/code-scanning/alerts", tool_name=TOOL, ref=ref, state="open"
+        )
+        if _same_category(alert.most_recent_instance.category, analysis)
+    ]
+    # A token for code scanning alone may see no commits. With no alert to close, it need not.
+    if alerts and not is_checked:
+        _refuse(
+            f"GitHub does not show this token which commit {github.quote(ref)} is at",
+            "Let the token read the repository's contents and pull requests.",
+        )
     if missed := [alert for alert in alerts if _not_rechecked(alert, analysis)]:
         shown = [f"#{each.number} in {each.most_recent_instance.location.path}" for each in missed]
         _refuse(
@@ -91,34 +100,42 @@ def check_against_github(github: GitHub, analysis: Analysis, ref: str) -> None:
         )
 
 
-def _check_pull_request(github: GitHub, analysis: Analysis, number: int) -> None:
-    scan, pull = analysis.facts.scan, get_pull_request(github, number)
+def _check_pull_request(github: GitHub, analysis: Analysis, number: int) -> bool:
+    """False if GitHub does not show it."""
+    scan, pull = analysis.facts.scan, find_pull_request(github, number)
+    if pull is None:
+        return False
     remedy = f"Scan {pull.range}."
     if scan.head_commit != pull.head.sha:
         _refuse(f"the scan is not of pull request {number}'s present head", remedy)
     if not starts_early_enough(github, scan.base_commit, pull):
         _refuse("the scan leaves out the pull request's earlier commits", remedy)
+    return True
 
 
-def _check_branch(github: GitHub, analysis: Analysis, ref: str) -> None:
-    """A busy branch moves on during an audit. That is fine unless a later audit got in first."""
-    commit = analysis.facts.scan.head_commit or ""
-    tip = github.get(_Ref, f"/git/ref/{quote(ref.removeprefix('refs/'))}").object.sha
-    if commit == tip:
-        return
+def _check_branch(github: GitHub, analysis: Analysis, ref: str) -> bool:
+    """False if GitHub does not show it."""
+    commit, tip = analysis.facts.scan.head_commit or "", None
+    with unless_denied():
+        tip = github.get(_Ref, f"/git/ref/{quote(ref.removeprefix('refs/'))}").object.sha
+    if tip is None or tip == commit:
+        return tip is not None
+    # A busy branch moves on during an audit. That is fine unless a later audit got in first.
     remedy = "Pull the branch, and audit it again."
     if not is_ancestor(github, commit, tip):
         _refuse(f"the audited commit {commit[:12]} is not on {ref}", remedy)
-    uploads = _listed(github, _Uploaded, "/code-scanning/analyses", ref=ref)  # newest first
+    uploads = github.pages(_Uploaded, "/code-scanning/analyses", tool_name=TOOL, ref=ref)
+    # The newest comes first.
     latest = next((each for each in uploads if _same_category(each.category, analysis)), None)
     if latest and not is_ancestor(github, latest.commit_sha, commit):
         _refuse(f"GitHub has an audit of the later commit {latest.commit_sha[:12]}", remedy)
+    return True
 
 
 def _not_rechecked(alert: _Alert, analysis: Analysis) -> bool:
     instance, facts = alert.most_recent_instance, analysis.facts
     path, vector = instance.location.path, alert.rule.id.partition("/")[0]
-    if not _same_category(instance.category, analysis) or (path, alert.rule.id) in analysis.found:
+    if (path, alert.rule.id) in analysis.found:
         return False
     unread = path in facts.skipped and not facts.skipped[path].startswith(_READ_ALL_THE_SAME)
     return unread or vector not in facts.scan.vectors
@@ -126,14 +143,6 @@ def _not_rechecked(alert: _Alert, analysis: Analysis) -> bool:
 
 def _same_category(category: str, analysis: Analysis) -> bool:
     return category.removesuffix("/") == analysis.category
-
-
-def _listed(github: GitHub, shape: type[Shape], path: str, **query: str) -> Iterator[Shape]:
-    try:
-        yield from github.pages(shape, path, tool_name=TOOL, **query)
-    except GitHubError as error:
-        if error.status != 404:  # which says that nothing was ever uploaded
-            raise
 
 
 def _pull_number(ref: str) -> int | None:

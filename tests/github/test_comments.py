@@ -188,3 +188,46 @@ def test_what_cannot_be_commented_is_refused_before_it_costs(model, brunt, argum
     run = brunt("scan", *arguments)
     assert (run.exit_code, model.prompts) == (2, [])
     assert cause in run.stderr
+
+
+def test_a_token_that_may_not_compare_commits_still_writes_the_summary(repo, github, post):
+    base = github.sha("master")
+    repo.git(
+        "branch",
+        "-f",
+        "master",
+        repo.git("commit-tree", "-p", base, "-m", "On", f"{base}^{{tree}}").strip(),
+    )
+    github.fail("/compare/", 403)
+    assert not post(finding(line=22, end_line=22), scan={"base_commit": base}).problems
+    assert any("/compare/" in each for each in github.requests)
+    assert "See its comment" in summary(github)
+
+
+def test_a_token_that_may_not_review_still_writes_the_summary(github, post):
+    github.fail("POST .*/reviews", 403)
+    (problem,) = post(finding(line=22, end_line=22)).problems
+    assert "inline comments were not posted" in problem
+    assert "a.py:22" in summary(github)
+
+
+def test_a_server_with_only_the_comment_endpoints_gets_each_comment_once(
+    github, model, brunt, start_run
+):
+    start_run(pull_request=github.pull(1))
+    github.login = "reviewer[bot]"
+    github.fail(r"/user$|/graphql$|/pulls/1$|/files$", 404, times=99)
+    model.flag("price - tax")
+    for _ in range(2):
+        assert "::warning" not in brunt("scan", "--no-canary", "--pr-comment").stderr
+    assert [each["line"] for each in github.review_comments] == [22]
+    assert len(github.comments) == 1
+
+
+def test_a_persons_marker_is_not_taken_for_an_unnamed_apps(github, post):
+    post(finding(line=22, end_line=22))
+    for comment in (*github.comments, *github.review_comments):
+        comment["user"] = {"login": "mallory"}
+    github.fail("/graphql", 403)
+    post(finding(line=22, end_line=22))
+    assert (len(github.comments), len(github.review_comments)) == (2, 2)

@@ -167,3 +167,16 @@ def test_only_a_processed_upload_is_a_success(github, upload, status, cause):
 def test_a_file_that_brunt_did_not_write_is_refused(brunt, file, text):
     file.write_text(text)
     assert "is not SARIF as brunt writes it" in brunt("upload", file, "--ref", PULL).stderr
+
+
+@pytest.mark.parametrize(
+    ("ref", "command"), [(BRANCH, ["audit"]), (PULL, ["scan", "master..HEAD"])]
+)
+def test_a_token_that_sees_no_commits_uploads_only_while_no_alert_is_open(
+    github, upload, ref, command
+):
+    github.fail(r"/git/ref/|/pulls/", 404, times=2)
+    assert upload(ref, *command, *RULES).exit_code == 0
+    again = upload(ref, *command, *RULES)
+    assert (again.exit_code, len(github.uploads)) == (2, 1)
+    assert "Let the token read" in again.stderr
