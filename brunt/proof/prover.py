@@ -179,7 +179,8 @@ async def _require_fair_trial(trial: Trial, name: str, rungs: Sequence[Rung]) ->
     loader = Trial(trial.rig, subject, Test(path, subject.runner.loader(path)))
     if outcome := await loader.first_not_passing(subject.project.head):
         why = "the flagged code does not load in the copy: a test that only imports it {}"
-        raise Unavailable(loader.feedback("", why, outcome).reason)
+        remedy = f"check that its dependencies are installed for {subject.runner.toolchain.program}"
+        raise Unavailable(f"{loader.feedback('', why, outcome).reason}; {remedy}")
 
 
 def _described(subject: Subject, test: Test) -> ProofTest:

@@ -99,11 +99,10 @@ class Runner(ABC):
     def read(self, written: str, output: str, test: Test | None) -> tuple[Results, str]:
         """From the results file and the output: the results, and the output for a reader."""
 
-    def _on_path(self, *names: str) -> Path:
-        for name in names:
-            if program := find_program(name, self.project.env):
-                return Path(program)
-        raise Unavailable(f"{names[0]} is not on PATH; install it")
+    def _on_path(self, name: str) -> Path:
+        if program := find_program(name, self.project.env):
+            return Path(program)
+        raise Unavailable(f"{name} is not on PATH; install it")
 
     def _ask(self, program: Path, *arguments: str, **variables: str) -> list[str]:
         """A question to the user's own toolchain, asked where no project can change the answer."""

@@ -3,7 +3,9 @@
 import os
 import posixpath
 import re
+import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -18,18 +20,16 @@ from brunt.proof.runners.base import (
     Runner,
     Test,
     Toolchain,
-    program_parts,
     quoted,
     read_events,
 )
+from brunt.proof.runners.interpreter import QUESTION, Interpreter
+from brunt.providers.process import find_program
 from brunt.text import decode, split_lines
 
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini")
 _TEST_MODULE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests)\.py$")
 _BUILT = r".*\.so|_?version\.py"
-# With -I and -S, no .pth file runs, and so no code of the project.
-_WHERE = "import site, sys; print(sys.executable, sys.base_prefix, site.getusersitepackages(), \
-*site.getsitepackages([sys.base_prefix]), sep='\\n')"
 
 
 class PythonRunner(Runner):
@@ -58,14 +58,6 @@ class PythonRunner(Runner):
             f"    def test_loads(self): importlib.import_module({quoted(self._module)})\n"
         )
 
-    def check(self) -> None:
-        program = self.toolchain.program
-        if self.framework == "pytest" and not self._has_pytest():
-            raise Unavailable(
-                f"pytest is not installed for {program}; "
-                "activate the project's virtualenv, or install pytest there"
-            )
-
     def launch(self, places: Places, files: Files, test: Test | None) -> Launch:
         toolchain = self.toolchain
         if test:
@@ -82,7 +74,7 @@ class PythonRunner(Runner):
             toolchain=toolchain,
             env={
                 "PYTHONPATH": os.pathsep.join(map(str, dict.fromkeys(search))),
-                "PYTHONUSERBASE": str(self._user_site.parents[2]),
+                "PYTHONUSERBASE": str(self._python.user_site.parents[2]),
                 "PYTHONDONTWRITEBYTECODE": "1",
                 "PYTHONHASHSEED": "0",
                 "BRUNT_RESULTS": str(places.results),
@@ -103,22 +95,39 @@ class PythonRunner(Runner):
             code = self.project.text(self.example)
             return "pytest" in code or "TestCase" not in code
         try:
-            return self._has_pytest()
+            return self._usual_python.has_pytest
         except Unavailable:
             return False
 
-    def _has_pytest(self) -> bool:
-        return any((folder / "pytest").is_dir() for folder in self._site_folders)
-
     def _find_toolchain(self) -> Toolchain:
-        program, base = Path(self._where[0]), Path(self._where[1])
-        readable = [program, *program_parts(base), base / "Python", base / "Resources"]
-        if venv := self._venv:
-            readable += [*program_parts(venv), venv / "pyvenv.cfg"]
-        return Toolchain(program, [*readable, *self._site_folders], [program.parent])
+        return self._python.toolchain
 
     @cached_property
-    def _where(self) -> list[str]:
+    def _python(self) -> Interpreter:
+        usual = self._usual_python
+        if self.framework != "pytest" or usual.has_pytest:
+            return usual
+        # A virtualenv holds the project's dependencies, so no other Python can take its place.
+        if not self._venv_program:
+            pytest = find_program("pytest", self.project.env)
+            beside = [Path(pytest).resolve().with_name("python3")] if pytest else []
+            for program in (*beside, Path(sys.executable)):
+                with suppress(Unavailable):
+                    if (other := Interpreter(self._ask(program, *QUESTION))).has_pytest:
+                        return other
+        raise Unavailable(
+            f"pytest is not installed for {usual.program}; "
+            "activate the project's virtualenv, or install pytest there"
+        )
+
+    @cached_property
+    def _usual_python(self) -> Interpreter:
+        on_path = (find_program(name, self.project.env) for name in ("python3", "python"))
+        program = self._venv_program or Path(next(filter(None, on_path), sys.executable))
+        return Interpreter(self._ask(program, *QUESTION))
+
+    @cached_property
+    def _venv_program(self) -> Path | None:
         env = self.project.env
         local = (
             self.project.installed(posixpath.join(folder, name))
@@ -127,26 +136,7 @@ class PythonRunner(Runner):
         )
         active = Path(env["VIRTUAL_ENV"]) if env.get("VIRTUAL_ENV") else None
         programs = (venv / "bin" / "python" for venv in (active, *local) if venv)
-        program = next(filter(Path.exists, programs), None) or self._on_path("python3", "python")
-        return self._ask(program, "-I", "-S", "-X", "utf8", "-c", _WHERE)
-
-    @property
-    def _venv(self) -> Path | None:
-        folder = Path(self._where[0]).parent.parent
-        return folder if (folder / "pyvenv.cfg").is_file() else None
-
-    @property
-    def _user_site(self) -> Path:
-        return Path(self._where[2])
-
-    @cached_property
-    def _site_folders(self) -> list[Path]:
-        shared = [self._user_site, *map(Path, self._where[3:])]
-        if not self._venv:
-            return shared
-        settings = decode((self._venv / "pyvenv.cfg").read_bytes())
-        inherits = re.search(r"include-system-site-packages\s*=\s*true", settings, re.IGNORECASE)
-        return [*self._venv.glob("lib/*/site-packages"), *(shared if inherits else [])]
+        return next(filter(Path.exists, programs), None)
 
     def _redirect_editables(self, places: Places) -> Iterator[Path]:
         """Search paths that make an editable install of the checkout import from the copy.
@@ -158,7 +148,8 @@ class PythonRunner(Runner):
         twins.mkdir(exist_ok=True)
         yield twins
         listed = self.project.env.get("PYTHONPATH", "").split(os.pathsep)
-        for file in sorted(each for folder in self._site_folders for each in folder.glob("*.pth")):
+        folders = self._python.site_folders
+        for file in sorted(each for folder in folders for each in folder.glob("*.pth")):
             for line in split_lines(decode(file.read_bytes())):
                 if imported := re.match(r"import (\w+)", line):
                     self._shadow(file.with_name(f"{imported[1]}.py"), twins, places.copy)
