@@ -7,6 +7,7 @@ from pathlib import Path
 
 from brunt.bench.records import Bug, Case
 from brunt.bench.workspace import Variant, Workspace
+from brunt.change.git import Git
 from brunt.change.load import Change
 from brunt.errors import BruntError
 from brunt.pipeline.estimate import Estimate, estimate
@@ -55,6 +56,7 @@ def survey(workspace: Workspace, cases: Mapping[str, Case], variants: Sequence[V
     pinned, estimates = [], {}
     for place, case in cases.items():
         try:
+            _check_repository(case, workspace.env)
             for variant in variants:
                 job = workspace.job(case, variant)
                 estimates[variant.name, case.id] = estimate(job)
@@ -65,6 +67,16 @@ def survey(workspace: Workspace, cases: Mapping[str, Case], variants: Sequence[V
         base = listing.base.commit or listing.base.git.empty_tree()
         pinned.append(case.model_copy(update={"base": base, "head": listing.head_commit}))
     return Survey(tuple(pinned), estimates)
+
+
+def _check_repository(case: Case, env: Mapping[str, str]) -> None:
+    try:
+        Git.discover(Path(case.repo), env)
+    except BruntError:
+        raise BruntError(
+            f"git can open no checkout at {case.repo}. Check 'repo': a relative path starts at "
+            "the cases file's folder."
+        ) from None
 
 
 def _check(case: Case, change: Change) -> None:

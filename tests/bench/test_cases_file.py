@@ -81,3 +81,14 @@ def test_the_release_pairs_become_a_valid_cases_file(tmp_path):
     cases = load_cases(write_cases(pairs, tmp_path)).values()
     assert (len(cases), sum(not case.bugs for case in cases)) == (36, 7)
     assert all(Path(case.repo).is_dir() for case in cases)
+
+
+@pytest.mark.parametrize("folder", [".", "missing"])
+def test_a_repo_that_is_no_checkout_is_named_with_where_paths_start(brunt, tmp_path, folder):
+    (tmp_path / "sets").mkdir()
+    file = tmp_path / "sets" / "cases.jsonl"
+    file.write_text(json.dumps(CASE | {"repo": folder}))
+    run = brunt("bench", "run", "--cases", file, "--provider", "rules")
+    assert run.exit_code == 2
+    assert f"line 1: git can open no checkout at {file.parent / folder}." in run.stderr
+    assert "starts at the cases file's folder" in run.stderr
