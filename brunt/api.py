@@ -1,7 +1,9 @@
 """brunt from Python. docs/python.md has examples."""
 
+import asyncio
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal, TypedDict, Unpack
@@ -9,6 +11,7 @@ from typing import Any, Literal, TypedDict, Unpack
 import anyio
 from anyio import to_thread
 
+from brunt.errors import BruntError
 from brunt.pipeline.job import Target, prepare
 from brunt.pipeline.ledger import Observer
 from brunt.pipeline.run import run_job
@@ -53,6 +56,9 @@ class Options(TypedDict, total=False):
 
 def scan(range: str | None = None, **options: Unpack[Options]) -> Report:
     """Review a change. Raises BruntError if the scan cannot start; read `status` for the rest."""
+    with suppress(RuntimeError):
+        asyncio.get_running_loop()
+        raise BruntError("An event loop is running here. Use `await brunt.scan_async(...)`.")
     return anyio.run(partial(scan_async, range, **options))
 
 

@@ -1,5 +1,6 @@
 """The one gate for text that may leave the machine: hunks, context and snippets all pass it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -7,7 +8,8 @@ from brunt.change.model import ChangedFile
 from brunt.change.secrets import PLACEHOLDER, Secret, mask_secrets
 
 _OWN_KEY_SUFFIXES = ("_API_KEY", "_TOKEN")
-_SHORTEST_OWN_KEY = 16
+# Anything shorter, or a plain word such as `disabled`, would mask ordinary code.
+_OWN_KEY = re.compile(r"(?=.*[^A-Za-z]).{8,}|.{16,}")
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ def clear(files: Sequence[ChangedFile], env: Mapping[str, str]) -> list[Cleared]
 
 def _own_keys(env: Mapping[str, str]) -> list[str]:
     values = (value.strip() for name, value in env.items() if name.endswith(_OWN_KEY_SUFFIXES))
-    return [value for value in values if len(value) >= _SHORTEST_OWN_KEY and "\n" not in value]
+    return [value for value in values if _OWN_KEY.fullmatch(value)]
 
 
 def _with_rows(file: ChangedFile, texts: Mapping[int, str]) -> ChangedFile:

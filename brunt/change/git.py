@@ -33,7 +33,8 @@ class Git:
             top = cls(folder, env).run("rev-parse", "--show-toplevel")
         except GitError as error:
             raise GitError(
-                f"{error} Run brunt inside a git checkout, or give it a diff with --patch."
+                f"{str(error).rstrip('.')}. Run brunt inside a git checkout, "
+                "or give it a diff with --patch."
             ) from None
         return cls(Path(os.fsdecode(top.removesuffix(b"\n"))), env)
 

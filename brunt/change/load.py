@@ -222,4 +222,6 @@ def _unchanged_reason(delta: Delta) -> str:
         return f"mode changed to {delta.new.mode[-3:]}, with no line changed"
     if extension(delta.path) == "ipynb":
         return "no code cell changed"
+    if delta.old.content == delta.new.content:
+        return "no line changed"
     return "only line endings or a byte order mark changed"

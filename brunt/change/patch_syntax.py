@@ -21,6 +21,16 @@ _HEADER = re.compile(
     re.MULTILINE,
 )
 
+# Forms that would be misread or passed over. None of these can be a line of a hunk.
+_OTHER_FORMS = {
+    r"Content-Transfer-Encoding: *(?i:quoted-printable|base64)": "is an encoded mail",
+    r"\*{15}\n\*\*\* \d|\d[\d,]*[acd]\d[\d,]*\n[<>] ": "holds a diff that is not unified",
+    r"\x1b\[[\d;]*m(diff|@@|---) ": "holds colour codes",
+}
+_AFTER_A_HUNK = re.compile(r"@@ -\d|--( ?$|- |-*[\w=.-]{8,}$)")
+_NEXT_PART = re.compile(r"(diff|Index:|Only in|Binary files|From|commit|index) |[=`~_-]{2}|@@")
+_WRAPPED_WIDTH = 50  # a mail client breaks no line that is shorter than this
+
 
 @dataclass(frozen=True)
 class FilePatch:
@@ -33,9 +43,13 @@ class FilePatch:
 
 
 def parse_patch(text: str) -> list[FilePatch]:
+    text = text.replace("\r\n", "\n")
+    for pattern, problem in _OTHER_FORMS.items():
+        if re.search(rf"^(?:{pattern})", text, re.MULTILINE):
+            raise BruntError(f"The patch {problem}. {_REMEDY}")
     # No line of a hunk starts like this, so the split is safe. unidiff never sees git's
     # headers, because it misreads quoted paths and those that hold " b/".
-    plain, *sections = re.split(r"^diff --git ", text.replace("\r\n", "\n"), flags=re.MULTILINE)
+    plain, *sections = re.split(r"^diff --git ", text, flags=re.MULTILINE)
     patches = []
     if not sections or _HUNK_START.search(plain):
         patches += [_plain_patch(file) for file in _parse_hunks(plain)]
@@ -45,6 +59,9 @@ def parse_patch(text: str) -> list[FilePatch]:
         patches += _git_patches(section)
     if not patches:
         raise BruntError(f"The patch holds no unified diff. {_REMEDY}")
+    paths = [patch.path or patch.old_path for patch in patches]
+    if len(set(paths)) < len(paths) and re.search(r"^commit [0-9a-f]{7}", text, re.MULTILINE):
+        raise BruntError(f"The patch is a log, whose commits may come in any order. {_REMEDY}")
     return patches
 
 
@@ -77,7 +94,7 @@ def _git_patches(section: str) -> list[FilePatch]:
 def _git_paths(names: str, headers: dict[str, str]) -> tuple[str, str]:
     if new := headers.get("rename to") or headers.get("copy to"):
         return _unquote(headers.get("rename from", new)), _unquote(new)
-    if _NO_FILE not in (headers.get("---", _NO_FILE), headers.get("+++", _NO_FILE)):
+    if _NO_FILE not in (_unquote(headers.get(side, _NO_FILE)) for side in ("---", "+++")):
         old, new = headers["---"], headers["+++"]
     else:
         names = names.rstrip()
@@ -110,7 +127,8 @@ def _common_path(old: str, new: str) -> str:
 
 
 def _unquote(name: str) -> str:
-    name = name.partition("\t")[0]
+    # git ends a name that holds spaces with a tab; other spaces at the end came from a terminal.
+    name = name.partition("\t")[0] if "\t" in name else name.rstrip(" ")
     if len(name) > 1 and name[0] == name[-1] == '"':
         try:
             return path_text(codecs.escape_decode(name[1:-1].encode())[0])
@@ -132,9 +150,10 @@ def _parse_hunks(text: str) -> list[PatchedFile]:
     for hunk in hunks:
         end = max((line.diff_line_no or 0 for line in hunk), default=len(lines))
         after = next((line for line in lines[end : end + 3] if line[:1] not in ("", "\\")), "")
-        if re.match(r"[+-]| .|@@(?! -\d)", after) and not re.match(
-            r"--( ?$|- |-*[\w=-]{8,}$)", after
-        ):
+        runs_on = re.match(r"[+-]| +\S|@@", after) and not _AFTER_A_HUNK.match(after)
+        last, following = [*lines[end - 1 : end + 1], "", ""][:2]
+        wrapped = last[:1] == "+" and len(last) >= _WRAPPED_WIDTH and following[:1].strip(" \\")
+        if runs_on or (wrapped and not _NEXT_PART.match(following)):
             raise BruntError(
                 f"The patch is damaged: a hunk is longer than its @@ line says, "
                 f"at '{one_line(after, 60)}'. {_REMEDY}"

@@ -9,6 +9,8 @@ from typing import TextIO
 
 import click
 
+from brunt.errors import BruntError
+
 _LABEL_COLOURS = {"error": "red", "note": "cyan"}
 
 
@@ -25,10 +27,17 @@ def emit(text: str) -> None:
 
 def terminal_width() -> int:
     """0 in a pipe, where lines stay whole for grep."""
-    return min(shutil.get_terminal_size().columns, 120) if sys.stdout.isatty() else 0
+    return min(shutil.get_terminal_size().columns, 120) if is_terminal(sys.stdout) else 0
 
 
-def _write(stream: TextIO, text: str) -> None:
+def is_terminal(stream: TextIO | None) -> bool:
+    """A stream that the caller closed is None."""
+    return stream is not None and stream.isatty()
+
+
+def _write(stream: TextIO | None, text: str) -> None:
+    if stream is None:
+        return
     if isinstance(stream, io.TextIOWrapper):
         stream.reconfigure(errors="backslashreplace")
     colour = (
@@ -36,7 +45,9 @@ def _write(stream: TextIO, text: str) -> None:
     )
     try:
         click.echo(text, stream, nl=False, color=colour)
-    except BrokenPipeError:
-        # A reader such as `head` has seen enough. The exit status must still be the scan's.
+    except OSError as error:
         with suppress(OSError):
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        # A reader such as `head` has seen enough, and the exit status must still be the scan's.
+        if stream is sys.stdout and not isinstance(error, BrokenPipeError):
+            raise BruntError(f"Cannot write to stdout: {error.strerror}.") from None

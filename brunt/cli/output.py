@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from brunt.change.filetypes import is_source
 from brunt.cli.console import emit, say, terminal_width
 from brunt.errors import BruntError
 from brunt.report import wording
@@ -44,6 +45,11 @@ def choose_outputs(format_: str | None, paths: Sequence[Path]) -> Outputs:
     files = [path for path in paths if str(path) != "-"]
     for path in files:
         check_writable(path)
+        if is_source(path.name):
+            raise BruntError(
+                f"{path} names a source file, and --output would overwrite it. To review only "
+                f"that file, use --scope; for a report, end the name in {', '.join(EXTENSIONS)}."
+            )
     if format_ and len(paths) == len(files) == 1:
         return Outputs(None, {files[0]: format_})
     formats = {}

@@ -4,13 +4,14 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
+from brunt.cli.console import is_terminal
 from brunt.pipeline.ledger import Observer, Progress
 from brunt.report.wording import dollars
 
 
 @contextmanager
 def live_progress(*, after_first_answer: bool) -> Iterator[Observer | None]:
-    if not sys.stderr.isatty():
+    if not is_terminal(sys.stderr):
         yield None
         return
     from rich import progress as bars

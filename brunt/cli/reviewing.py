@@ -16,9 +16,10 @@ from brunt.text import count, inert
 
 def review(options: dict[str, Any], *, audit: bool = False) -> NoReturn:
     format_, dry_run = options.pop("format_"), options.pop("dry_run")
-    outputs = choose_outputs(format_, options.pop("outputs"))
+    paths = options.pop("outputs")
     github, proving = take_github(options), take_proving(options)
     job = prepare_job(github.target(take_target(options, audit=audit)), options)
+    outputs = choose_outputs(format_ or (None if paths else job.settings.format), paths)
     if dry_run:
         emit(_dry_run(job, as_json=format_ == "json"))
         sys.exit(0)
@@ -41,7 +42,7 @@ def _dry_run(job: Job, *, as_json: bool) -> str:
     lines += [
         f"quote   {path} (a few lines, for the cross-file search)" for path in planned.other_files
     ]
-    lines += [f"note: {note}" for note in job.policy.notes]
+    lines += [f"note: {note}" for note in planned.notes]
     reviewer = " ".join(filter(None, [planned.provider, planned.model]))
     lines.append(
         f"DRY RUN: nothing was sent or reviewed. With provider {reviewer}: "

@@ -6,9 +6,9 @@ from typing import Literal
 from brunt.canary.score import ROUND_SIZE
 from brunt.pipeline.job import RULES, Job
 from brunt.pipeline.ledger import Ledger
-from brunt.pipeline.plan import make_plan, request_tokens
+from brunt.pipeline.plan import Plan, make_plan, request_tokens
 from brunt.providers.base import Tokens
-from brunt.providers.budget import price
+from brunt.providers.budget import Budget, price
 from brunt.report.value import Value
 from brunt.rules import skip_reason
 from brunt.text import estimate_tokens
@@ -31,6 +31,7 @@ class Estimate(Value):
     files: tuple[PlannedFile, ...]
     other_files: tuple[str, ...] = ()
     """Files outside the review, of which a few lines go to the cross-file search."""
+    notes: tuple[str, ...] = ()
     requests: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
@@ -59,7 +60,9 @@ def estimate(job: Job) -> Estimate:
     )
     model = job.provider.model if job.provider else None
     if plan is None:
-        return Estimate(provider=job.provider_name, model=model, files=files)
+        return Estimate(
+            provider=job.provider_name, model=model, files=files, notes=job.policy.notes
+        )
     sizes = list(map(request_tokens, plan.reviews))
     canaries = ROUND_SIZE if job.settings.canaries is None else job.settings.canaries
     typical = sum(sizes) // len(sizes) if sizes else 0
@@ -67,13 +70,29 @@ def estimate(job: Job) -> Estimate:
     sizes += [request_tokens(plan.summary)] if plan.summary else []
     used = Tokens(sum(sizes), round(sum(sizes) * _OUTPUT_SHARE))
     quoted = {use.file.path for fact in plan.facts for use in fact.uses}
+    cost = price(job.provider, used) if job.provider else None
     return Estimate(
         provider=job.provider_name,
         model=model,
         files=files,
+        notes=(*job.policy.notes, *_cap_warning(job, plan, cost)),
         other_files=tuple(sorted(quoted - tokens.keys())),
         requests=len(sizes),
         input_tokens=used.input,
         output_tokens=used.output,
-        cost_usd=price(job.provider, used) if job.provider else None,
+        cost_usd=cost,
     )
+
+
+def _cap_warning(job: Job, plan: Plan, cost: float | None) -> list[str]:
+    """The last request must still find room for its worst case."""
+    if not (job.provider and cost and plan.reviews):
+        return []
+    budget = Budget(job.provider, job.settings.max_cost)
+    needed = cost + budget.worst_case(max(plan.reviews, key=request_tokens))
+    if needed <= budget.cap:
+        return []
+    return [
+        f"The ${budget.cap:g} cap is likely to stop this scan: each request reserves room for a "
+        f"full answer. Raise --max-cost to ${needed:.2f} or more, or lower --max-tokens."
+    ]

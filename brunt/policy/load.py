@@ -1,6 +1,7 @@
 """Gathers the policy for one scan: flags over variables over the repository's settings."""
 
-from collections.abc import Mapping
+import posixpath
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from brunt.policy.exclusions import load_exclusion
 from brunt.policy.guidelines import load_guidelines
 from brunt.policy.settings import Settings, select_vectors, validate
 from brunt.policy.trust import Trust
-from brunt.text import decode
+from brunt.text import decode, visible
 from brunt.vectors import Vector
 
 CANARY_FOLDER = ".brunt-canaries/"
@@ -40,7 +41,14 @@ def load_config(trust: Trust, file: Path | None) -> Config:
     if file is not None:
         return parse_config(trust.read_named(file) or b"", str(file))
     found = trust.read_default(CONFIG_FILES)
-    return parse_config(found[1], found[0]) if found else Config()
+    if found is None:
+        return Config()
+    name, data = found
+    # Without this, a branch that mends the file would be told of a mistake that it cannot see.
+    hint = " in the base commit (to use the change's, pass --trust-change)" * trust.has_set_aside(
+        name
+    )
+    return parse_config(data, name + hint)
 
 
 def load_policy(
@@ -56,7 +64,8 @@ def load_policy(
     trust = Trust(listing, trust_change)
     config = load_config(trust, config_file and folder / config_file)
     settings = merge_settings(config, overrides, env)
-    guidelines, cuts = load_guidelines(trust.read(settings.guidelines), env)
+    found = trust.read(settings.guidelines)
+    guidelines, cuts = load_guidelines(found, env)
     canary_files = [
         path
         for path in trust.paths
@@ -71,7 +80,7 @@ def load_policy(
         canaries=_load_canaries(trust.read(canary_files), config, env),
         excluded=load_exclusion(listing, trust, settings.ignore),
         trust=trust,
-        notes=(*trust.notes, *cuts),
+        notes=(*trust.notes, *cuts, *_unread_guidelines(settings, found, trust)),
     )
 
 
@@ -101,6 +110,18 @@ def merge_settings(
             "Settings cannot name a model file outside the repository. Use --model or BRUNT_MODEL."
         )
     return settings
+
+
+def _unread_guidelines(settings: Settings, found: Collection[str], trust: Trust) -> list[str]:
+    """Defaults are often absent, and one agent's file is often a link to the other's."""
+    expected = "guidelines" in settings.model_fields_set
+    twins = {"AGENTS.md", "CLAUDE.md"}
+    return [
+        f"The guidelines file {visible(path)} is missing or a symlink, so it does not apply."
+        for path in map(posixpath.normpath, settings.guidelines)
+        if path not in found and not (path in twins and twins & set(found))
+        if expected or trust.is_link(path)
+    ]
 
 
 def _load_canaries(files: Mapping[str, bytes], config: Config, env: Mapping[str, str]) -> Library:

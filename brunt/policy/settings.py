@@ -52,6 +52,7 @@ class Settings(Strict):
     effort: Annotated[str | None, Lowered] = None
     vectors: Names = ()
     fail_on: Annotated[Severity | Literal["never"], Lowered] = "high"
+    format: Annotated[Literal["text", "json", "sarif", "markdown"] | None, Lowered] = None
     runs: Count = Field(1, ge=1, le=25)
     min_votes: Count | None = Field(None, ge=1)
     canaries: Count | None = Field(None, ge=0, le=400)
@@ -98,7 +99,7 @@ def validate(shape: type[Shape], values: Mapping[Any, Any], origin: str) -> Shap
 
 def nearest(name: str, known: Iterable[str]) -> str:
     names = list(known)
-    if close := get_close_matches(name, names, n=1):
+    if close := get_close_matches(name, names, n=1, cutoff=0.7):
         return f"Did you mean '{close[0]}'?"
     return f"Choose from: {', '.join(names)}."
 

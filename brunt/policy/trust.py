@@ -37,7 +37,7 @@ class Trust:
         if from_head:
             found |= self._listing.head.read(from_head, MAX_FILE_BYTES + 1)
         for path in from_base:
-            if path in self._touched:
+            if self.has_set_aside(path):
                 self.notes.append(
                     f"The change edits {visible(path)}; the base's version applies. "
                     "Pass --trust-change to use the change's."
@@ -73,6 +73,13 @@ class Trust:
                 if path in self._touched:
                     return self.read([path]).get(path)
         return read_disk(file)
+
+    def has_set_aside(self, path: str) -> bool:
+        """Whether the change edits this file and the base's version counts."""
+        return path in self._touched and not self._trusts_file(path)
+
+    def is_link(self, path: str) -> bool:
+        return path in self._base.files and not self._base.files[path].is_regular
 
     def trusts_lines(self, path: str, added: Sequence[str]) -> bool:
         """Whether lines that the change adds may speak as policy: some must be the user's own."""

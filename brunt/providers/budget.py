@@ -45,7 +45,7 @@ class Budget:
 
     def __init__(self, provider: Provider, max_cost: float | None) -> None:
         self._provider = provider
-        self._cap = DEFAULT_CAP_USD if provider.metered else math.inf
+        self.cap = DEFAULT_CAP_USD if provider.metered else math.inf
         self._other_model = _DEAREST_MODEL.get(provider.name)  # where provider.model has no price
         self._committed = 0.0  # spent or reserved
         self.unbilled_usd = 0.0  # the part of that for attempts whose bill never came
@@ -54,7 +54,7 @@ class Budget:
         self.cost_usd: float | None = 0.0  # None once an answer could not be priced
         self.models: set[str] = set()
         if max_cost is not None:
-            self._cap = max_cost
+            self.cap = max_cost
             if max_cost < math.inf and self._price(Tokens()) is None:
                 what = f"model {provider.model!r}" if provider.model else "an unnamed model"
                 raise BruntError(
@@ -64,8 +64,8 @@ class Budget:
 
     def reserve(self, request: Request) -> float | None:
         """The amount now held for an attempt, or None if its worst case does not fit."""
-        worst = self._worst_case(request)
-        if self._committed + worst > self._cap:
+        worst = self.worst_case(request)
+        if self._committed + worst > self.cap:
             return None
         self._committed += worst
         return worst
@@ -99,18 +99,18 @@ class Budget:
     def refuse(self, request: Request) -> str:
         """Turn a request away for good, and say why."""
         self.has_refused = True
-        left = max(self._cap - self._committed, 0)
+        left = max(self.cap - self._committed, 0)
         held = (
             f" (${self.unbilled_usd:.2f} is held for attempts that timed out, broke or had no bill)"
         )
         return (
-            f"not sent: it could cost ${self._worst_case(request):.4f}, and ${left:.4f} of the "
-            f"${self._cap:g} cost cap is left{held if self.unbilled_usd else ''}; "
+            f"not sent: it could cost ${self.worst_case(request):.4f}, and ${left:.4f} of the "
+            f"${self.cap:g} cost cap is left{held if self.unbilled_usd else ''}; "
             "raise --max-cost or lower --max-tokens"
         )
 
-    def _worst_case(self, request: Request) -> float:
-        if self._cap == math.inf:
+    def worst_case(self, request: Request) -> float:
+        if self.cap == math.inf:
             return 0.0
         text = request.system + request.prompt + json.dumps(request.schema)
         size = len(text.encode(errors="replace"))  # no token is shorter than a byte

@@ -40,6 +40,7 @@ def test_a_patch_as_people_save_it_gives_the_same_rows(changed, tmp_path, saved)
     "command",
     [
         "format-patch --stdout master",
+        "format-patch --stdout --attach master",
         "show",
         "diff --no-prefix master",
         "diff -U0 master",
@@ -110,6 +111,10 @@ HEADER = b"--- a/a.py\n+++ b/a.py\n"
         HEADER + b"@@ -1 +1 @@\n-a\n+b\n@@ broken @@\n+hidden()\n",
         HEADER + b"@@@ -1,1 -1,1 +1,1 @@@\n- a\n++b\n",
         b"diff --git a/a.py b/a.py\n",
+        HEADER + b"@@ -1 +1 @@\n-a\n+b\n*** b.py\n--- b.py\n" + b"*" * 15 + b"\n*** 1 ****\n",
+        HEADER + b"@@ -1 +1 @@\n-a\n+" + b"word " * 14 + b"\nwrapped()\n",
+        b"Content-Transfer-Encoding: quoted-printable\n\n" + HEADER + b"@@ -1 +1 @@\n-a\n+b=3D\n",
+        (b"commit 1234567\n" + HEADER + b"@@ -1 +1 @@\n-a\n+b\n\n") * 2,
         (HEADER + b"@@ -1 +1 @@\n-a\n+b\n").decode().encode("utf-16"),
     ],
 )
@@ -129,3 +134,8 @@ def test_a_copy_whose_content_the_patch_leaves_out_has_failed(repo):
     repo.change({"a.py": BODY}, {"b.py": BODY})
     change = load(repo.path, patch=repo.git("diff", "-C", "-C", "master").encode())
     assert change.unread["b.py"].state == "failed"
+
+
+def test_spaces_that_a_terminal_adds_do_not_change_the_paths(changed):
+    patch = changed.git("diff", "master").replace("\n", "  \n").encode()
+    assert edits(load(changed.path, patch=patch)).keys() == EXPECTED.keys()

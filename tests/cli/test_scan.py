@@ -81,6 +81,7 @@ def test_reviewing_nothing_never_reads_as_a_clean_review(repo, model, brunt, sca
         (("--config", "missing.yaml"), "Cannot read"),
         (("--canaries", "4", "--no-canary"), "either"),
         (("--output", "db.py/out.json"), "Cannot write"),
+        (("--output", "db.py"), "would overwrite"),
         (("--provider", "anthropc"), "anthropic"),
     ],
 )
@@ -202,3 +203,18 @@ def test_a_scan_neither_imports_nor_runs_the_repository(repo):
     env = os.environ | {"PATH": f".{os.pathsep}{os.environ['PATH']}"}
     done = subprocess.run([*COMMAND, *RULES], cwd=repo.path, env=env, capture_output=True)
     assert (done.returncode, (repo.path / "ran").exists()) == (0, False)
+
+
+@pytest.mark.parametrize(("redirect", "code"), [("2>&-", 1), (">&-", 1), (">/dev/full", 2)])
+def test_a_closed_or_full_stream_is_no_crash(buggy, redirect, code):
+    if "full" in redirect and not Path("/dev/full").exists():
+        pytest.skip("this system has no /dev/full")
+    command = ["sh", "-c", f'"$@" {redirect}', "sh", *COMMAND, *RULES]
+    done = subprocess.run(command, cwd=buggy.path, capture_output=True)
+    assert (done.returncode, b"Traceback" in done.stdout + done.stderr) == (code, False)
+
+
+def test_a_dry_run_warns_of_a_cap_that_leaves_no_room(buggy, model, scan):
+    options = ("--dry-run", "--model", "claude-sonnet-5-6")
+    assert scan(*options).report["notes"] == []
+    assert "Raise --max-cost" in scan(*options, "--max-cost", "0.1").report["notes"][0]

@@ -89,8 +89,8 @@ def test_a_new_secret_is_a_finding_that_does_not_show_it(repo, model, brunt, tmp
 
 
 def test_the_users_own_key_is_masked_whatever_its_form(repo, model, scan, monkeypatch):
-    monkeypatch.setenv("ANTHROPIC_API_KEY", "plain-words-make-a-key")
-    repo.change({}, {"a.py": "connect('plain-words-make-a-key')\n"})
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "own-words")
+    repo.change({}, {"a.py": "connect('own-words')\n"})
     scan()
     assert "connect('[secret masked]')" in model.received
 

@@ -103,3 +103,20 @@ def test_guidelines_are_bounded_and_the_cut_is_noted(repo, model, scan):
     assert "> Money is in cents.\n> Rule 0 of many." in prompt
     assert len(prompt) < 10_000
     assert "AGENTS.md is left out from line" in run.report["notes"][0]
+
+
+def test_guidelines_that_do_not_apply_are_noted(repo, scan):
+    repo.write({"AGENTS.md": "Rules\n"})
+    for link in ("CLAUDE.md", "REVIEW.md"):
+        (repo.path / link).symlink_to("AGENTS.md")
+    repo.change({}, {"a.py": "x = 1\n", "brunt.config.yaml": "guidelines: NOPE.md\n"})
+    notes = " ".join(scan("--provider", "rules").report["notes"])
+    assert ("REVIEW.md is missing" in notes, "CLAUDE.md" in notes) == (True, False)
+    assert "NOPE.md is missing" in scan("--provider", "rules", "--trust-change").report["notes"][0]
+
+
+def test_a_branch_that_mends_the_settings_is_told_why_they_still_fail(repo, brunt):
+    repo.change({"brunt.config.yaml": "formt: json\n"}, {"brunt.config.yaml": "format: json\n"})
+    command = ("scan", "master..HEAD", "--provider", "rules")
+    assert "--trust-change" in brunt(*command).stderr
+    assert brunt(*command, "--trust-change").report["status"] == "complete"

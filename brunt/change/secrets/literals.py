@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from brunt.change.languages import extension, language_of
-from brunt.change.secret_tokens import SAMPLE, Hit, looks_random
+from brunt.change.secrets.tokens import SAMPLE, Hit, looks_random
 
 # Formats in which a word without quotes is text, not a variable.
 _PLAIN_FORMATS = {
@@ -19,7 +19,7 @@ _PLAIN_FORMATS = {
     *("properties", "rst", "sample", "sh", "txt", "xml", "yaml", "yml", "zsh"),
 }
 _BACKTICK_STRINGS = ("go", "javascript", "typescript", "tsx")
-# Line by line, because a diff weaves two versions and a string's ends need not pair up in it.
+# Line by line, because a string's ends need not pair up in a patch's hunks.
 _STRING_OR_COMMENT = re.compile(
     r"""(["'`])(?:(?!\1)[^\\\n]|\\.)*+\1?|(?:#|//|/\*|^[ \t]*\* )[^\n\r]*""", re.MULTILINE
 )
@@ -91,7 +91,7 @@ class Source:
 def find_literals(source: Source) -> Iterator[Hit]:
     text = source.text
     for match in _URL_PASSWORD.finditer(text):
-        if _is_plain_value(match[1]) and not re.fullmatch(r"[+.].*[+.]", match[1]):
+        if is_plain_value(match[1]) and not re.fullmatch(r"[+.].*[+.]", match[1]):
             yield Hit((match.span(1),), "password in a URL", certain=False)
     lowered = text.encode("ascii", "replace").lower().decode()  # `str.lower` can change offsets
     at = 0
@@ -121,7 +121,7 @@ def _is_secret(source: Source, name: str, assignment: re.Match[str], span: tuple
     random = looks_random(value)
     if not (random or _PASSWORD_NAME.search(name.lower()) or _is_mixed_token(name, value)):
         return False
-    if not _is_plain_value(value):
+    if not is_plain_value(value):
         return False
     operator = assignment["operator"]
     has_digit = re.search(r"\d", value) is not None
@@ -149,7 +149,7 @@ def _is_mixed_token(name: str, value: str) -> bool:
     return name.lower().endswith("token") and bool(re.match(r"(?=.*\d)(?=.*[A-Za-z]).{10}", value))
 
 
-def _is_plain_value(value: str) -> bool:
+def is_plain_value(value: str) -> bool:
     if " " in value:
         return _PASSPHRASE.fullmatch(value) is not None
     if not value.isprintable() or _CODE.search(value):

@@ -9,8 +9,9 @@ from itertools import accumulate
 
 import ahocorasick
 
-from brunt.change.secret_literals import Source, find_literals
-from brunt.change.secret_tokens import (
+from brunt.change.secrets.literals import Source, find_literals
+from brunt.change.secrets.positions import find_by_position
+from brunt.change.secrets.tokens import (
     Hit,
     find_catalogued,
     find_private_keys,
@@ -67,7 +68,7 @@ def _find(source: Source) -> list[Hit]:
         for hit in find_catalogued(text, hits)
         if source.is_data(*hit.spans[0]) or looks_random(text[slice(*hit.spans[0])])
     ]
-    return _apart([*hits, *catalogued, *find_literals(source)])
+    return _apart([*hits, *catalogued, *find_literals(source), *find_by_position(source)])
 
 
 def _is_distinctive(value: str) -> bool:
