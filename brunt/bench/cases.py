@@ -9,6 +9,7 @@ from typing import Any
 
 from brunt.bench.records import Bug, Case
 from brunt.errors import BruntError
+from brunt.files import read_file
 from brunt.text import decode, one_line, split_lines, visible
 
 _MOST_BYTES = 20 * 2**20
@@ -35,11 +36,7 @@ def load_cases(path: Path) -> dict[str, Case]:
 
 
 def _read(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            data = file.read(_MOST_BYTES + 1)
-    except OSError as error:
-        raise BruntError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    data = read_file(path, _MOST_BYTES)
     if len(data) > _MOST_BYTES:
         raise BruntError(f"{path} is over the limit of 20 MB. Split it.")
     if b"\0" in data:

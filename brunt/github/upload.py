@@ -10,6 +10,7 @@ from pathlib import Path
 from urllib.parse import quote, unquote
 
 from brunt.errors import BruntError
+from brunt.files import read_file
 from brunt.github.client import GitHub, GitHubError
 from brunt.github.event import read_event
 from brunt.github.upload_checks import Analysis, check_against_github
@@ -31,11 +32,7 @@ class _Progress(Value):
 
 
 def read_analysis(file: Path) -> Analysis:
-    try:
-        with file.open("rb") as opened:
-            data = opened.read(MOST_FILE_BYTES + 1)
-    except OSError as error:
-        raise BruntError(f"Cannot read {file}: {error.strerror}.") from None
+    data = read_file(file, MOST_FILE_BYTES)
     if len(data) > MOST_FILE_BYTES or len(packed := gzip.compress(data, 6)) > MOST_PACKED_BYTES:
         raise BruntError(
             f"{file} is over GitHub's limit of 10 MB gzipped. Accept old findings with "

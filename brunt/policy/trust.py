@@ -9,6 +9,7 @@ from brunt.change.limits import MAX_FILE_BYTES, megabytes
 from brunt.change.listing import Listing, head_overlay
 from brunt.change.snapshot import Snapshot
 from brunt.errors import BruntError
+from brunt.files import read_file
 from brunt.text import decode, split_lines, visible
 
 
@@ -111,11 +112,7 @@ class Trust:
 
 
 def read_disk(file: Path) -> bytes:
-    try:
-        with file.open("rb") as opened:
-            return _check_size(str(file), opened.read(MAX_FILE_BYTES + 1))
-    except OSError as error:
-        raise BruntError(f"Cannot read {file}: {error.strerror}. Check the path.") from None
+    return _check_size(str(file), read_file(file, MAX_FILE_BYTES))
 
 
 def _check_size(name: str, data: bytes) -> bytes:
