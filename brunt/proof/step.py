@@ -92,7 +92,10 @@ class ProofStep:
         folder = named.absolute() if named else delivery.new_folder(self._project)
         delivery.save(cases, folder)
         what = "Tests and patches" if any(case.patch for case in cases) else "Tests"
-        return _with_note(report, f"{what} are saved in {folder}.")
+        # Notes reach pull requests, which have no need of the user's name.
+        home = self._project.env.get("HOME")
+        shown = "~" / folder.relative_to(home) if home and folder.is_relative_to(home) else folder
+        return _with_note(report, f"{what} are saved in {shown}.")
 
     def _deliver(self, report: Report, fixes: list[Case]) -> Report:
         if self._destination is None:

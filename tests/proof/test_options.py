@@ -1,3 +1,4 @@
+import re
 import shutil
 from pathlib import Path
 
@@ -33,7 +34,8 @@ def test_tests_are_saved_outside_the_tree_and_not_run(repo, author, scan, tmp_pa
     saved = Path(proof["test"]["saved_to"])
     assert (proof["status"], proof["level"], saved.read_text()) == ("unproven", 0, code)
     assert (proof["test"]["framework"], saved.parent.name) == ("unittest", "tests")
-    assert str(saved.parents[1]) in run.stderr
+    shown = re.search(r"are saved in ~/(\S+)\.", run.stderr)
+    assert Path.home() / shown[1] == saved.parents[1]
     assert not (tmp_path / "ran").exists()
     assert state_of(repo.path) == before
 
