@@ -89,10 +89,11 @@ class ChangedFile:
         return nesting
 
     def _indexes_without(self, mark: str) -> tuple[int, ...]:
-        return tuple(index for index, row in enumerate(self.rows) if row.mark != mark)
+        return tuple([index for index, row in enumerate(self.rows) if row.mark != mark])
 
     def _text(self, indexes: tuple[int, ...]) -> str:
-        return "".join([self.rows[index].text + "\n" for index in indexes])
+        rows = self.rows
+        return "\n".join([*(rows[index].text for index in indexes), ""])
 
 
 def unchanged_file(path: str, text: str) -> ChangedFile:

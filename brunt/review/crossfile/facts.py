@@ -1,10 +1,11 @@
 """Facts about the whole change: what it removes or alters, and who still uses that."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 
+from brunt.change.gate import clear
 from brunt.change.load import Change
 from brunt.change.model import ChangedFile
 from brunt.report.model import Location
@@ -83,7 +84,20 @@ def find_facts(change: Change) -> list[Fact]:
         facts += _facts_about(
             subject, [Use(file, _extent(subject, file, row)) for file, row in rows]
         )
-    return facts + list(_table_facts(dropped, [each for each in sources if each.has_table]))
+    facts += _table_facts(dropped, [each for each in sources if each.has_table])
+    return _through_the_gate(facts, change)
+
+
+def _through_the_gate(facts: list[Fact], change: Change) -> list[Fact]:
+    changed = set(change.files)
+    quoted = dict.fromkeys(use.file for fact in facts for use in fact.uses)
+    others = [file for file in quoted if file not in changed]
+    cleared = clear(others, change.listing.head.git.env)
+    safe = {file: each.file for file, each in zip(others, cleared, strict=True)}
+    return [
+        replace(fact, uses=tuple(Use(safe.get(use.file, use.file), use.rows) for use in fact.uses))
+        for fact in facts
+    ]
 
 
 def _facts_about(subject: Subject, uses: list[Use]) -> Iterator[Fact]:

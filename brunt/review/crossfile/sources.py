@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from posixpath import basename, dirname
 
 from brunt.change import filetypes
-from brunt.change.gate import clear
 from brunt.change.languages import extension, family
 from brunt.change.limits import MAX_FILE_BYTES
 from brunt.change.load import Change
@@ -26,6 +25,9 @@ TABLE = re.compile(
 )
 # TABLE is slow, so it only runs where one of these stands in the lower-case text.
 _TABLE_SIGN = re.compile(rb"table(?:name__|_name|[(!]|(?<=[ep] table)|(?<=db_table))")
+_DECLARATION = re.compile(
+    r"^(?:(?:export|pub|async|default) )*(?:def|class|function|fn|func|struct|type) (\w+)", re.M
+)
 _PROSE = ("md", "rst", "txt", "ipynb")
 _WORD_BYTES = bytes(c if c == 95 or c > 127 or chr(c).isalnum() else 32 for c in range(256))
 _LONG_STRING = re.compile(r"(\"{3}|'{3}).*?\1", re.DOTALL)
@@ -36,6 +38,7 @@ class Source:
     file: ChangedFile
     words: Collection[str]  # those of the words being looked for that it holds
     has_table: bool
+    _rows: dict[str, list[int]] = field(default_factory=dict)
 
     @cached_property
     def code(self) -> str:
@@ -46,6 +49,17 @@ class Source:
     @cached_property
     def imports(self) -> dict[str, str]:
         return imported_names(family(self.file.path), self.code)
+
+    @cached_property
+    def declared(self) -> set[str]:
+        return set(_DECLARATION.findall(self.code))
+
+    def rows_with(self, pattern: str) -> list[int]:
+        """Remembered, since many subjects can share a name."""
+        if pattern not in self._rows:
+            found = self.rows_matching(re.compile(pattern), self.code)
+            self._rows[pattern] = list(dict.fromkeys(row for row, _ in found))
+        return self._rows[pattern]
 
     def rows_matching(
         self, pattern: re.Pattern[str], text: str
@@ -59,7 +73,10 @@ class Source:
 def read_sources(
     change: Change, subjects: Sequence[Subject], tables: Collection[str]
 ) -> list[Source]:
-    """The files that may use a subject or declare one of these tables. One pass reads them all."""
+    """The files that may use a subject or declare one of these tables. One pass reads them all.
+
+    Untouched files have not passed the gate yet: most of them turn out to hold no use.
+    """
     by_key: dict[str, list[Subject]] = {}
     for subject in subjects:
         by_key.setdefault(subject.key, []).append(subject)
@@ -79,13 +96,11 @@ def read_sources(
         for path, file in changed.items()
         if _is_code(path) and (found := sift(path, file.head_text.encode()))
     ]
-    others = [
-        (unchanged_file(path, decode(data)), found)
+    sources += [
+        Source(unchanged_file(path, decode(data)), *found)
         for path, data in change.listing.head.read(_other_paths(change, changed), MAX_FILE_BYTES)
         if (found := sift(path, data)) and b"\0" not in data
     ]
-    cleared = clear([file for file, _ in others], change.listing.head.git.env)
-    sources += [Source(each.file, *found) for each, (_, found) in zip(cleared, others, strict=True)]
     return sorted(sources, key=lambda source: source.file.path)
 
 

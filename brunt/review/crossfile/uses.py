@@ -11,7 +11,6 @@ from brunt.review.crossfile.subjects import Subject, module_name
 
 _COMMENT = ("# ", "//", "* ", "/*", "-- ")
 _IMPORT = re.compile(r"\b(?:import|from|require|require_relative|use|mod|include|source)\b")
-_DECLARES = r"^(?:(?:export|pub|async|default) )*(?:def|class|function|fn|func|struct|type) "
 
 
 def find_uses(
@@ -40,7 +39,7 @@ def _means_another(subject: Subject, source: Source, origins: set[str]) -> bool:
         return source.imports[subject.name] not in origins
     if module_name(subject.home) in source.words:
         return False
-    if re.search(rf"{_DECLARES}{re.escape(subject.name)}\b", source.code, re.MULTILINE):
+    if subject.name in source.declared:
         return True
     # Python reaches a name that it did not import only through a package, or a star.
     reached = any(f"{origin}.{subject.name}" in source.code for origin in origins if origin)
@@ -59,7 +58,7 @@ def _rows(subject: Subject, source: Source) -> set[int]:
     declaration = re.compile(rf"\b(?:def|class|function|fn|func) {name}\b")
     return {
         row
-        for row, _ in source.rows_matching(re.compile(name + lead + call), source.code)
+        for row in source.rows_with(name + lead + call)
         if not (file is subject.file and row in subject.shown)
         and not declaration.search(file.rows[row].text)
     }
@@ -72,17 +71,20 @@ def _rows_naming_file(subject: Subject, source: Source, has_namesake: bool) -> s
     same_language = family(user.path) == family(home) and family(home) is not None
     nearby = dirname(user.path) == folder or not has_namesake or not parent
 
-    def names_it(text: str) -> bool:
-        if parent and re.search(rf"\b{parent}(?:[./]|::| import .*){name}\b", text):
-            return True
-        if not nearby and not re.search(rf"""(?:\.\./|from \.+|super::){name}\b""", text):
-            return same_language and source.imports.get(subject.name) in ("", basename(folder))
-        if re.search(rf"(?<![\w-]){re.escape(basename(home))}\b", text):
-            return True
-        listed = re.fullmatch(rf"\s*{name},?\s*", text) or f"{subject.name}::" in text
-        return same_language and bool(listed or _IMPORT.search(text))
+    by_path = re.compile(rf"\b{parent}(?:[./]|::| import .*){name}\b")
+    relative = re.compile(rf"(?:\.\./|from \.+|super::){name}\b")
+    by_file_name = re.compile(rf"(?<![\w-]){re.escape(basename(home))}\b")
+    imported_from_home = source.imports.get(subject.name) in ("", basename(folder))
 
-    word = re.compile(rf"{name}(?<![\w-]{name})(?![\w-])")
-    return {
-        row for row, _ in source.rows_matching(word, source.code) if names_it(user.rows[row].text)
-    }
+    def names_it(text: str) -> bool:
+        if parent and by_path.search(text):
+            return True
+        if not nearby and not relative.search(text):
+            return same_language and imported_from_home
+        listed = text.strip().removesuffix(",") == subject.name or f"{subject.name}::" in text
+        return bool(
+            by_file_name.search(text) or (same_language and (listed or _IMPORT.search(text)))
+        )
+
+    rows = source.rows_with(rf"{name}(?<![\w-]{name})(?![\w-])")
+    return {row for row in rows if names_it(user.rows[row].text)}
