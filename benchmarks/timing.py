@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,6 +27,13 @@ PAIRS = {
     "express": ("npm", "4.21.2", "5.0.0"),
     "aiohttp": ("pypi", "3.10.11", "3.11.0"),
 }
+# A child's peak memory starts at its parent's, so a small process stands between them.
+_STOPWATCH = """
+import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print("\\n", time.perf_counter() - start, usage.ru_maxrss, os.waitstatus_to_exitcode(status))
+"""
 
 
 @dataclass(frozen=True)
@@ -75,19 +81,17 @@ def environment(home: Path, stand_in: Simulator | None = None) -> dict[str, str]
 def timed(
     command: Sequence[str], folder: Path, env: Mapping[str, str], stdin: bytes = b""
 ) -> Timed:
-    with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as output:
-        given.write(stdin)
-        given.seek(0)
-        start = time.perf_counter()
-        process = subprocess.Popen(
-            command, cwd=folder, env=env, stdin=given, stdout=output, stderr=output
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
-        output.seek(0)
-        text = output.read().decode(errors="replace")
-    return Timed(seconds, usage.ru_maxrss / 1024, process.returncode, text)
+    done = subprocess.run(
+        [sys.executable, "-IS", "-c", _STOPWATCH, *command],
+        cwd=folder,
+        env=env,
+        input=stdin,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+    )
+    *output, figures = done.stdout.decode(errors="replace").splitlines()
+    seconds, kilobytes, exit_code = figures.split()
+    return Timed(float(seconds), int(kilobytes) / 1024, int(exit_code), "\n".join(output))
 
 
 def finished(run: Timed) -> Timed:
