@@ -1,6 +1,6 @@
 """How often the canary trial trusts simulated reviewers. No model is involved.
 
-Run: python benchmarks/canary_odds.py [SCANS]
+python -m benchmarks.canary_odds [SCANS]
 """
 
 import random

@@ -6,27 +6,35 @@ With words, only the rows that hold them all.
 """
 
 import argparse
-import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from benchmarks import release_pair, timing
+from benchmarks import made_up, timing
 from benchmarks.timing import BRUNT
 
 SCAN = (BRUNT, "scan", "master..HEAD")
+BENCH = (BRUNT, "bench")
 FRESH = (*SCAN, "--no-cache")
 API = "import brunt; assert brunt.scan('master..HEAD', cache=False).status == 'complete'"
+MADE_UP = {
+    "django x10": partial(made_up.tenfold, "django"),
+    "1,000 commits": partial(made_up.history, 1_000),
+    "10,000 commits": partial(made_up.history, 10_000),
+    "100 scans": partial(made_up.stored_run, 100),
+    "10,000 scans": partial(made_up.stored_run, 10_000),
+}
 
 
 @dataclass(frozen=True)
 class Case:
     label: str
-    pair: str
+    input: str
     command: tuple[str, ...]
 
 
@@ -48,32 +56,16 @@ def cases(scratch: Path) -> Iterator[Case]:
     for pair in ("express", "django"):
         yield Case("audit", pair, (BRUNT, "audit", "--no-cache"))
     yield Case("doctor", "express", (BRUNT, "doctor", "--provider", "anthropic"))
-
-
-def tenfold(name: str) -> Path:
-    """Ten copies of a change side by side, in one repository."""
-    repo = timing.WORK / f"{name}-x10"
-    if not repo.exists():
-        ecosystem, *versions = timing.PAIRS[name]
-        with tempfile.TemporaryDirectory(dir=timing.WORK) as scratch:
-            work = Path(scratch, "repo")
-            work.mkdir()
-            release_pair.git(work, "init", "-b", "master")
-            for version in versions:
-                for copy in (work / f"copy{number}" for number in range(10)):
-                    shutil.rmtree(copy, ignore_errors=True)
-                    shutil.copytree(release_pair.unpack(ecosystem, name, version), copy)
-                release_pair.git(work, "add", "-Af")
-                release_pair.git(work, "commit", "-m", version)
-                release_pair.git(work, "switch", "-C", "change")
-            work.rename(repo)
-    return repo
+    yield Case("bench run --runs 5", "express", (*BENCH, "run", "master..HEAD", "--runs", "5"))
+    for size in ("1,000 commits", "10,000 commits"):
+        yield Case("bench mine --limit 1000", size, (*BENCH, "mine", "--limit", "1000"))
+    for size in ("100 scans", "10,000 scans"):
+        yield Case("bench report", size, (*BENCH, "report"))
 
 
 def measure(case: Case, repeat: int) -> None:
-    name, _, copies = case.pair.partition(" ")
-    repo = timing.pair(name)
-    repo = tenfold(name) if copies else repo
+    fill = MADE_UP.get(case.input)
+    repo = made_up.repository(case.input, fill) if fill else timing.pair(case.input)
     diff = ["git", "diff", "master..HEAD"]
     stdin = subprocess.check_output(diff, cwd=repo) if "--patch" in case.command else b""
     with tempfile.TemporaryDirectory() as home, timing.provider(repo, speedup=1e9) as stand_in:
@@ -85,7 +77,7 @@ def measure(case: Case, repeat: int) -> None:
     seconds = statistics.median(run.seconds for run in later)
     memory = max(run.megabytes for run in later)
     timing.row(
-        f"`{case.label}`", case.pair, f"{seconds:.2f}", f"{first.seconds:.2f}", f"{memory:.0f}"
+        f"`{case.label}`", case.input, f"{seconds:.2f}", f"{first.seconds:.2f}", f"{memory:.0f}"
     )
 
 
@@ -94,10 +86,10 @@ def main() -> None:
     parser.add_argument("words", nargs="*")
     parser.add_argument("--repeat", type=int, default=3)
     args = parser.parse_args()
-    timing.table("Command", "Change", "Seconds", "First run", "MB")
+    timing.table("Command", "Input", "Seconds", "First run", "MB")
     with tempfile.TemporaryDirectory() as scratch:
         for case in cases(Path(scratch)):
-            if all(word in f"{case.label} {case.pair}" for word in args.words):
+            if all(word in f"{case.label} {case.input}" for word in args.words):
                 measure(case, args.repeat)
 
 
