@@ -1,4 +1,4 @@
-"""brunt from Python. docs/python.md has examples."""
+"""brunt from Python. docs/commands.md has examples."""
 
 import asyncio
 import os

@@ -1,5 +1,9 @@
-"""Reads a file that the user named."""
+"""Reads and writes files, with errors that a user can act on."""
 
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from brunt.errors import BruntError
@@ -12,3 +16,25 @@ def read_file(path: Path, limit: int) -> bytes:
             return file.read(limit + 1)
     except OSError as error:
         raise BruntError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+
+
+def replace_file(path: Path, data: bytes) -> None:
+    """Whenever the process dies, the file is the old one or the new one, whole."""
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("xb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise BruntError(f"Cannot write {path}: {error.strerror}.") from None

@@ -38,6 +38,11 @@ def one_line(text: str, limit: int = 300) -> str:
     return visible(line if len(line) <= limit else line[: limit - 3] + "...")
 
 
+def lowered(value: object) -> object:
+    """For a choice among words, before it is validated."""
+    return value.strip().lower() if isinstance(value, str) else value
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

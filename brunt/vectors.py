@@ -14,6 +14,10 @@ def rank(severity: Severity) -> int:
     return SEVERITIES.index(severity)
 
 
+def reaches(severity: Severity, fail_on: Severity | Literal["never"]) -> bool:
+    return fail_on != "never" and rank(severity) >= rank(fail_on)
+
+
 @dataclass(frozen=True)
 class Kind:
     name: str

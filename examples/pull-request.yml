@@ -4,7 +4,7 @@ name: Review
 on:
   pull_request:
     # Do not skip the job for other labels: GitHub counts a skipped job as passed.
-    types: [opened, synchronize, reopened, labeled]
+    types: [opened, synchronize, reopened, labeled, edited] # `edited`: a new base branch
 
 permissions: {}
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from brunt.bench.grid import Sighting, case_grid
 from brunt.bench.measures import Repeats
 from brunt.bench.workspace import Variant, Workspace
-from brunt.change.gate import clear
-from brunt.change.model import ChangedFile, unchanged_file
+from brunt.change.gate import Gate
+from brunt.change.model import ChangedFile
 from brunt.providers.base import Request
 from brunt.report.value import Value
 from brunt.review.answers import object_schema
@@ -69,7 +69,7 @@ def with_note(file: bytes | None, note: str) -> bytes:
 
 
 def masked(text: str, env: Mapping[str, str]) -> str:
-    return clear([unchanged_file("note.txt", text)], env)[0].file.head_text.strip()
+    return Gate(env).clear_text(text)
 
 
 def _mistakes(variant: Variant, repeats: Repeats) -> Iterator[tuple[str, str, Sighting]]:

@@ -5,6 +5,7 @@ from brunt.bench.setup import model_name
 from brunt.pipeline.run import INTERRUPTED
 from brunt.policy.settings import Settings
 from brunt.report.model import FileEntry, Finding, Report, Stage
+from brunt.vectors import reaches
 
 
 def conclude(started: Scan, report: Report, settings: Settings, *, run_caps_it: bool) -> Scan:
@@ -45,13 +46,13 @@ def _outcome(report: Report, run_caps_it: bool) -> tuple[Outcome, str]:
         return "unfinished", INTERRUPTED
     if run_caps_it and report.usage.cap_reached:
         return "unfinished", "the cost cap was reached"
-    return "refused" if report.could_not_start else "failed", reasons[0]
+    return "not-started" if report.could_not_start else "failed", reasons[0]
 
 
 def _found(finding: Finding, settings: Settings) -> Found:
     return Found(
         **finding.model_dump(include=Found.model_fields.keys() - {"related"}),
         agreed=finding.votes >= settings.votes_needed,
-        severe=settings.reaches_gate(finding.severity) and not finding.outside_change,
+        severe=reaches(finding.severity, settings.fail_on) and not finding.outside_change,
         related=tuple((place.path, place.line) for place in finding.related),
     )

@@ -11,7 +11,7 @@ Outcome = Literal[
     "complete",
     "untrusted",
     "failed",
-    "refused",  # failed over the set-up, such as a bad key; tried again when the run resumes
+    "not-started",  # failed over the set-up, such as a bad key; tried again when the run resumes
     "unfinished",  # cut short by the user or by the run's cost cap, so it is no sample
 ]
 
@@ -114,7 +114,7 @@ class Run(Value):
     @property
     def owed(self) -> list[tuple[str, str, int]]:
         """Variants take turns, so that a slow hour or an early stop hits them all alike."""
-        done = {(s.variant, s.case, s.repeat) for s in self.scans if s.outcome != "refused"}
+        done = {(s.variant, s.case, s.repeat) for s in self.scans if s.outcome != "not-started"}
         return [
             (variant.name, case.id, repeat)
             for case in self.manifest.cases

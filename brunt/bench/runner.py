@@ -1,6 +1,5 @@
 """Runs the scans that a run still owes, within its cost cap, and stores each as it ends."""
 
-import math
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -15,20 +14,16 @@ from brunt.bench.records import Run, Scan
 from brunt.bench.store import Store
 from brunt.bench.survey import Survey
 from brunt.bench.workspace import Variant, Workspace
-from brunt.errors import BruntError
 from brunt.pipeline.job import Job, choose_provider
 from brunt.pipeline.run import run_job, unless_interrupted
 from brunt.policy.settings import Settings
-from brunt.providers.budget import DEFAULT_CAP_USD, Budget
+from brunt.providers.budget import can_keep_a_cap, default_cap
 
 
 def keeps_a_cap(workspace: Workspace, variant: Variant) -> bool:
     """Whether its price is known well enough to hold it to a cap."""
     provider = choose_provider(variant.settings, workspace.env)[1]
-    try:
-        return provider is None or bool(Budget(provider, DEFAULT_CAP_USD))
-    except BruntError:
-        return False
+    return provider is None or can_keep_a_cap(provider)
 
 
 def with_cap(job: Job, cap: float | None) -> Job:
@@ -91,7 +86,7 @@ class Runner:
                 charged_usd=self._survey.estimates[variant, case].cost_usd or 0.0,
             )
             scan = await self._scan(job, started, interrupt)
-            if scan.outcome == "refused":
+            if scan.outcome == "not-started":
                 self._turned_away.add(variant)
             elif scan.outcome == "unfinished":
                 self._owed.clear()
@@ -103,7 +98,7 @@ class Runner:
         share = max(self._free, 0) / self._idle
         own_cap = job.settings.max_cost
         if own_cap is None:
-            own_cap = DEFAULT_CAP_USD if job.provider and job.provider.metered else math.inf
+            own_cap = default_cap(job.provider)
         run_caps_it = started.variant in self._capped and share <= own_cap
         self._free -= share
         self._idle -= 1

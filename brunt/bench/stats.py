@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from operator import mul
 from statistics import NormalDist, fmean
 
+from brunt.canary.score import wilson
+
 Observation = tuple[float, ...]
 Sample = Mapping[str, Sequence[Observation]]  # by case, none of them empty
 Statistic = Callable[[Sequence[float]], float | None]
@@ -52,11 +54,11 @@ def interval_of(statistic: Statistic, sample: Sample, *, is_share: bool) -> Inte
         return max(value - half, 0.0), value + half
     if cases == 1 or not _NEGLIGIBLE < value < 1 - _NEGLIGIBLE:
         # Nothing shows how alike a case's repeats are, so each case counts as a single trial.
-        return _wilson(value, cases, NormalDist().inv_cdf(1 - ALPHA / 2))
+        return wilson(value, cases, NormalDist().inv_cdf(1 - ALPHA / 2))
     # Korn and Graubard: the number of independent trials that would vary as much as this.
     trials = sum(max(each) for observations in telling.values() for each in observations)
     effective = min(trials, value * (1 - value) / variance) if variance else trials
-    return _wilson(value, effective, t_quantile(cases - 1))
+    return wilson(value, effective, t_quantile(cases - 1))
 
 
 @dataclass(frozen=True)
@@ -144,10 +146,3 @@ def _between(pulls: Iterable[float]) -> float:
     """The variance of a sum over cases."""
     each = list(pulls)
     return len(each) * sample_variance(each) if len(each) > 1 else 0.0
-
-
-def _wilson(share: float, trials: float, critical: float) -> Interval:
-    pad = critical**2 / trials
-    centre = share + pad / 2
-    half = math.sqrt(pad * max(share * (1 - share), 0) + pad**2 / 4)
-    return max((centre - half) / (1 + pad), 0.0), min((centre + half) / (1 + pad), 1.0)

@@ -2,8 +2,6 @@
 
 import json
 import os
-import secrets
-import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,6 +13,8 @@ from pydantic import ValidationError
 from brunt.bench.records import FORMAT_VERSION, Manifest, Run, Scan
 from brunt.change.git import Git, GitError
 from brunt.errors import BruntError
+from brunt.files import replace_file, writing
+from brunt.report.value import first_problem
 from brunt.text import one_line
 
 LAST = "last"
@@ -33,20 +33,6 @@ def find_home(folder: Path, env: Mapping[str, str]) -> Path:
         return folder
 
 
-def replace_file(path: Path, data: bytes) -> None:
-    """Whenever the process dies, the file is the old one or the new one, whole."""
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
-    with _writing(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("xb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)
-
-
 @dataclass(frozen=True)
 class Store:
     home: Path
@@ -63,7 +49,7 @@ class Store:
 
     def new_id(self, started: datetime) -> str:
         """Ids sort by time, and making the folder is what claims one."""
-        with _writing(self.folder()):
+        with writing(self.folder()):
             self.folder().mkdir(parents=True, exist_ok=True)
             if not os.path.lexists(ignore := self.home / ".brunt" / ".gitignore"):
                 replace_file(ignore, b"*\n")
@@ -82,7 +68,7 @@ class Store:
         from filelock import FileLock, Timeout
 
         lock = FileLock(self.folder(run_id) / _LOCK, blocking=False)
-        with _writing(self.folder(run_id)):
+        with writing(self.folder(run_id)):
             try:
                 lock.acquire()
             except Timeout:
@@ -97,7 +83,7 @@ class Store:
 
     def append(self, run_id: str, scan: Scan) -> None:
         path = self.folder(run_id) / _LOG
-        with _writing(path), open(path, "a+b", opener=_no_links) as log:
+        with writing(path), open(path, "a+b", opener=_no_links) as log:
             log.seek(max(0, log.tell() - 1))
             if log.read(1) not in (b"", b"\n"):  # half a line, from a process that was killed
                 log.seek(0)
@@ -154,19 +140,11 @@ def _no_links(name: str, flags: int) -> int:
 
 
 @contextmanager
-def _writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise BruntError(f"Cannot write {path}: {error.strerror}.") from None
-
-
-@contextmanager
 def _reading(place: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
         raise BruntError(f"{place} cannot be read: {error.strerror}.") from None
     except ValueError as error:
-        cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else str(error)
+        cause = first_problem(error) if isinstance(error, ValidationError) else str(error)
         raise BruntError(f"{place} is damaged ({one_line(cause)}). Mend or delete it.") from None

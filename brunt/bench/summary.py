@@ -13,6 +13,7 @@ from brunt.bench.measures import MEASURES, Repeats
 from brunt.bench.records import Found, Manifest, Run
 from brunt.bench.stability import runs_for_stable_gate
 from brunt.bench.stats import Interval, interval_of, sample_variance, value_of
+from brunt.report.model import RULES
 from brunt.report.value import Value
 from brunt.text import count
 from brunt.vectors import SEVERITIES
@@ -132,7 +133,7 @@ def tally(manifest: Manifest, cases: Sequence[Repeats]) -> Tally:
         planned=planned,
         complete=outcomes["complete"],
         untrusted=outcomes["untrusted"],
-        failed=outcomes["failed"] + outcomes["refused"],
+        failed=outcomes["failed"] + outcomes["not-started"],
         pending=planned - outcomes.total(),
     )
 
@@ -148,7 +149,9 @@ def _variant(run: Run, side: Side) -> VariantSummary:
         name=side.title,
         setup=side.setup,
         scans=scans,
-        failures=Counter(scan.reason for scan in ended if scan.outcome in ("failed", "refused")),
+        failures=Counter(
+            scan.reason for scan in ended if scan.outcome in ("failed", "not-started")
+        ),
         totals=Totals(
             seconds=round(sum(each.seconds for each in attempts), 2),
             input_tokens=sum(each.input_tokens for each in attempts),
@@ -219,7 +222,7 @@ def _notes(run: Run) -> Iterator[str]:
         own = [scan for scan in complete if scan.variant == variant.name]
         if idle := sum(not scan.files_reviewed for scan in own):
             yield f"Variant {variant.name} skipped every file in {count(idle, 'scan')}."
-        if variant.setup["provider"] == "rules":
+        if variant.setup["provider"] == RULES:
             yield f"Variant {variant.name} uses no model; its canaries are of kinds it covers."
         elif own and not any(scan.canaries_planted for scan in own):
             yield f"Variant {variant.name} ran without canaries: its model was not tested."

@@ -99,6 +99,11 @@ def _check_label(bug: Bug, change: Change) -> None:
             f"the head has no file '{bug.path}'. Give the path from the top of the repository"
             + (f", such as '{close[0]}'." if close else ".")
         )
+    if (unread := change.unread.get(bug.path)) and unread.state == "skipped":
+        raise BruntError(
+            f"no scan reviews {bug.path} ({unread.reason}), so no finding can match its bug. "
+            "Label a file that is reviewed, or drop the case."
+        )
     for file in change.files:
         if file.path == bug.path and bug.lines[0] > (last := file.rows[-1].number):
             raise BruntError(

@@ -13,16 +13,16 @@ from brunt.bench.notes import Proposal, request_for_notes, usable_notes, with_no
 from brunt.bench.records import Case, Run
 from brunt.bench.runner import keeps_a_cap, with_cap
 from brunt.bench.session import Plan, make_plan, open_run
-from brunt.bench.store import replace_file
 from brunt.bench.survey import Forecast
 from brunt.bench.trials import Trial, Tuning, judge
 from brunt.bench.workspace import Variant, Workspace
 from brunt.errors import BruntError
-from brunt.pipeline.job import RULES
+from brunt.files import replace_file
 from brunt.pipeline.run import open_client
 from brunt.policy.settings import NOTES_FILE
 from brunt.providers.base import Request
 from brunt.providers.client import RequestFailed
+from brunt.report.model import RULES
 
 FEWEST_CASES = 3  # with bugs: one to learn from, and two to test on
 
@@ -133,11 +133,11 @@ class Tuner:
         cases = {f"Case {each.case.id}": each.case for each in best}
         for number, note in enumerate(notes, 1):
             draft = with_note(workspace.read(NOTES_FILE), note)
-            guidelines, cuts = workspace.guidelines(variant.settings, {NOTES_FILE: draft})
-            if any(NOTES_FILE in cut for cut in cuts):
-                yield Trial(note=note, kept=False, reason=f"{NOTES_FILE} is full; shorten it")
+            guidelines = workspace.guidelines(variant.settings, {NOTES_FILE: draft})
+            if left_out := [each for each in guidelines.notes if NOTES_FILE in each]:
+                yield Trial(note=note, kept=False, reason=left_out[0])
                 continue
-            run = self._trial_run(cases, replace(variant, guidelines=guidelines), number)
+            run = self._trial_run(cases, replace(variant, guidelines=guidelines.text), number)
             results = _results(run)
             f1, against = judge(best, results, len(notes))
             if not against:

@@ -8,9 +8,10 @@ from typing import Any
 from brunt.bench.setup import model_name
 from brunt.bench.workspace import FIXED_SETTINGS, Variant, Workspace
 from brunt.errors import BruntError
-from brunt.pipeline.job import HOW_TO_GET_A_MODEL, NO_PROVIDER, RULES, choose_provider
+from brunt.pipeline.job import HOW_TO_GET_A_MODEL, choose_provider
 from brunt.policy.load import merge_settings
 from brunt.policy.settings import nearest
+from brunt.report.model import NO_PROVIDER, RULES
 from brunt.text import one_line
 
 _APIS = ("anthropic", "openai")
@@ -48,7 +49,7 @@ def make_variant(workspace: Workspace, name: str, overrides: Mapping[str, Any]) 
     if provider == NO_PROVIDER:
         raise BruntError(f"No model is available. {HOW_TO_GET_A_MODEL}")
     settings = settings.model_copy(update={"provider": provider})
-    guidelines = workspace.guidelines(settings)[0]
+    guidelines = workspace.guidelines(settings).text
     return Variant(name, {**overrides, "provider": provider}, settings, guidelines)
 
 

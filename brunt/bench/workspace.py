@@ -15,7 +15,7 @@ from brunt.bench.records import Case
 from brunt.bench.store import find_home
 from brunt.pipeline.job import Job, Target, prepare
 from brunt.policy.config import CONFIG_FILES, Config, parse_config
-from brunt.policy.guidelines import load_guidelines
+from brunt.policy.guidelines import Guidelines, load_guidelines
 from brunt.policy.settings import Settings
 from brunt.policy.trust import read_disk
 
@@ -50,13 +50,11 @@ class Workspace:
     def read(self, path: str) -> bytes | None:
         return read_disk(self.home / path) if _is_own_file(self.home, path) else None
 
-    def guidelines(
-        self, settings: Settings, drafts: Mapping[str, bytes] = {}
-    ) -> tuple[str, list[str]]:
-        """The text, and notes on what did not fit. `drafts` stand in for the files on disk."""
+    def guidelines(self, settings: Settings, drafts: Mapping[str, bytes] = {}) -> Guidelines:
+        """`drafts` stand in for the files on disk."""
         paths = map(posixpath.normpath, settings.guidelines)
         files = {path: data for path in paths if (data := drafts.get(path) or self.read(path))}
-        return load_guidelines(files, self.env)
+        return load_guidelines(files, settings, self.env)
 
     def job(self, case: Case, variant: Variant) -> Job:
         overrides = {**variant.overrides, **FIXED_SETTINGS, "guidelines": ()}
@@ -66,7 +64,7 @@ class Workspace:
             copy.write_bytes(self.config_data)
             target = Target(Path(case.repo), f"{case.base}..{case.head}", config=copy)
             job = prepare(target, overrides, self.env)
-        return replace(job, policy=replace(job.policy, guidelines=variant.guidelines))
+        return replace(job, policy=replace(job.policy, guidelines=Guidelines(variant.guidelines)))
 
 
 def _is_own_file(home: Path, path: str) -> bool:

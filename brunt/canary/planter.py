@@ -11,7 +11,7 @@ from brunt.canary.library import Library
 from brunt.canary.model import Canary
 from brunt.canary.plant import Planting, plant_beside, plant_in
 from brunt.canary.sites import site_of
-from brunt.canary.templates import LANGUAGES, Template, family
+from brunt.canary.templates import LANGUAGES, Template, template_language
 from brunt.review.units import Unit
 
 CoveredKinds = Callable[[str], frozenset[str]]
@@ -27,7 +27,7 @@ class Planter:
     ) -> None:
         self._library, self._rng, self._covered_kinds = library, rng, covered_kinds
         self._paths = {unit.file.path for unit in units}
-        written_in = Counter(family(unit.file.language) for unit in units)
+        written_in = Counter(template_language(unit.file.language) for unit in units)
         self._languages = sorted(LANGUAGES, key=lambda language: -written_in[language])
         self._site_of = cache(site_of)
         self._mutated: set[Unit] = set()
@@ -53,7 +53,7 @@ class Planter:
             for template in self._least_used(site.language, vector, decoy):
                 if planting := plant_in(host, site, template, decoy, self._rng):
                     return self._canary(planting, template, decoy, host, ())
-        languages = filter(None, [family(host.file.language), *self._languages])
+        languages = filter(None, [template_language(host.file.language), *self._languages])
         template = next(t for name in languages for t in self._least_used(name, vector, decoy))
         planting = plant_beside(host, template, decoy, self._rng, self._paths)
         return self._canary(planting, template, decoy, host, () if apart or for_rules else (host,))

@@ -8,7 +8,7 @@ from functools import cached_property
 from ast_grep_py import SgNode, SgRoot
 
 from brunt.canary.names import nouns_of
-from brunt.canary.templates import WORD, family, import_statement
+from brunt.canary.templates import WORD, import_statement, template_language
 from brunt.change.model import ChangedFile
 
 _IMPORT_KINDS = {
@@ -154,7 +154,7 @@ class Site:
 
 
 def site_of(file: ChangedFile) -> Site | None:
-    language = family(file.language)
+    language = template_language(file.language)
     if not (file.language and language and file.whole and file.head_indexes):
         return None
     if file.path.endswith(_NO_CODE):

@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 from ast_grep_py import SgRoot
 
-from brunt.canary.templates import LANGUAGES, Template, family, sample
+from brunt.canary.templates import LANGUAGES, Template, sample, template_language
 from brunt.errors import BruntError
 from brunt.text import one_line, split_lines
 from brunt.vectors import OTHER, all_kinds
@@ -60,7 +60,7 @@ def _read_file(place: str, text: str) -> tuple[str, list[Any]]:
         cause = one_line(str(error))
         raise BruntError(f"{place} is not valid UTF-8 YAML: {cause}. Correct it.") from None
     _check_keys(place, data, ("language", "canaries"), ())
-    language = family(_text(place, data, "language").strip().lower())
+    language = template_language(_text(place, data, "language").strip().lower())
     if language is None:
         raise BruntError(
             f"{place}: canaries cannot be planted in '{one_line(data['language'])}'. "

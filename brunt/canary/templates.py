@@ -13,7 +13,7 @@ WORD = re.compile(r"[A-Za-z_]\w*")
 LANGUAGES = ("python", "javascript", "go", "rust", "java")
 
 
-def family(grammar: str | None) -> str | None:
+def template_language(grammar: str | None) -> str | None:
     """The language whose templates fit a file of this grammar."""
     language = "javascript" if grammar in ("typescript", "tsx") else grammar
     return language if language in LANGUAGES else None

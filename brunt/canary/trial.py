@@ -10,12 +10,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from brunt.canary import score
-from brunt.canary.hosts import risk, unit_addresses_reviewer
+from brunt.canary.hosts import risk
 from brunt.canary.library import Library
 from brunt.canary.model import Canary
 from brunt.canary.planter import CoveredKinds, Planter
-from brunt.canary.score import ROUND_SIZE, Tally, Verdict
-from brunt.canary.templates import family
+from brunt.canary.score import ROUND_SIZE, Standing, Tally
+from brunt.canary.steering import unit_addresses_reviewer
+from brunt.canary.templates import template_language
 from brunt.review.candidates import Candidate
 from brunt.review.units import Unit
 from brunt.vectors import builtin_vectors
@@ -106,7 +107,7 @@ class Trial:
             record.unanswered_probes = 0
 
     @property
-    def verdict(self) -> Verdict:
+    def verdict(self) -> Standing:
         verdict = self._reviewer
         is_probing = bool(self._open_hosts() or self._sent)
         return "undecided" if verdict == "trusted" and is_probing else verdict
@@ -123,14 +124,14 @@ class Trial:
 
     @property
     def tally(self) -> Tally:
-        return score.count(self._answers, self._rounds)
+        return score.count(self._answers)
 
     @property
-    def _reviewer(self) -> Verdict:
+    def _reviewer(self) -> Standing:
         answers = [place.answer for place in self._places if place.answer]
         if not answers or len(answers) < len(self._places):
             return "undecided"
-        tally = score.count(answers, self._rounds)
+        tally = score.count(answers)
         if self._exactly is not None:
             return score.fixed_verdict(tally)
         return score.sequential_verdict(self._rounds, tally.caught, tally.decoys_flagged)
@@ -205,4 +206,6 @@ class Trial:
 
 def _appeal(unit: Unit) -> float:
     """A canary inside the host is a better test than one in a file beside it."""
-    return (1 + risk(unit)) * (1 if family(unit.file.language) and unit.file.whole else 0.5)
+    return (1 + risk(unit)) * (
+        1 if template_language(unit.file.language) and unit.file.whole else 0.5
+    )

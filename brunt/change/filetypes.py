@@ -1,9 +1,12 @@
-"""What a path alone says about a file. Nothing in a file's content can exempt it."""
+"""What a path alone says about a file."""
 
 import re
 from posixpath import basename
 
 from brunt.change.languages import extension, language_of
+
+WITHHELD = "credential file, withheld"
+DATA = "data file"
 
 
 def _words(text: str) -> frozenset[str]:
@@ -19,7 +22,7 @@ _SKIPPED_EXTENSIONS = {
         "pdf doc docx xls xlsx ppt pptx zip gz tgz bz2 xz zst 7z tar jar war whl exe dll so dylib "
         "o class pyc wasm mo sqlite parquet npy npz pkl pt onnx gguf safetensors"
     ),
-    "data file": _words("csv tsv jsonl ndjson geojson"),
+    DATA: _words("csv tsv jsonl ndjson geojson"),
     "translation catalogue": _words("po pot"),
     "lock file": _words("lock lockb lockfile"),
 }
@@ -39,12 +42,11 @@ _SAMPLES = _words("example sample template dist")
 _OTHER_SOURCE = _words(
     "sql yaml yml toml tf hcl vue svelte html htm css scss ps1 psm1 bat cmd zsh fish pl pm r dart "
     "ex exs erl hs ml clj groovy gradle m mm fs vb sol zig nix proto graphql erb jinja j2 cmake mk "
-    "dockerfile pyx cu asm s"
+    "dockerfile pyx cu asm s jsp jspx asp aspx ascx ashx cshtml vbhtml razor phtml cfm cgi vbs wsf "
+    "hta psd1 ksh csh awk tcl ejs hbs twig astro coffee jl nim elm cljs lisp el pas f90 bzl star"
 )
 _SOURCE_NAMES = _words("dockerfile containerfile makefile jenkinsfile gemfile rakefile justfile")
 _OTHER_TEXT = _words("json xml ini cfg conf md rst txt")
-
-WITHHELD = "credential file, withheld"
 
 
 def is_credential_file(path: str) -> bool:

@@ -4,10 +4,11 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from brunt.change.model import ChangedFile
+from brunt.change.model import ChangedFile, unchanged_file
 from brunt.change.secrets import PLACEHOLDER, Secret, mask_secrets
+from brunt.change.secrets.tokens import Hit
 
-_OWN_KEY_SUFFIXES = ("_API_KEY", "_TOKEN")
+_OWN_KEY_SUFFIXES = ("_API_KEY", "_ACCESS_KEY", "_SECRET_KEY", "_TOKEN", "_SECRET", "PASSWORD")
 # Anything shorter, or a plain word such as `disabled`, would mask ordinary code.
 _OWN_KEY = re.compile(r"(?=.*[^A-Za-z]).{8,}|.{16,}")
 
@@ -18,41 +19,50 @@ class Cleared:
     new_secrets: tuple[tuple[int, Secret], ...]  # those that the change adds, each with its row
 
 
-def clear(files: Sequence[ChangedFile], env: Mapping[str, str]) -> list[Cleared]:
-    # Each version is searched as it really reads: woven, a removed row could part a name from
-    # its value.
-    versions = [(file, file.head_indexes, file.head_text) for file in files]
-    versions += [
-        (file, file.base_indexes, file.base_text)
-        for file in files
-        if len(file.head_indexes) < len(file.rows)
-    ]
-    results = mask_secrets([(file.path, text) for file, _, text in versions]) if files else []
-    own_keys = _own_keys(env)
-    masked_rows: dict[ChangedFile, dict[int, str]] = {file: {} for file in files}
-    added: dict[ChangedFile, list[tuple[int, Secret]]] = {file: [] for file in files}
-    old = set()
-    for (file, indexes, text), masked in zip(versions, results, strict=True):
-        safe = masked.text
-        for key in own_keys:
-            safe = safe.replace(key, PLACEHOLDER)
-        for index, line in zip(indexes, safe.split("\n"), strict=False) if safe != text else ():
-            if line != file.rows[index].text:
-                masked_rows[file].setdefault(index, line)
-        for secret in masked.secrets:
-            span = indexes[secret.line : secret.last_line + 1]
-            row = next((index for index in span if file.rows[index].mark == "+"), None)
-            if row is None:
-                old.add(secret.digest)
-            else:
-                added[file].append((row, secret))
-    return [
-        Cleared(
-            _with_rows(file, masked_rows[file]),
-            tuple((row, secret) for row, secret in added[file] if secret.digest not in old),
-        )
-        for file in files
-    ]
+class Gate:
+    """It remembers the values that it has found, and masks them in whatever passes later."""
+
+    def __init__(self, env: Mapping[str, str]) -> None:
+        self._own_keys = _own_keys(env)
+        self._known: dict[str, Hit] = {}
+
+    def clear_text(self, text: str) -> str:
+        return self.clear([unchanged_file("text.txt", text)])[0].file.head_text.strip()
+
+    def clear(self, files: Sequence[ChangedFile]) -> list[Cleared]:
+        # Each version is searched as it really reads: woven, a removed row could part a name from
+        # its value.
+        versions = [(file, file.head_indexes, file.head_text) for file in files]
+        versions += [
+            (file, file.base_indexes, file.base_text)
+            for file in files
+            if len(file.head_indexes) < len(file.rows)
+        ]
+        results = mask_secrets([(file.path, text) for file, _, text in versions], self._known)
+        masked_rows: dict[ChangedFile, dict[int, str]] = {file: {} for file in files}
+        added: dict[ChangedFile, list[tuple[int, Secret]]] = {file: [] for file in files}
+        old = set()
+        for (file, indexes, text), masked in zip(versions, results, strict=True):
+            safe = masked.text
+            for key in self._own_keys:
+                safe = safe.replace(key, PLACEHOLDER)
+            for index, line in zip(indexes, safe.split("\n"), strict=False) if safe != text else ():
+                if line != file.rows[index].text:
+                    masked_rows[file].setdefault(index, line)
+            for secret in masked.secrets:
+                span = indexes[secret.line : secret.last_line + 1]
+                row = next((index for index in span if file.rows[index].mark == "+"), None)
+                if row is None:
+                    old.add(secret.digest)
+                else:
+                    added[file].append((row, secret))
+        return [
+            Cleared(
+                _with_rows(file, masked_rows[file]),
+                tuple((row, secret) for row, secret in added[file] if secret.digest not in old),
+            )
+            for file in files
+        ]
 
 
 def _own_keys(env: Mapping[str, str]) -> list[str]:

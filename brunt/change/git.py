@@ -52,6 +52,14 @@ class Git:
     def with_variables(self, **variables: str) -> "Git":
         return Git(self.root, {**self.env, **variables})
 
+    def with_settings(self, settings: Mapping[str, str]) -> "Git":
+        """On top of those that the user's variables give."""
+        first = int(self.env.get("GIT_CONFIG_COUNT") or 0)
+        variables = {"GIT_CONFIG_COUNT": str(first + len(settings))}
+        for number, (key, value) in enumerate(settings.items(), first):
+            variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+        return self.with_variables(**variables)
+
     def run(self, *args: str, stdin: bytes = b"", accept: Sequence[int] = (0,)) -> bytes:
         try:
             done = subprocess.run(
@@ -80,6 +88,13 @@ class Git:
 
     def empty_tree(self) -> str:
         return self.line("hash-object", "-t", "tree", "--stdin")
+
+    def attribute(self, name: str, paths: Sequence[str]) -> dict[str, str]:
+        if not paths:
+            return {}
+        asked = "".join(f"{path}\0" for path in paths).encode()
+        fields = self.run("check-attr", "-z", "--stdin", name, stdin=asked).decode().split("\0")
+        return dict(zip(fields[0::3], fields[2::3], strict=False))
 
     def blobs(self, ids: Sequence[str], limit: int) -> Iterator[bytes]:
         """Each blob's first `limit` bytes, streamed from one process."""

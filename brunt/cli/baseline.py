@@ -21,8 +21,9 @@ def baseline(audit: bool, from_report: str | None, **options: Any) -> None:
     """
     from pathlib import Path
 
-    from brunt.cli.output import check_writable, choose_outputs, write_file
+    from brunt.cli.output import check_writable, choose_outputs
     from brunt.cli.running import prepare_job, run_scan, take_target
+    from brunt.files import replace_file
     from brunt.policy.baseline import parse_baseline
     from brunt.policy.trust import read_disk
     from brunt.report.json import render_json
@@ -41,8 +42,12 @@ def baseline(audit: bool, from_report: str | None, **options: Any) -> None:
         choose_outputs("text", ()).write(report)
         say(f"The scan is {report.status}, so the baseline was left as it was.", label="error")
         sys.exit(report.exit_code)
-    new = old.accepting([*report.findings, *report.suppressed], job.change.files if audit else ())
-    write_file(path, render_json(new))
+    duplicates = [each for each in report.dismissed if each.duplicate_of not in (None, each.line)]
+    findings = [*report.findings, *report.suppressed, *duplicates]
+    new = old.accepting(findings, job.change.files if audit else ())
+    if audit:
+        new = new.within(job.change.listing.head.files)
+    replace_file(path, render_json(new).encode())
     added = [entry for entry in new.accepted if entry not in old.accepted]
     for entry in added:
         emit(inert(f"accepted {entry.path}: {entry.title}") + "\n")

@@ -10,6 +10,7 @@ import click
 from brunt.change.filetypes import is_source
 from brunt.cli.console import emit, say, terminal_width
 from brunt.errors import BruntError
+from brunt.files import writing
 from brunt.report import wording
 from brunt.report.formats import EXTENSIONS, render
 from brunt.report.model import Report
@@ -76,8 +77,7 @@ def check_writable(path: Path, checkout: Path | None = None) -> None:
 
 
 def write_file(path: Path, text: str) -> None:
-    try:
+    """In place, as it may be a pipe or a device."""
+    with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, "utf-8", newline="\n")
-    except OSError as error:
-        raise BruntError(f"Cannot write {path}: {error.strerror}.") from None

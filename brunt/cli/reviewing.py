@@ -1,17 +1,20 @@
 """What `scan` and `audit` do once their options are read."""
 
 import sys
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
-from brunt.cli.console import emit
-from brunt.cli.output import choose_outputs
+from brunt.cli.console import emit, say
+from brunt.cli.output import Outputs, choose_outputs
 from brunt.cli.proving import take_proving
 from brunt.cli.pull_request import take_github
-from brunt.cli.running import prepare_job, run_scan, take_target
+from brunt.cli.running import prepare_job, run_scan, sigterm_as_ctrl_c, take_target
 from brunt.pipeline.job import Job
 from brunt.report.json import render_json
 from brunt.report.wording import dollars
 from brunt.text import count, inert
+
+if TYPE_CHECKING:
+    from brunt.pipeline.estimate import Estimate
 
 
 def review(options: dict[str, Any], *, audit: bool = False) -> NoReturn:
@@ -21,20 +24,28 @@ def review(options: dict[str, Any], *, audit: bool = False) -> NoReturn:
     job = prepare_job(github.target(take_target(options, audit=audit)), options)
     outputs = choose_outputs(format_ or (None if paths else job.settings.format), paths)
     if dry_run:
-        emit(_dry_run(job, as_json=format_ == "json"))
+        _show_plan(job, outputs)
         sys.exit(0)
-    report = proving.finish(job, run_scan(job, proving.afterwards(job)))
+    report = run_scan(job, proving.afterwards(job))
+    with sigterm_as_ctrl_c():
+        report = proving.finish(job, report)
     outputs.write(report)
     github.publish(report)
     sys.exit(report.exit_code)
 
 
-def _dry_run(job: Job, *, as_json: bool) -> str:
+def _show_plan(job: Job, outputs: Outputs) -> None:
+    """Never in a report's file, which a later step could take for a review."""
     from brunt.pipeline.estimate import estimate
 
     planned = estimate(job)
-    if as_json:
-        return render_json(planned)
+    as_json = (outputs.stdout or next(iter(outputs.files.values()))) == "json"
+    emit(render_json(planned) if as_json else _as_text(planned))
+    for path in outputs.files:
+        say(f"A dry run has no report, so {path} was not written.", label="note")
+
+
+def _as_text(planned: "Estimate") -> str:
     lines = []
     for file in planned.files:
         detail = file.reason or (f"about {file.tokens:,} tokens" if file.tokens else "")
@@ -42,6 +53,7 @@ def _dry_run(job: Job, *, as_json: bool) -> str:
     lines += [
         f"quote   {path} (a few lines, for the cross-file search)" for path in planned.other_files
     ]
+    lines += [f"quote   {path} (as guidelines)" for path in planned.guidelines]
     lines += [f"note: {note}" for note in planned.notes]
     reviewer = " ".join(filter(None, [planned.provider, planned.model]))
     lines.append(

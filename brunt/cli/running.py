@@ -4,7 +4,7 @@ import asyncio
 import os
 import signal
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,9 +14,9 @@ from brunt.change.limits import MAX_PATCH_BYTES
 from brunt.cli.console import say
 from brunt.cli.progress import live_progress
 from brunt.errors import BruntError
-from brunt.pipeline.job import NO_PROVIDER, Job, Target, prepare
+from brunt.pipeline.job import Job, Target, prepare
 from brunt.pipeline.run import Afterwards, run_job
-from brunt.report.model import Report
+from brunt.report.model import NO_PROVIDER, Report
 from brunt.text import count
 
 Result = TypeVar("Result")
@@ -52,8 +52,7 @@ def as_overrides(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def prepare_job(target: Target, options: dict[str, Any]) -> Job:
-    # SIGTERM must unwind as Ctrl-C does, so that scratch folders and git processes go too.
-    with _signals_handled(signal.default_int_handler):
+    with sigterm_as_ctrl_c():
         return prepare(target, as_overrides(options), dict(os.environ))
 
 
@@ -77,6 +76,11 @@ def run_interruptible(work: Callable[[anyio.Event], Awaitable[Result]]) -> Resul
             return await work(interrupt)
 
     return anyio.run(main)
+
+
+def sigterm_as_ctrl_c() -> AbstractContextManager[None]:
+    """So that it unwinds, and scratch folders and git processes go too."""
+    return _signals_handled(signal.default_int_handler)
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """Calls GitHub's API for one repository. The token goes to the API's host and nowhere else."""
 
 import re
-import ssl
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -18,7 +17,7 @@ from brunt import __version__
 from brunt.change.git import Git
 from brunt.errors import BruntError
 from brunt.providers.base import ProviderError
-from brunt.providers.connections import trusted_certificates
+from brunt.providers.connections import route, usable_proxy
 from brunt.providers.endpoint import Endpoint, read_key, split_url
 from brunt.report.value import Value
 
@@ -69,26 +68,18 @@ class GitHub:
             base, "", variable="GITHUB_API_URL", key=token, headers={}, env=env
         )
         self.repository = _repository(env, folder)
+        headers = {
+            "authorization": f"Bearer {token}",
+            "accept": "application/vnd.github+json",
+            "x-github-api-version": "2022-11-28",
+            "user-agent": f"brunt/{__version__}",
+        }
         try:
-            # Loading certificates takes a while, and plain HTTP needs none.
-            tls = (
-                trusted_certificates(env)
-                if base.scheme == "https"
-                else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-            )
-            self._http = httpx.Client(
-                headers={
-                    "authorization": f"Bearer {token}",
-                    "accept": "application/vnd.github+json",
-                    "x-github-api-version": "2022-11-28",
-                    "user-agent": f"brunt/{__version__}",
-                },
-                proxy=self._endpoint.proxy,
-                verify=tls,
-                timeout=_TIMEOUT,
-                trust_env=False,
-            )
-        except (ProviderError, ImportError) as error:
+            with usable_proxy():
+                self._http = httpx.Client(
+                    headers=headers, timeout=_TIMEOUT, **route(self._endpoint, env)
+                )
+        except ProviderError as error:
             raise BruntError(f"Cannot reach GitHub: {self.quote(str(error))}.") from None
 
     def __enter__(self) -> Self:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 import anyio
 from anyio.abc import TaskGroup
@@ -13,6 +14,7 @@ from brunt.pipeline.plan import Plan
 from brunt.pipeline.vigil import Vigil
 from brunt.providers.base import Fault
 from brunt.providers.client import Client, RequestFailed
+from brunt.report.model import CROSS_FILE
 from brunt.review.anchor import anchor, shown_rows
 from brunt.review.answers import Summary, Verdicts
 from brunt.review.candidates import Candidate
@@ -22,9 +24,8 @@ from brunt.review.crossfile.verdicts import Case, Knowledge, cases
 from brunt.review.fanout import Asker
 from brunt.review.merge import merge
 from brunt.review.units import Unit, halve
-from brunt.text import one_line
+from brunt.text import count, one_line, visible
 
-CROSS_FILE = "cross-file"
 # After the canaries, which have 0. Reviews follow, in the plan's order.
 _VERDICTS, _SEARCH, _REVIEWS = 1, 2, 3
 
@@ -57,11 +58,20 @@ class ModelReview:
                         self._waiting.update(self._reach(units))
                         tasks.start_soon(self._review, tasks, units, _REVIEWS + place, sample)
                 tasks.start_soon(self._summarise)
-                await apply_rules(self._job, self._ledger)
+                await self._apply_rules()
                 self._answered(tasks, self._files)
             self._ledger.finish_stage(CROSS_FILE)
         finally:
             self._vigil.conclude()
+
+    async def _apply_rules(self) -> None:
+        results = await apply_rules(self._job, self._ledger)
+        if failed := [(file.path, each.failed) for file, each in results.items() if each.failed]:
+            path, reason = failed[0]
+            self._ledger.notes.append(
+                f"Only the model reviewed {count(len(failed), 'file')}, as the rules could not. "
+                f"{visible(path)}: {reason}."
+            )
 
     async def _review(
         self, tasks: TaskGroup, units: Sequence[Unit], priority: int, sample: int
@@ -74,8 +84,10 @@ class ModelReview:
             candidate = anchor(claim, shown, self._plan.requests.vectors, sample)
             elsewhere = claim.path != candidate.file.path and claim.path in self._files
             if candidate.approximate and elsewhere:
-                continue  # a guess about a file that it did not see, and that has its own review
-            self._add(candidate)
+                why = f"it names {visible(claim.path)}, which that request did not show"
+                self._ledger.add(replace(candidate, dismissal=why))
+            else:
+                self._add(candidate)
         for unit in outcome.answered:
             self._ledger.cover(unit.file.path, len(unit.focus))
         for unit, reason in outcome.failed:

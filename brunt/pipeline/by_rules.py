@@ -9,9 +9,9 @@ from brunt.canary.check import trial_result
 from brunt.canary.library import load_library
 from brunt.canary.trial import Trial
 from brunt.change.model import ChangedFile
-from brunt.pipeline.job import HOW_TO_GET_A_MODEL, RULES, Job
+from brunt.pipeline.job import HOW_TO_GET_A_MODEL, Job
 from brunt.pipeline.ledger import Ledger
-from brunt.report.model import Canaries
+from brunt.report.model import CROSS_FILE, RULES, Canaries
 from brunt.review.units import build_units
 from brunt.rules import Checked, check, covered_kinds
 
@@ -30,7 +30,7 @@ async def apply_rules(job: Job, ledger: Ledger) -> dict[ChangedFile, Checked]:
 
 async def review_by_rules(job: Job, ledger: Ledger) -> None:
     results = await apply_rules(job, ledger)
-    ledger.skip_stage("cross-file", "it needs a model")
+    ledger.skip_stage(CROSS_FILE, "it needs a model")
     if job.provider_name != RULES:
         if results:
             ledger.stopped = "no model is available, so only the rules ran"

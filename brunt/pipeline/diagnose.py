@@ -12,14 +12,15 @@ from brunt.change.git import Git
 from brunt.change.model import ChangedFile, Row
 from brunt.change.ranges import list_staged, list_working_tree
 from brunt.errors import BruntError
-from brunt.pipeline.job import HOW_TO_GET_A_MODEL, RULES, choose_provider
+from brunt.pipeline.job import HOW_TO_GET_A_MODEL, choose_provider
 from brunt.policy.config import Config
 from brunt.policy.load import load_policy, merge_settings
 from brunt.policy.settings import Settings
-from brunt.providers.base import Provider
+from brunt.providers.base import Provider, ProviderError
 from brunt.providers.choose import available_providers
 from brunt.providers.client import Client, RequestFailed
 from brunt.providers.process import find_program
+from brunt.report.model import RULES
 from brunt.review.answers import Review
 from brunt.review.requests import Requests
 from brunt.review.units import build_units
@@ -91,9 +92,15 @@ def _providers(settings: Settings, env: Mapping[str, str], *, only_chosen: bool)
     for name in dict.fromkeys(filter(None, [chosen, *([] if only_chosen else found)])):
         own = {"provider": name, "model": settings.model if name == chosen else None}
         try:
-            if provider := choose_provider(settings.model_copy(update=own), env)[1]:
+            provider = choose_provider(settings.model_copy(update=own), env)[1]
+        except BruntError as error:
+            # One that no scan would use may lack a model, and is no fault of the set-up.
+            yield Check(name, name != chosen, f"{'' if name == chosen else 'not tested: '}{error}")
+            continue
+        try:
+            if provider:
                 yield Check(name, True, anyio.run(_ask, provider, settings))
-        except (BruntError, RequestFailed) as error:
+        except (BruntError, RequestFailed, ProviderError) as error:
             yield Check(name, False, str(error))
 
 

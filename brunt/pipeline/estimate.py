@@ -4,11 +4,12 @@ from collections import Counter
 from typing import Literal
 
 from brunt.canary.score import ROUND_SIZE
-from brunt.pipeline.job import RULES, Job
+from brunt.pipeline.job import Job
 from brunt.pipeline.ledger import Ledger
 from brunt.pipeline.plan import Plan, make_plan, request_tokens
 from brunt.providers.base import Tokens
 from brunt.providers.budget import Budget, price
+from brunt.report.model import RULES
 from brunt.report.value import Value
 from brunt.rules import skip_reason
 from brunt.text import estimate_tokens
@@ -31,6 +32,7 @@ class Estimate(Value):
     files: tuple[PlannedFile, ...]
     other_files: tuple[str, ...] = ()
     """Files outside the review, of which a few lines go to the cross-file search."""
+    guidelines: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     requests: int = 0
     input_tokens: int = 0
@@ -77,6 +79,7 @@ def estimate(job: Job) -> Estimate:
         files=files,
         notes=(*job.policy.notes, *_cap_warning(job, plan, cost)),
         other_files=tuple(sorted(quoted - tokens.keys())),
+        guidelines=job.policy.guidelines.paths,
         requests=len(sizes),
         input_tokens=used.input,
         output_tokens=used.output,

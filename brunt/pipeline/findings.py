@@ -1,7 +1,7 @@
 """From candidates to what is reported: findings, and those dismissed or suppressed."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 
 from brunt.policy.ignores import find_ignore
 from brunt.policy.load import Policy
@@ -10,7 +10,7 @@ from brunt.review.candidates import Candidate
 from brunt.review.fingerprint import fingerprints
 from brunt.review.merge import merge
 from brunt.text import visible
-from brunt.vectors import rank
+from brunt.vectors import rank, reaches
 
 _LINES_AROUND = 2
 _LONGEST_EXCERPT = 12
@@ -25,7 +25,23 @@ class Sorted:
     notes: list[str] = field(default_factory=list)
 
 
-def sort_out(by_file: Iterable[Sequence[Candidate]], policy: Policy) -> Sorted:
+def sort_out(by_file: Collection[Sequence[Candidate]], policy: Policy) -> Sorted:
+    result = _sort(by_file, policy)
+    # It takes no evidence to call a finding a duplicate, so it cannot share its twin's pardon.
+    pardoned = {(each.path, each.line) for each in result.suppressed}
+    if not any((each.path, each.duplicate_of) in pardoned for each in result.dismissed):
+        return result
+    return _sort(([_revived(each, pardoned) for each in group] for group in by_file), policy)
+
+
+def _revived(candidate: Candidate, pardoned: Collection[tuple[str, int]]) -> Candidate:
+    twin = (candidate.file.path, candidate.duplicate_of)
+    if twin not in pardoned or candidate.duplicate_of == candidate.location.line:
+        return candidate
+    return replace(candidate, dismissal=None, duplicate_of=None)
+
+
+def _sort(by_file: Iterable[Sequence[Candidate]], policy: Policy) -> Sorted:
     result = Sorted()
     live: list[tuple[Candidate, Finding]] = []
     for candidates in by_file:
@@ -33,14 +49,13 @@ def sort_out(by_file: Iterable[Sequence[Candidate]], policy: Policy) -> Sorted:
         live += zip(kept, _findings(kept, policy), strict=True)
         dropped = merge(each for each in candidates if each.dismissal)
         for candidate, finding in zip(dropped, _findings(dropped, policy), strict=True):
-            # A duplicate lives on in its twin, so nothing that would have gated is gone.
-            gates = finding.gates and not candidate.is_duplicate
-            result.dismissed.append(_set_aside(finding, candidate.dismissal or "", gates))
+            reason = candidate.dismissal
+            result.dismissed.append(_set_aside(finding, reason or "", candidate.duplicate_of))
     accepted = policy.baseline.covered([finding for _, finding in live])
     for candidate, finding in live:
         reason = "in the baseline" if finding.fingerprint in accepted else None
         if reason := reason or _ignore_reason(candidate, policy, result.notes):
-            result.suppressed.append(_set_aside(finding, reason, finding.gates))
+            result.suppressed.append(_set_aside(finding, reason))
         else:
             result.findings.append(finding)
     for group in (result.findings, result.dismissed, result.suppressed):
@@ -56,9 +71,9 @@ def _ignore_reason(candidate: Candidate, policy: Policy, notes: list[str]) -> st
     place = f"{visible(file.path)}:{ignore.row.number}"
     if not ignore.reason:
         notes.append(f"The `brunt: ignore` at {place} gives no reason, so it does not apply.")
-    elif not policy.trust.trusts_lines(file.path, ignore.new_lines):
+    elif not policy.trust.trusts_ignore(file.path, ignore):
         notes.append(
-            f"The change itself adds the `brunt: ignore` at {place} or the code under it, "
+            f"The change itself adds the `brunt: ignore` at {place} or edits the code under it, "
             "so it applies only with --trust-change."
         )
     else:
@@ -91,7 +106,7 @@ def _finding(candidate: Candidate, fingerprint: str, policy: Policy) -> Finding:
         symbol=candidate.file.symbol_at(candidate.row),
         source=candidate.source,
         votes=votes,
-        gates=candidate.in_change and agreed and settings.reaches_gate(candidate.severity),
+        gates=candidate.in_change and agreed and reaches(candidate.severity, settings.fail_on),
         confirmed=candidate.confirmed,
         approximate=candidate.approximate,
         on_removed_code=first.mark == "-",
@@ -120,5 +135,8 @@ def _excerpt(candidate: Candidate) -> tuple[CodeLine, ...]:
     return tuple(lines)
 
 
-def _set_aside(finding: Finding, reason: str, would_gate: bool) -> SetAside:
-    return SetAside(**{**dict(finding), "gates": False}, reason=reason, would_gate=would_gate)
+def _set_aside(finding: Finding, reason: str, duplicate_of: int | None = None) -> SetAside:
+    # A duplicate lives on in its twin, so nothing that would have gated is gone.
+    would_gate = finding.gates and duplicate_of is None
+    fields = {**dict(finding), "gates": False}
+    return SetAside(**fields, reason=reason, would_gate=would_gate, duplicate_of=duplicate_of)

@@ -17,10 +17,9 @@ from brunt.policy.load import Policy, load_policy
 from brunt.policy.settings import Settings, nearest
 from brunt.providers.base import Provider, ProviderOptions
 from brunt.providers.choose import PROVIDERS, available_providers, create_provider
+from brunt.report.model import NO_PROVIDER, RULES
 from brunt.text import one_line
 
-RULES = "rules"
-NO_PROVIDER = "none"
 HOW_TO_GET_A_MODEL = (
     "Set ANTHROPIC_API_KEY or OPENAI_API_KEY, install Claude Code, or pass --provider ollama or "
     "--provider local. To accept a scan by rules alone, pass --provider rules."

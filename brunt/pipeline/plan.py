@@ -4,7 +4,8 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from brunt.canary.hosts import risk, unit_addresses_reviewer
+from brunt.canary.hosts import risk
+from brunt.canary.steering import unit_addresses_reviewer
 from brunt.change.model import ChangedFile
 from brunt.pipeline.job import Job
 from brunt.providers.base import Request
@@ -40,7 +41,7 @@ class Plan:
 
 
 def make_plan(job: Job) -> Plan:
-    requests = Requests(job.policy.vectors, job.policy.guidelines)
+    requests = Requests(job.policy.vectors, job.policy.guidelines.text)
     files = [file for file in job.change.files if file.changed]
     live = [file for file in files if file.status != "deleted"]
     size = unit_size(live)

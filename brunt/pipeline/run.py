@@ -12,15 +12,16 @@ from anyio import to_thread
 
 from brunt import __version__
 from brunt.errors import BruntError
-from brunt.pipeline.by_model import CROSS_FILE, ModelReview
+from brunt.pipeline.by_model import ModelReview
 from brunt.pipeline.by_rules import review_by_rules
 from brunt.pipeline.findings import sort_out
 from brunt.pipeline.job import Job
 from brunt.pipeline.ledger import Ledger, Observer
 from brunt.pipeline.plan import make_plan
+from brunt.providers.budget import can_keep_a_cap
 from brunt.providers.cache import AnswerCache, default_cache_path
 from brunt.providers.client import Client
-from brunt.report.model import TURNED_OFF, Report, ScanInfo, Status, Usage
+from brunt.report.model import CROSS_FILE, TURNED_OFF, Report, ScanInfo, Status, Usage
 from brunt.review.checks import builtin_findings
 
 Result = TypeVar("Result")
@@ -62,6 +63,9 @@ async def run_job(
             ledger.fail_stage(CROSS_FILE if client else "review", INTERRUPTED)
         if cache and cache.problem:
             ledger.notes.append(f"The scan went on without its cache: {cache.problem}.")
+        spent = client and client.spend.requests and client.provider.metered
+        if client and spent and not can_keep_a_cap(client.provider):
+            ledger.notes.append("The model has no list price, so no cost cap applied.")
         report = _report(job, ledger, client, started)
         if afterwards and client and not client.stopped and ledger.stopped is None:
             later = await unless_interrupted(partial(afterwards, report, client), interrupt)

@@ -1,7 +1,7 @@
 """The baseline: findings that a team has accepted, in a file to commit."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -9,8 +9,9 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from brunt.change.model import ChangedFile
 from brunt.errors import BruntError
 from brunt.report.model import Finding
+from brunt.report.value import first_problem
 from brunt.review.fingerprint import place_of
-from brunt.text import decode, one_line
+from brunt.text import decode
 
 
 class Accepted(BaseModel):
@@ -70,6 +71,11 @@ class Baseline(BaseModel):
         entries.sort(key=lambda entry: (entry.path, entry.fingerprint))
         return self.model_copy(update={"accepted": tuple(entries)})
 
+    def within(self, paths: Container[str]) -> "Baseline":
+        """Less the entries of files that are not among these."""
+        kept = (entry for entry in self.accepted if not entry.path or entry.path in paths)
+        return self.model_copy(update={"accepted": tuple(kept)})
+
 
 def parse_baseline(data: bytes | None, origin: str) -> Baseline:
     if data is None:
@@ -77,8 +83,7 @@ def parse_baseline(data: bytes | None, origin: str) -> Baseline:
     try:
         return Baseline.model_validate_json(decode(data))
     except ValidationError as error:
-        first = error.errors()[0]
-        cause = one_line(": ".join([*map(str, first["loc"]), first["msg"]]))
+        cause = first_problem(error)
         raise BruntError(
             f"{origin} is not a baseline that this brunt can read ({cause}). It must be UTF-8 "
             "JSON: mend it, pass --no-baseline, or delete it and run `brunt baseline`."

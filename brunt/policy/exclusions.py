@@ -1,4 +1,4 @@
-"""The paths that a repository keeps out of review: ignore patterns and generated files."""
+"""The paths that a repository keeps out of review: ignored, generated and encrypted files."""
 
 import re
 import tempfile
@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from posixpath import basename
 
+from brunt.change.encrypted import encrypted_paths
 from brunt.change.git import Git
 from brunt.change.listing import Listing
 from brunt.change.load import Exclusion
@@ -17,16 +18,13 @@ _ATTRIBUTE = "linguist-generated"
 
 
 def load_exclusion(listing: Listing, trust: Trust, patterns: Sequence[str]) -> Exclusion:
-    generated = _generated_paths(listing, trust)
-    ignored = _ignore_patterns(patterns) if patterns else lambda path: None
-
-    def excluded(path: str) -> str | None:
-        return f"marked {_ATTRIBUTE} in .gitattributes" if path in generated else ignored(path)
-
-    return excluded
+    marked, ignored = _marked_paths(listing, trust), ignore_patterns(patterns)
+    return lambda path: marked.get(path) or ignored(path)
 
 
-def _ignore_patterns(patterns: Sequence[str]) -> Exclusion:
+def ignore_patterns(patterns: Sequence[str]) -> Exclusion:
+    if not patterns:
+        return lambda path: None
     from pathspec import GitIgnoreSpec
 
     try:
@@ -43,14 +41,14 @@ def _ignore_patterns(patterns: Sequence[str]) -> Exclusion:
     return ignored
 
 
-def _generated_paths(listing: Listing, trust: Trust) -> frozenset[str]:
+def _marked_paths(listing: Listing, trust: Trust) -> dict[str, str]:
     """git itself matches the attribute files, in a scratch repository that holds only them."""
     names = [path for path in trust.paths if basename(path) == ".gitattributes"]
     files = trust.read([name for name in names if not leaves_repository(name)])
-    if not any(_ATTRIBUTE.encode() in data for data in files.values()):
-        return frozenset()
-    paths = [path for delta in listing.deltas for path in (delta.path, delta.old_path) if path]
-    asked = "".join(f"{path}\0" for path in paths if not leaves_repository(path))
+    if not any(re.search(rb"linguist-generated|filter=(?!lfs)", data) for data in files.values()):
+        return {}
+    moved = [path for delta in listing.deltas for path in (delta.path, delta.old_path) if path]
+    paths = [path for path in moved if not leaves_repository(path)]
     with tempfile.TemporaryDirectory(prefix="brunt-") as scratch:
         git = Git.isolated(Path(scratch), listing.base.git.env)
         git.run("init", "-q", "--template=")
@@ -58,7 +56,9 @@ def _generated_paths(listing: Listing, trust: Trust) -> frozenset[str]:
             if ".git" not in name.lower().split("/"):
                 Path(scratch, name).parent.mkdir(parents=True, exist_ok=True)
                 Path(scratch, name).write_bytes(data)
-        answer = git.run("check-attr", "-z", "--stdin", _ATTRIBUTE, stdin=asked.encode())
-    fields = answer.decode().split("\0")
-    values = zip(fields[0::3], fields[2::3], strict=False)
-    return frozenset(path for path, value in values if value in ("set", "true"))
+        values = git.attribute(_ATTRIBUTE, paths)
+        encrypted = encrypted_paths(git, paths)
+    generated = [path for path, value in values.items() if value in ("set", "true")]
+    return dict.fromkeys(generated, f"marked {_ATTRIBUTE} in .gitattributes") | dict.fromkeys(
+        encrypted, "encrypted in git, withheld"
+    )

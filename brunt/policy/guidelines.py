@@ -1,25 +1,40 @@
 """The repository's own notes for reviewers, within a token bound."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 from brunt.change.filetypes import is_credential_file
-from brunt.change.gate import clear
+from brunt.change.gate import Gate
 from brunt.change.model import ChangedFile, unchanged_file
+from brunt.policy.exclusions import ignore_patterns
+from brunt.policy.settings import Settings
 from brunt.text import decode, estimate_tokens
 
 MAX_TOKENS = 1500
 
 
-def load_guidelines(files: Mapping[str, bytes], env: Mapping[str, str]) -> tuple[str, list[str]]:
-    """The text for the prompt, earlier files first, and notes on what was left out."""
+@dataclass(frozen=True)
+class Guidelines:
+    text: str = ""
+    paths: tuple[str, ...] = ()  # the files that it quotes
+    notes: tuple[str, ...] = ()  # on what was left out
+
+
+def load_guidelines(
+    files: Mapping[str, bytes], settings: Settings, env: Mapping[str, str]
+) -> Guidelines:
+    """Earlier files come first. An ignored one is sent only if the settings name it."""
+    ignored = ignore_patterns(() if "guidelines" in settings.model_fields_set else settings.ignore)
     distinct: dict[bytes, ChangedFile] = {}
-    for path, data in files.items():
-        if not is_credential_file(path):
-            distinct.setdefault(data, unchanged_file(path, decode(data)))
-    lines: list[str] = []
     notes = []
+    for path, data in files.items():
+        if reason := ignored(path):
+            notes.append(f"{path} is {reason}. To send it as guidelines, list it in `guidelines`.")
+        elif not is_credential_file(path):
+            distinct.setdefault(data, unchanged_file(path, decode(data)))
+    lines: list[tuple[str, str]] = []
     room = MAX_TOKENS
-    for cleared in clear(list(distinct.values()), env):
+    for cleared in Gate(env).clear(list(distinct.values())):
         for row in cleared.file.rows:
             room -= estimate_tokens(row.text) + 1
             if room < 0:
@@ -29,5 +44,6 @@ def load_guidelines(files: Mapping[str, bytes], env: Mapping[str, str]) -> tuple
                 )
                 break
             if row.text.strip():
-                lines.append(row.text)
-    return "\n".join(lines), notes
+                lines.append((cleared.file.path, row.text))
+    paths = tuple(dict.fromkeys(path for path, _ in lines))
+    return Guidelines("\n".join(text for _, text in lines), paths, tuple(notes))

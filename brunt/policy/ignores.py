@@ -16,6 +16,7 @@ class Ignore:
     row: Row
     reason: str
     new_lines: tuple[str, ...]  # what the change adds of the comment and the code under it
+    lost_code: bool  # the change removes code that the comment stood over
 
 
 def find_ignore(file: ChangedFile, first: int, last: int) -> Ignore | None:
@@ -26,18 +27,22 @@ def find_ignore(file: ChangedFile, first: int, last: int) -> Ignore | None:
         found = _COMMENT.search(row.text) if index >= 0 and row.mark != "-" else None
         if not found or (index == above and row.text[: found.start()].strip()):
             continue
-        covered = sorted({index, *range(first, last + 1)})
-        added = [at for at in covered if file.rows[at].mark == "+" and not _only_moved(file, at)]
-        return Ignore(row, found[1].strip(), tuple(file.rows[at].text for at in added))
+        covered = range(min(index, first), last + 1)
+        edits = [file.rows[at] for at in covered if _is_an_edit(file, at)]
+        added = tuple(each.text for each in edits if each.mark == "+")
+        return Ignore(row, found[1].strip(), added, lost_code=len(added) < len(edits))
     return None
 
 
-def _only_moved(file: ChangedFile, index: int) -> bool:
-    """Within its function: elsewhere the same words can mean other code. Masks prove nothing."""
-    code, symbol = file.rows[index].text.strip(), file.symbol_at(index)
-    return PLACEHOLDER not in code and any(
-        file.rows[at].mark == "-"
-        and file.rows[at].text.strip() == code
-        and file.symbol_at(at) == symbol
+def _is_an_edit(file: ChangedFile, index: int) -> bool:
+    """A move within one function is none: elsewhere the same words can mean other code."""
+    mark, _, text = file.rows[index]
+    if mark == " ":
+        return False
+    # Masked lines all look alike.
+    return PLACEHOLDER in text or not any(
+        file.rows[at].mark != mark
+        and file.rows[at].text.strip() == text.strip()
+        and file.symbol_at(at) == file.symbol_at(index)
         for at in file.changed
     )

@@ -2,12 +2,12 @@
 
 import posixpath
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from brunt.canary.library import Library, load_library
-from brunt.change.gate import clear
+from brunt.change.gate import Gate
 from brunt.change.listing import Listing
 from brunt.change.load import Exclusion
 from brunt.change.model import unchanged_file
@@ -15,11 +15,11 @@ from brunt.errors import BruntError
 from brunt.policy.baseline import Baseline, parse_baseline
 from brunt.policy.config import CONFIG_FILES, Config, leaves_repository, parse_config
 from brunt.policy.exclusions import load_exclusion
-from brunt.policy.guidelines import load_guidelines
+from brunt.policy.guidelines import Guidelines, load_guidelines
 from brunt.policy.settings import Settings, select_vectors, validate
 from brunt.policy.trust import Trust
 from brunt.text import decode, visible
-from brunt.vectors import Vector
+from brunt.vectors import Vector, builtin_vectors
 
 CANARY_FOLDER = ".brunt-canaries/"
 _VARIABLES = {"provider": "BRUNT_PROVIDER", "model": "BRUNT_MODEL"}
@@ -29,7 +29,7 @@ _VARIABLES = {"provider": "BRUNT_PROVIDER", "model": "BRUNT_MODEL"}
 class Policy:
     settings: Settings
     vectors: tuple[Vector, ...]
-    guidelines: str
+    guidelines: Guidelines
     baseline: Baseline
     canaries: Library
     excluded: Exclusion
@@ -65,7 +65,8 @@ def load_policy(
     config = load_config(trust, config_file and folder / config_file)
     settings = merge_settings(config, overrides, env)
     found = trust.read(settings.guidelines)
-    guidelines, cuts = load_guidelines(found, env)
+    guidelines, gate = load_guidelines(found, settings, env), Gate(env)
+    vectors = select_vectors(settings.vectors, config.custom_vectors)
     canary_files = [
         path
         for path in trust.paths
@@ -74,13 +75,13 @@ def load_policy(
     named_baseline = folder / settings.baseline_path if overrides.get("baseline_path") else None
     return Policy(
         settings=settings,
-        vectors=select_vectors(settings.vectors, config.custom_vectors),
+        vectors=tuple(_cleared(vector, gate) for vector in vectors),
         guidelines=guidelines,
         baseline=_load_baseline(trust, settings, named_baseline),
-        canaries=_load_canaries(trust.read(canary_files), config, env),
+        canaries=_load_canaries(trust.read(canary_files), config, gate),
         excluded=load_exclusion(listing, trust, settings.ignore),
         trust=trust,
-        notes=(*trust.notes, *cuts, *_unread_guidelines(settings, found, trust)),
+        notes=(*trust.notes, *guidelines.notes, *_unread_guidelines(settings, found, trust)),
     )
 
 
@@ -124,8 +125,15 @@ def _unread_guidelines(settings: Settings, found: Collection[str], trust: Trust)
     ]
 
 
-def _load_canaries(files: Mapping[str, bytes], config: Config, env: Mapping[str, str]) -> Library:
-    cleared = clear([unchanged_file(path, decode(data)) for path, data in files.items()], env)
+def _cleared(vector: Vector, gate: Gate) -> Vector:
+    if vector in builtin_vectors().values():
+        return vector
+    description, prompt = map(gate.clear_text, (vector.description, vector.prompt))
+    return replace(vector, description=description, prompt=prompt)
+
+
+def _load_canaries(files: Mapping[str, bytes], config: Config, gate: Gate) -> Library:
+    cleared = gate.clear([unchanged_file(path, decode(data)) for path, data in files.items()])
     known = [vector.name for vector in select_vectors((), config.custom_vectors)]
     return load_library({each.file.path: each.file.head_text for each in cleared}, known)
 

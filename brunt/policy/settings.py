@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from brunt.errors import BruntError
-from brunt.text import one_line
-from brunt.vectors import Severity, Vector, builtin_vectors, rank
+from brunt.text import lowered, one_line
+from brunt.vectors import Severity, Vector, builtin_vectors
 
 BASELINE_FILE = ".brunt-baseline.json"
 NOTES_FILE = ".brunt-notes.md"
@@ -16,10 +16,6 @@ NOTES_FILE = ".brunt-notes.md"
 
 def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
-
-
-def _lowered(value: Any) -> Any:
-    return value.strip().lower() if isinstance(value, str) else value
 
 
 def _not_yes_or_no(value: Any) -> Any:
@@ -31,7 +27,7 @@ def _not_yes_or_no(value: Any) -> Any:
 Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 Count = Annotated[int, BeforeValidator(_not_yes_or_no)]
 Amount = Annotated[float, BeforeValidator(_not_yes_or_no), Field(allow_inf_nan=False)]
-Lowered = BeforeValidator(_lowered)
+Lowered = BeforeValidator(lowered)
 
 
 class Strict(BaseModel):
@@ -70,9 +66,6 @@ class Settings(Strict):
     @property
     def votes_needed(self) -> int:
         return self.min_votes or self.runs // 2 + 1
-
-    def reaches_gate(self, severity: Severity) -> bool:
-        return self.fail_on != "never" and rank(severity) >= rank(self.fail_on)
 
 
 Shape = TypeVar("Shape", bound=BaseModel)

@@ -10,6 +10,7 @@ from brunt.change.listing import Listing, head_overlay
 from brunt.change.snapshot import Snapshot
 from brunt.errors import BruntError
 from brunt.files import read_file
+from brunt.policy.ignores import Ignore
 from brunt.text import decode, split_lines, visible
 
 
@@ -82,14 +83,14 @@ class Trust:
     def is_link(self, path: str) -> bool:
         return path in self._base.files and not self._base.files[path].is_regular
 
-    def trusts_lines(self, path: str, added: Sequence[str]) -> bool:
-        """Whether lines that the change adds may speak as policy: some must be the user's own."""
-        if self._whole or not added:
+    def trusts_ignore(self, path: str, ignore: Ignore) -> bool:
+        """If the change edits the comment or its code, some new line must be the user's own."""
+        if self._whole or not (ignore.new_lines or ignore.lost_code):
             return True
         if not self._is_own(path):
             return False
         committed = dict(self._committed.read([path], MAX_FILE_BYTES)).get(path, b"")
-        return not set(added) <= set(split_lines(decode(committed)))
+        return not set(ignore.new_lines) <= set(split_lines(decode(committed)))
 
     def _trusts_file(self, path: str) -> bool:
         return self._whole or (self._is_own(path) and path not in self._changed_by_commits)

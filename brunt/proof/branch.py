@@ -61,7 +61,7 @@ def find_destination(project: Project) -> Destination:
 
 def propose(project: Project, destination: Destination, cases: Sequence[Case]) -> str:
     """A commit for each patch, on a new branch. Gives the pull request's URL."""
-    git = _with_identity(_with_settings(project.git))
+    git = _with_identity(project.git.with_settings(_SETTINGS))
     commit = _commits(git, project, destination.commit, cases)
     branch = f"brunt/fix-{commit[:10]}"
     git.run("update-ref", f"refs/heads/{branch}", commit)
@@ -101,14 +101,6 @@ def _commits(git: Git, project: Project, parent: str, cases: Sequence[Case]) -> 
             tree = git.line("write-tree")
             parent = git.run("commit-tree", tree, "-p", parent, "-m", message).decode().strip()
     return parent
-
-
-def _with_settings(git: Git) -> Git:
-    first = int(git.env.get("GIT_CONFIG_COUNT") or 0)
-    variables = {"GIT_CONFIG_COUNT": str(first + len(_SETTINGS))}
-    for number, (key, value) in enumerate(_SETTINGS.items(), first):
-        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
-    return git.with_variables(**variables)
 
 
 def _with_identity(git: Git) -> Git:

@@ -90,7 +90,7 @@ class Series:
         self._latest: Outcome | None = None
 
     async def already_fixes(self, trial: Trial) -> bool:
-        if not self._fixed or await trial.first_not_passing(self._files, self._files):
+        if not self._fixed or await trial.first_not_passing(*[self._files] * 3):
             return False
         self._fixed.append(trial)
         return True

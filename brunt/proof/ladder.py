@@ -43,9 +43,11 @@ async def climb(trial: Trial) -> Rung:
     if fault := _wrong_cause(trial, first):
         return _stop(trial, NOT_HOLLOW, f"the test {{}} on the head, but {fault}", first)
     again = await trial.run(subject.disguised(head, subject.project.base))
-    if wired.passes or not again.fails:
+    if not (wired.passes or wired.fails):  # it must fail in three runs, and that one told nothing
+        wired = await trial.run(head)
+    if not (wired.fails and again.fails):
         why = "the test is flaky, or reads the source: it fails on the head, then {}"
-        return _stop(trial, NOT_HOLLOW, why, wired if wired.passes else again)
+        return _stop(trial, NOT_HOLLOW, why, again if wired.fails else wired)
     return await _try_base(trial, first)
 
 
@@ -65,10 +67,11 @@ async def _try_base(trial: Trial, on_head: Outcome) -> Rung:
         why = "the test fails on the head, but on the base too it {}"
         return _stop(trial, FAILS_ON_HEAD, why, on_base)
     wired = await trial.run(subject.wired_base(trial.rig.places.tripwire))
-    other = wired if wired.fails else None
-    if other := other or await trial.first_not_passing(
-        subject.disguised(project.base, project.head)
-    ):
+    more = [
+        subject.disguised(project.base, project.head),
+        *([] if wired.passes else [project.base]),
+    ]
+    if other := wired if wired.fails else await trial.first_not_passing(*more):
         why = "the test is flaky, or reads the source: it passes on the base, then {}"
         return _stop(trial, FAILS_ON_HEAD, why, other)
     if function and subject.can_trip and wired.passes and not wired.tripped:

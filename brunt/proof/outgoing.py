@@ -3,7 +3,6 @@
 import posixpath
 from collections.abc import Sequence
 
-from brunt.change.gate import clear
 from brunt.change.limits import MAX_FILE_BYTES
 from brunt.change.model import ChangedFile, unchanged_file
 from brunt.proof.copy import Files
@@ -14,13 +13,13 @@ _SEARCHED = 60_000  # characters, at each end of an output
 _SHOWN = 3_000
 _MOST_NAMED_FILES = 30
 _SHORTEST_TELLING_LINE = 10
-_WITHHELD = "[withheld: it may quote a file that the settings exclude]"
+_WITHHELD = "[withheld: it may quote a file that is never sent]"
 
 
 def cleared_files(project: Project, files: Files, paths: Sequence[str]) -> list[ChangedFile]:
     found = project.read_all(files, filter(project.may_send, paths), MAX_FILE_BYTES)
     plain = [unchanged_file(path, decode(data)) for path, data in found]
-    return [each.file for each in clear(plain, project.env)]
+    return [each.file for each in project.change.gate.clear(plain)]
 
 
 def cleared_output(project: Project, paths: Sequence[str], test: str, *texts: str) -> list[str]:
@@ -37,8 +36,8 @@ def cleared_output(project: Project, paths: Sequence[str], test: str, *texts: st
         )
     ]
     printed = [unchanged_file("output.txt", text) for text in texts]
-    masked = clear([*printed, *sources], project.env)[: len(texts)]
-    excluded = [path for path in {*project.head, *project.base} if project.change.excluded(path)]
+    masked = project.change.gate.clear([*printed, *sources])[: len(texts)]
+    excluded = project.private_paths
     if any(posixpath.basename(path) in test for path in excluded):
         return [_WITHHELD] * len(texts)
     quoted = _quoted_lines(project, excluded, together)

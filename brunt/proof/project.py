@@ -25,7 +25,7 @@ from brunt.proof.folders import inside, is_plain
 from brunt.text import decode
 
 _TEST_FILE = re.compile(
-    r"(^|/)(tests?|__tests__|__mocks__|spec|testdata|benches)/"
+    r"(^|/)(tests?|__tests__|__mocks__|specs?|e2e|testdata|benches)/"
     r"|(^|/)(test[-_][^/]*|[^/]*[-_.](test|spec)|tests?|conftest)\.\w+$"
     r"|(^|/)(jest|vitest)\.[^/]*$"
 )
@@ -80,6 +80,19 @@ class Project:
             and not self.change.excluded(path)
             and not filetypes.skip_reason(path)
         )
+
+    @cached_property
+    def private_paths(self) -> list[str]:
+        """Files that tests may read, and whose text must not come back in their output."""
+        deltas = self.change.listing.deltas
+        untracked = {d.path for d in deltas if d.untracked and not filetypes.is_source(d.path)}
+        return [
+            path
+            for path in {*self.head, *self.base}
+            if path in untracked
+            or self.change.excluded(path)
+            or filetypes.skip_reason(path) == filetypes.DATA
+        ]
 
     def folder_with(self, path: str, *names: str) -> str | None:
         """The nearest folder above `path` that holds one of these files. "" is the root."""

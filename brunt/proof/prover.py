@@ -99,7 +99,7 @@ class Prover:
             lead = f"{case.proof.reason}; then" if case.proof.level > LOADS else "no trial"
             case.note(reason=f"{lead}: {error}")
         else:
-            case.note(attempted=True)
+            case.note(attempted=case.proof.test is not None)
         self._on_step(case)
 
     async def _write(self, case: Case, subject: Subject) -> None:

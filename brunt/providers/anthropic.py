@@ -7,15 +7,10 @@ from typing import TYPE_CHECKING, Any
 from brunt.errors import BruntError
 from brunt.providers.base import Bill, Fault, ProviderError, ProviderOptions, Reply, Request, Tokens
 from brunt.providers.endpoint import Endpoint, read_key, split_url
-from brunt.providers.failures import Failure, dig
-from brunt.providers.http import (
-    SCHEMA,
-    HttpProvider,
-    load_json,
-    model_name,
-    system_with_schema,
-    token_count,
-)
+from brunt.providers.failures import Failure
+from brunt.providers.http import SCHEMA, HttpProvider
+from brunt.providers.parsing import system_with_schema
+from brunt.providers.reading import dig, load_json, model_name, token_count
 from brunt.text import split_lines
 
 if TYPE_CHECKING:

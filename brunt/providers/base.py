@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, ClassVar
 
+from brunt.text import one_line
+
 
 @dataclass(frozen=True)
 class Request:
@@ -102,6 +104,21 @@ class Provider(ABC):
     @abstractmethod
     async def complete(self, request: Request) -> Reply:
         """One attempt. Raises ProviderError; leaves nothing running when it is cancelled."""
+
+    def quote(self, words: str) -> str:
+        """Its words for a message: one line, with no credential."""
+        return one_line(words)
+
+    def cut_off(self, bill: Bill | None) -> ProviderError:
+        why = (
+            f"the answer was cut off at the model's context or at {self.options.max_tokens:,} "
+            "tokens; raise --max-tokens"
+        )
+        return ProviderError(Fault.CUT_OFF, why, bill=bill)
+
+    def refused(self, words: str, bill: Bill | None) -> ProviderError:
+        why = f"the model refused to answer ({self.quote(words)}); try another --model"
+        return ProviderError(Fault.REFUSED, why, bill=bill)
 
     async def describe(self) -> dict[str, str]:
         """Facts about the setup, such as a program's version. Needs no `open`, asks no model."""

@@ -40,12 +40,20 @@ def _price(provider: Provider, model: str | None, tokens: Tokens) -> float | Non
     return None
 
 
+def default_cap(provider: Provider | None) -> float:
+    return DEFAULT_CAP_USD if provider and provider.metered else math.inf
+
+
+def can_keep_a_cap(provider: Provider) -> bool:
+    return provider.name in _DEAREST_MODEL or price(provider, Tokens()) is not None
+
+
 class Budget:
     """Holds each attempt's worst case against the cap, until its bill says what it used."""
 
     def __init__(self, provider: Provider, max_cost: float | None) -> None:
         self._provider = provider
-        self.cap = DEFAULT_CAP_USD if provider.metered else math.inf
+        self.cap = default_cap(provider)
         self._other_model = _DEAREST_MODEL.get(provider.name)  # where provider.model has no price
         self._committed = 0.0  # spent or reserved
         self.unbilled_usd = 0.0  # the part of that for attempts whose bill never came
@@ -55,7 +63,7 @@ class Budget:
         self.models: set[str] = set()
         if max_cost is not None:
             self.cap = max_cost
-            if max_cost < math.inf and self._price(Tokens()) is None:
+            if max_cost < math.inf and not can_keep_a_cap(provider):
                 what = f"model {provider.model!r}" if provider.model else "an unnamed model"
                 raise BruntError(
                     f"--max-cost cannot be kept: the price of {what} on {provider.name} is not "

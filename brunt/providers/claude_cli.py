@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from brunt.providers.base import Bill, Fault, ProviderError, Reply, Request, Tokens
-from brunt.providers.coding_cli import Call, CodingCli, scratch_folder, write_text
-from brunt.providers.failures import dig
-from brunt.providers.http import load_json, token_count
+from brunt.providers.coding_cli import Call, CodingCli, call_folder, write_text
 from brunt.providers.process import Finished
+from brunt.providers.reading import dig, load_json, token_count
 from brunt.text import one_line
 
 # The user's own settings may hold their gateway or key helper; safe mode turns off their hooks.
@@ -75,8 +74,7 @@ class ClaudeCliProvider(CodingCli):
         if result.get("api_error") == "no_credential":
             return self.not_logged_in(words)
         if result.get("api_error") == "max_output_tokens":
-            why = f"the answer was cut off at {self.options.max_tokens:,} tokens"
-            return ProviderError(Fault.CUT_OFF, f"{why}; raise --max-tokens", bill=bill)
+            return self.cut_off(bill)
         if result.get("subtype") == "error_max_structured_output_retries":
             why = "the model's answers did not fit the schema"
             return ProviderError(Fault.MALFORMED, why, bill=bill)
@@ -88,7 +86,7 @@ class ClaudeCliProvider(CodingCli):
 
     async def describe(self) -> dict[str, str]:
         facts = await super().describe()
-        with scratch_folder() as scratch:
+        with call_folder() as scratch:
             done = await self.run(Call([*_SETTINGS, "auth", "status"], _VARIABLES), scratch)
         status = load_json(done.stdout)
         if not (method := dig(status, str, "authMethod")):

@@ -6,9 +6,8 @@ from pathlib import Path
 
 from brunt.providers.base import Bill, Fault, ProviderError, Reply, Request, Tokens
 from brunt.providers.coding_cli import Call, CodingCli, write_text
-from brunt.providers.failures import dig
-from brunt.providers.http import load_json, token_count
 from brunt.providers.process import Finished
+from brunt.providers.reading import dig, load_json, token_count
 from brunt.text import split_lines
 
 _FLAGS = [

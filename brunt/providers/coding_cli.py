@@ -70,12 +70,12 @@ class CodingCli(Provider):
         return self._destination
 
     async def complete(self, request: Request) -> Reply:
-        with scratch_folder() as scratch:
+        with call_folder() as scratch:
             done = await self.run(self.prepare(request, scratch), scratch, request.prompt)
         return self.read(done)
 
     async def describe(self) -> dict[str, str]:
-        with scratch_folder() as scratch:
+        with call_folder() as scratch:
             done = await self.run(Call(["--version"], {}), scratch)
         if done.status != 0:
             raise self.crash(done)
@@ -116,16 +116,12 @@ class CodingCli(Provider):
         why = f"{self.program} has no login ({self.quote(words)}); {remedy}"
         return ProviderError(Fault.FATAL, why)
 
-    def refused(self, words: str, bill: Bill | None) -> ProviderError:
-        why = f"the model refused to answer ({self.quote(words)}); try another --model"
-        return ProviderError(Fault.REFUSED, why, bill=bill)
-
     def quote(self, words: str) -> str:
         return one_line(without_secrets(words, self.options.env))
 
 
 @contextmanager
-def scratch_folder() -> Iterator[Path]:
+def call_folder() -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="brunt-", ignore_cleanup_errors=True) as name:
         Path(name, "empty").mkdir()
         yield Path(name)

@@ -51,7 +51,8 @@ class CommandProvider(Provider):
 
     async def complete(self, request: Request) -> Reply:
         asked = {"system": request.system, "prompt": request.prompt, "schema": dict(request.schema)}
-        done = await run_program(self._command, env=self.options.env, stdin=json.dumps(asked))
+        env = {**self.options.env, **({"BRUNT_MODEL": self.model} if self.model else {})}
+        done = await run_program(self._command, env=env, stdin=json.dumps(asked))
         if done.status != 0:
             program = Path(self._command[0]).name
             raise ProviderError(Fault.TRANSIENT, done.failure(program, self.options.env))

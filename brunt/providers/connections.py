@@ -1,8 +1,10 @@
 """HTTP connections through the user's proxy and CAs. Importing this module imports httpx."""
 
 import ssl
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import httpx
 
@@ -33,19 +35,9 @@ class Connections:
         self._endpoint = endpoint
         self._most_bytes = most_bytes
         self._all: list[httpx.AsyncClient] = []
-        # Loading certificates takes a while, and plain HTTP needs none.
-        uses_tls = any(url.startswith("https:") for url in (endpoint.url, endpoint.proxy or ""))
-        self._tls = (
-            trusted_certificates(env) if uses_tls else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        )
-        try:
+        self._route = route(endpoint, env)
+        with usable_proxy():
             self._idle = [self._new_client()]
-        except (ValueError, ImportError, httpx.InvalidURL):
-            raise ProviderError(
-                Fault.FATAL,
-                "the proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY cannot be used; give it as "
-                "http://host:port (a SOCKS proxy needs `pip install socksio`)",
-            ) from None
 
     async def post(self, body: bytes) -> Response:
         client = self._idle.pop() if self._idle else self._new_client()
@@ -68,18 +60,14 @@ class Connections:
             await client.aclose()
 
     def _new_client(self) -> httpx.AsyncClient:
-        proxy = self._endpoint.proxy
-        proxy_tls = self._tls if proxy and proxy.startswith("https:") else None
         client = httpx.AsyncClient(
             headers={
                 "content-type": "application/json",
                 "user-agent": f"brunt/{__version__}",
                 **self._endpoint.headers,
             },
-            proxy=httpx.Proxy(proxy, ssl_context=proxy_tls) if proxy else None,
-            verify=self._tls,
             timeout=httpx.Timeout(None, connect=CONNECT_TIMEOUT),
-            trust_env=False,
+            **self._route,
         )
         self._all.append(client)
         return client
@@ -106,7 +94,31 @@ class Connections:
         return ProviderError(Fault.TRANSIENT, why, bill=Bill())
 
 
-def trusted_certificates(env: Mapping[str, str]) -> ssl.SSLContext:
+def route(endpoint: Endpoint, env: Mapping[str, str]) -> dict[str, Any]:
+    """The arguments with which an httpx client goes through the user's proxy and CAs."""
+    proxy = endpoint.proxy or ""
+    # Loading certificates takes a while, and plain HTTP needs none.
+    uses_tls = any(url.startswith("https:") for url in (endpoint.url, proxy))
+    tls = _trusted_certificates(env) if uses_tls else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    proxy_tls = tls if proxy.startswith("https:") else None
+    with usable_proxy():
+        through = httpx.Proxy(proxy, ssl_context=proxy_tls) if proxy else None
+    return {"proxy": through, "verify": tls, "trust_env": False}
+
+
+@contextmanager
+def usable_proxy() -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, ImportError, httpx.InvalidURL):
+        raise ProviderError(
+            Fault.FATAL,
+            "the proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY cannot be used; give it as "
+            "http://host:port (a SOCKS proxy needs `pip install socksio`)",
+        ) from None
+
+
+def _trusted_certificates(env: Mapping[str, str]) -> ssl.SSLContext:
     variable = next((name for name in _CA_FILE_VARIABLES if env.get(name)), None)
     file, folder = env[variable] if variable else None, env.get("SSL_CERT_DIR") or None
     if not (file or folder):

@@ -36,6 +36,10 @@ def split_url(url: str, variable: str, schemes: tuple[str, ...] = ("http", "http
     raise BruntError(f"{variable} is not a valid URL; give it as http(s)://host[:port][/path]")
 
 
+def is_this_machine(url: SplitResult) -> bool:
+    return url.hostname in ("localhost", "127.0.0.1", "::1", "0.0.0.0")
+
+
 class Endpoint:
     def __init__(
         self,
@@ -73,7 +77,9 @@ class Endpoint:
             return None
         variable = f"{self._base.scheme.upper()}_PROXY (or ALL_PROXY)"
         proxy = proxy if "://" in proxy else f"http://{proxy}"
-        return split_url(proxy, variable, ("http", "https", "socks5", "socks5h")).geturl()
+        url = split_url(proxy, variable, ("http", "https", "socks5", "socks5h"))
+        # Code that is meant for this machine must not leave it.
+        return None if is_this_machine(self._base) and not is_this_machine(url) else url.geturl()
 
     def scrub(self, text: str) -> str:
         """The text without any credential that is long enough to be unmistakable."""

@@ -6,11 +6,10 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from brunt.providers.base import Fault
-
-T = TypeVar("T")
+from brunt.providers.reading import dig
 
 LARGER_CONTEXT = "use a model with a larger context"
 
@@ -38,16 +37,6 @@ _TOO_LONG = re.compile(
 )
 _ANSWER_LIMIT = re.compile(r"max_(completion_)?tokens.{0,60}(too large|>|at most|less than|range)")
 _FILTERED = re.compile(r"content_filter|moderation|flagged")
-
-
-def dig(value: Any, kind: type[T], *path: str | int) -> T:
-    """What stands at `path` in a server's JSON, or an empty `kind` if it is anything else."""
-    try:
-        for step in path:
-            value = value[step]
-    except (LookupError, TypeError):
-        return kind()
-    return value if type(value) is kind else kind()
 
 
 @dataclass(frozen=True)

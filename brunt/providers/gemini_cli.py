@@ -9,10 +9,10 @@ from pydantic_core import from_json
 
 from brunt.providers.base import Bill, Fault, ProviderError, Reply, Request, Tokens
 from brunt.providers.coding_cli import Call, CodingCli, write_text
-from brunt.providers.failures import dig
 from brunt.providers.gemini_home import login_kind, make_home
-from brunt.providers.http import load_json, system_with_schema, token_count
+from brunt.providers.parsing import system_with_schema
 from brunt.providers.process import Finished
+from brunt.providers.reading import dig, load_json, token_count
 from brunt.text import one_line
 
 _FLAGS = ["--output-format=json", "--extensions=none", "--allowed-mcp-server-names=none"]
@@ -62,8 +62,7 @@ class GeminiCliProvider(CodingCli):
             raise self.crash(done)
         text = dig(result, str, "response")
         if _stops_short(text):  # the CLI itself reports success
-            why = f"the answer was cut off at {self.options.max_tokens:,} tokens"
-            raise ProviderError(Fault.CUT_OFF, f"{why}; raise --max-tokens", bill=bill)
+            raise self.cut_off(bill)
         return Reply(text, bill or Bill())
 
     def _api_error(self, code: int, words: str, trace: str) -> ProviderError:

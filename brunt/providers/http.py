@@ -18,9 +18,9 @@ from brunt.providers.base import (
     Request,
 )
 from brunt.providers.endpoint import Endpoint
-from brunt.providers.failures import LARGER_CONTEXT, Failure, dig, judge, read_failure
-from brunt.providers.parsing import schema_instruction
-from brunt.text import estimate_tokens, one_line
+from brunt.providers.failures import LARGER_CONTEXT, Failure, judge, read_failure
+from brunt.providers.reading import dig, load_json
+from brunt.text import estimate_tokens
 
 if TYPE_CHECKING:
     from brunt.providers.connections import Connections, Response
@@ -91,7 +91,7 @@ class HttpProvider(Provider):
             if feature is None or feature in lacking:
                 remedy = remedy.replace(LARGER_CONTEXT, self.context_remedy)
                 remedy = remedy.format(key=self.key_variable, url=self.endpoint.variable)
-                words = self.endpoint.quote(failure.message) or "no message"
+                words = self.quote(failure.message) or "no message"
                 what = (
                     f"HTTP {response.status}" if response.status != 200 else "HTTP 200, no answer"
                 )
@@ -107,46 +107,17 @@ class HttpProvider(Provider):
     @abstractmethod
     def bill(self, body: Mapping[str, Any]) -> Bill: ...
 
-    def cut_off(self, bill: Bill) -> ProviderError:
-        why = (
-            f"the answer was cut off at the model's context or at {self.options.max_tokens:,} "
-            "tokens; raise --max-tokens"
-        )
-        return ProviderError(Fault.CUT_OFF, why, bill=bill)
-
-    def refused(self, reason: str, bill: Bill) -> ProviderError:
-        why = f"the model refused to answer ({self.endpoint.quote(reason)}); try another --model"
-        return ProviderError(Fault.REFUSED, why, bill=bill)
+    def quote(self, words: str) -> str:
+        return self.endpoint.quote(words)
 
     def unfinished(self, reason: str, bill: Bill) -> ProviderError:
-        why = f"the model's answer did not finish (stop reason: {self.endpoint.quote(reason)})"
+        why = f"the model's answer did not finish (stop reason: {self.quote(reason)})"
         return ProviderError(Fault.MALFORMED, why, bill=bill)
 
     def not_an_answer(self, body: Mapping[str, Any]) -> ProviderError:
-        words = self.endpoint.quote(json.dumps(body))
+        words = self.quote(json.dumps(body))
         why = f"{self.destination} sent no whole answer ({words}); check {self.endpoint.variable}"
         return ProviderError(Fault.TRANSIENT, why, bill=self.bill(body))
-
-
-def load_json(text: str) -> Any:
-    """None for what is not JSON, such as a proxy's error page."""
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return None
-
-
-def token_count(body: Mapping[str, Any], *path: str) -> int:
-    number = dig(body, int, *path)
-    return number if 0 <= number < 10**12 else 0
-
-
-def model_name(body: Mapping[str, Any]) -> str | None:
-    return one_line(dig(body, str, "model"), 100) or None
-
-
-def system_with_schema(request: Request) -> str:
-    return f"{request.system}\n\n{schema_instruction(request)}"
 
 
 def check_prompt_was_read(request: Request, bill: Bill, remedy: str) -> None:

@@ -23,16 +23,17 @@ from brunt.providers.base import (
     Reply,
     Request,
 )
-from brunt.providers.failures import Failure, dig
-from brunt.providers.http import load_json, system_with_schema
+from brunt.providers.failures import Failure
 from brunt.providers.openai import OpenAIProvider
+from brunt.providers.parsing import system_with_schema
 from brunt.providers.process import end_program, start_program
-from brunt.text import decode, one_line
+from brunt.providers.reading import dig, load_json
+from brunt.text import count, decode, one_line
 
 DEFAULT_MODEL = "unsloth/Qwen3.5-4B-GGUF:Q4_K_M"
-MOST_CHARACTERS = 400  # in any string of an answer
+MOST_CHARACTERS = 400  # in a string of prose
 TOKENS_PER_ITEM = 1024  # room for a finding whose strings are all that long
-MOST_ITEMS = ProviderOptions.max_tokens // TOKENS_PER_ITEM
+_CODE = ("code", "search", "replace", "replacement")  # cut short, it would be wrong code
 
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*(:[\w.-]+)?")
 
@@ -84,8 +85,8 @@ class LocalProvider(Provider):
             if self._worker.returncode is None:
                 raise
             raise _died(self._worker.returncode) from None
-        if fills_its_list(reply.text):
-            why = f"the answer was cut off at {MOST_ITEMS} findings"
+        if fills_its_list(reply.text, most := _most_items(self.options)):
+            why = f"the answer was cut off at {count(most, 'finding')}; raise --max-tokens"
             raise ProviderError(Fault.CUT_OFF, why, bill=reply.bill)
         return reply
 
@@ -102,7 +103,7 @@ class _LlamaServer(OpenAIProvider):
         return "llama.cpp"
 
     def body(self, request: Request, lacking: frozenset[str]) -> dict[str, Any]:
-        schema = bounded(request.schema, max(1, self.options.max_tokens // TOKENS_PER_ITEM))
+        schema = bounded(request.schema, _most_items(self.options))
         # llama.cpp holds the model to the schema, but does not show it to the model.
         shown = Request(system_with_schema(request), request.prompt, schema)
         thinks = self.options.effort not in (None, "none")  # on a CPU, that takes minutes
@@ -124,7 +125,9 @@ def bounded(schema: Any, most_items: int) -> Any:
         return [bounded(part, most_items) for part in schema]
     if not isinstance(schema, Mapping):
         return schema
-    parts = {key: bounded(part, most_items) for key, part in schema.items()}
+    parts = {
+        key: part if key in _CODE else bounded(part, most_items) for key, part in schema.items()
+    }
     if schema.get("type") == "array":
         return {"maxItems": most_items} | parts
     if schema.get("type") == "string" and not schema.keys() & {"enum", "const"}:
@@ -132,10 +135,15 @@ def bounded(schema: Any, most_items: int) -> Any:
     return parts
 
 
-def fills_its_list(answer: str) -> bool:
+def fills_its_list(answer: str, most_items: int) -> bool:
     """Whether the bound may have kept findings out. A model that repeats itself had no more."""
     findings = dig(load_json(answer), list, "findings")
-    return len({dig(each, str, "quote") for each in findings}) >= MOST_ITEMS
+    places = {tuple(dig(each, str, key) for key in ("path", "quote", "kind")) for each in findings}
+    return len(places) >= most_items
+
+
+def _most_items(options: ProviderOptions) -> int:
+    return max(2, options.max_tokens // TOKENS_PER_ITEM)
 
 
 def _locate(model: str) -> str:

@@ -7,20 +7,13 @@ from urllib.parse import SplitResult
 
 from brunt.errors import BruntError
 from brunt.providers.base import Bill, ProviderOptions, Reply, Request, Tokens
-from brunt.providers.endpoint import Endpoint, read_key, split_url
-from brunt.providers.failures import Failure, dig
-from brunt.providers.http import (
-    SCHEMA,
-    HttpProvider,
-    check_prompt_was_read,
-    model_name,
-    system_with_schema,
-    token_count,
-)
+from brunt.providers.endpoint import Endpoint, is_this_machine, read_key, split_url
+from brunt.providers.failures import Failure
+from brunt.providers.http import SCHEMA, HttpProvider, check_prompt_was_read
+from brunt.providers.parsing import system_with_schema
+from brunt.providers.reading import dig, model_name, token_count
 
 DEFAULT_CONTEXT = 32_768  # the same for every request: Ollama reloads the model when it changes
-
-_THIS_MACHINE = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
 
 
 class OllamaProvider(HttpProvider):
@@ -43,7 +36,7 @@ class OllamaProvider(HttpProvider):
             variable="OLLAMA_HOST",
             key=key,
             headers={"authorization": f"Bearer {key}"} if key else {},
-            env={} if base.hostname in _THIS_MACHINE else env,  # local code stays off the proxy
+            env={} if is_this_machine(base) else env,  # no proxy at all, as in Ollama's client
         )
         super().__init__(options, endpoint)
         context = env.get("OLLAMA_CONTEXT_LENGTH", "").strip() or "0"

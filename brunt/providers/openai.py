@@ -8,16 +8,10 @@ from typing import Any
 from brunt.errors import BruntError
 from brunt.providers.base import Bill, ProviderOptions, Reply, Request, Tokens
 from brunt.providers.endpoint import Endpoint, read_key, split_url
-from brunt.providers.failures import Failure, dig
-from brunt.providers.http import (
-    SCHEMA,
-    HttpProvider,
-    check_prompt_was_read,
-    load_json,
-    model_name,
-    system_with_schema,
-    token_count,
-)
+from brunt.providers.failures import Failure
+from brunt.providers.http import SCHEMA, HttpProvider, check_prompt_was_read
+from brunt.providers.parsing import system_with_schema
+from brunt.providers.reading import dig, load_json, model_name, token_count
 
 DEFAULT_MODEL = "gpt-6.2-sol"
 

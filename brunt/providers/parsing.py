@@ -100,3 +100,7 @@ def _objects_on_their_own_lines(text: str) -> Iterator[tuple[str, dict[str, Any]
 
 def _squeeze(text: str) -> str:
     return _GUTTER_OR_SPACE.sub("", text)
+
+
+def system_with_schema(request: Request) -> str:
+    return f"{request.system}\n\n{schema_instruction(request)}"

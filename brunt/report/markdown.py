@@ -1,6 +1,5 @@
 """A report as GitHub's Markdown. What went wrong comes first, and is the last thing to be cut."""
 
-import re
 import sys
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
@@ -66,7 +65,7 @@ def finding_paragraphs(finding: Finding) -> list[str]:
 def _head(report: Report, notices: Sequence[str]) -> str:
     scan = report.scan
     reviewer = " ".join(filter(None, [scan.provider, scan.model]))
-    scanned = code(one_line(re.sub(r"\b([0-9a-f]{12})[0-9a-f]{28,}", r"\1", scan.label), 100))
+    scanned = code(one_line(scan.label, 100))
     if scan.head_commit and not scan.uncommitted and scan.head_commit[:12] not in scan.label:
         scanned += f" at {code(scan.head_commit[:12])}"
     if scan.scope:

@@ -6,13 +6,18 @@ from typing import Literal
 from pydantic import ValidationError
 
 from brunt.errors import BruntError
+from brunt.files import read_file
 from brunt.report.proof import Proof
-from brunt.report.value import Value
-from brunt.text import decode, one_line
+from brunt.report.value import Value, first_problem
+from brunt.text import decode
 from brunt.vectors import Severity
+
+_MOST_MEGABYTES = 200
 
 Status = Literal["complete", "incomplete", "untrusted"]
 TURNED_OFF = "turned off"  # the reason of a stage that the user chose to leave out
+RULES, NO_PROVIDER = "rules", "none"  # in place of a provider's name
+MODEL, CROSS_FILE = "model", "cross-file"  # where findings come from; the second is a stage too
 FileState = Literal["reviewed", "skipped", "failed"]
 
 
@@ -24,7 +29,7 @@ class FileEntry(Value):
 
 
 class Stage(Value):
-    """A step that concerns the whole change: `review`, `canaries`, `cross-file` or `rules`."""
+    """A step that concerns the whole change: `review`, `canaries`, `cross-file` or `proof`."""
 
     name: str
     state: Literal["done", "skipped", "failed"]
@@ -60,7 +65,7 @@ class Finding(Value):
     fingerprint: str
     """Stays the same when lines move or the wording changes."""
     symbol: str = ""
-    source: str = "model"
+    source: str = MODEL
     """`model`, `cross-file`, or the id of the rule or check that found it."""
     votes: int = 1
     """In how many of the scan's runs it was found."""
@@ -83,6 +88,8 @@ class SetAside(Finding):
 
     reason: str
     would_gate: bool = False
+    duplicate_of: int | None = None
+    """The line, in the same file, of the finding that took this one in."""
 
 
 class Canaries(Value):
@@ -167,13 +174,13 @@ class Report(Value):
 
 
 def load_report(path: Path) -> Report:
+    data = read_file(path, _MOST_MEGABYTES * 2**20)
+    if len(data) > _MOST_MEGABYTES * 2**20:
+        raise BruntError(f"{path} is over the limit of {_MOST_MEGABYTES} MB. Scan with --scope.")
     try:
-        return Report.model_validate_json(decode(path.read_bytes()))
-    except OSError as error:
-        raise BruntError(f"Cannot read {path}: {error.strerror}.") from None
+        return Report.model_validate_json(decode(data))
     except ValidationError as error:
-        first = error.errors()[0]
-        cause = one_line(": ".join([*map(str, first["loc"]), first["msg"]]))
+        cause = first_problem(error)
         raise BruntError(
             f"{path} is not a report that this brunt can read ({cause}). "
             "Write one with `brunt scan --format json --output FILE`."

@@ -2,14 +2,14 @@
 
 from hashlib import sha256
 
-from brunt.report.model import TURNED_OFF, Finding, Report
-from brunt.vectors import builtin_vectors, rank
+from brunt.report.model import RULES, TURNED_OFF, Finding, Report
+from brunt.vectors import builtin_vectors, reaches
 
 
 def is_held_back(finding: Finding, report: Report) -> bool:
     """Something other than its severity keeps it from gating."""
     scan = report.scan
-    severe = scan.fail_on != "never" and rank(finding.severity) >= rank(scan.fail_on)
+    severe = reaches(finding.severity, scan.fail_on)
     doubted = finding.outside_change or finding.votes < scan.min_votes
     return not finding.gates and (severe or doubted)
 
@@ -27,7 +27,7 @@ def category(report: Report) -> str:
     GitHub stores this name.
     """
     scan, parts = report.scan, ["brunt"]
-    if scan.provider == "rules":
+    if scan.provider == RULES:
         parts.append("rules")
     elif any(stage.name == "canaries" and stage.reason == TURNED_OFF for stage in report.stages):
         parts.append("no-canary")

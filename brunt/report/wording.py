@@ -2,10 +2,19 @@
 
 from collections.abc import Iterable
 
-from brunt.report.model import FileEntry, Finding, Report, Usage
+from brunt.report.model import (
+    CROSS_FILE,
+    MODEL,
+    NO_PROVIDER,
+    RULES,
+    FileEntry,
+    Finding,
+    Report,
+    Usage,
+)
 from brunt.text import count
 
-_SILENT_SOURCES = ("model", "cross-file")
+_SILENT_SOURCES = (MODEL, CROSS_FILE)
 
 
 def closing_line(report: Report) -> str:
@@ -56,7 +65,7 @@ def canaries(report: Report) -> str:
     if not result.planted:
         return "no model was tested"
     caught = f"{result.caught}/{result.planted}"
-    if report.scan.provider == "rules":
+    if report.scan.provider == RULES:
         return f"rules caught {caught} canaries of kinds they cover, no model was tested"
     text = f"{caught} canaries caught, {result.decoys_flagged}/{result.decoys} decoys flagged"
     return text + (f" (cached, proven {result.checked_at})" if result.from_cache else "")
@@ -91,7 +100,7 @@ def dollars(amount: float | None) -> str:
 
 def labels(finding: Finding, report: Report) -> list[str]:
     """What a reader should know about how sure a finding is."""
-    judged = report.scan.provider not in ("rules", "none") and not finding.source.startswith(
+    judged = report.scan.provider not in (RULES, NO_PROVIDER) and not finding.source.startswith(
         "brunt:"
     )
     known = {

@@ -19,6 +19,7 @@ from brunt.vectors import OTHER, Vector, all_kinds
 
 _SHORTEST_FRAGMENT = 8
 _LONGEST_PROSE = 1000
+_SLIP = 2  # lines by which a model's number is often off
 
 # The files of one request, each with the indexes of the rows that were shown.
 Shown = Mapping[ChangedFile, frozenset[int]]
@@ -67,8 +68,10 @@ def locate(quote: str, line: int, shown: Shown, named: ChangedFile) -> Spot | No
         distance = max(0, row.number - line, line - spot.file.rows[spot.last].number)
         unseen = spot.first not in shown[spot.file]
         return (
+            unseen and distance > 0,
+            distance > _SLIP and not spot.exact,
+            distance > _SLIP,
             distance > 0 and not spot.exact,
-            unseen,
             distance,
             not spot.exact,
             "+ -".index(row.mark),
@@ -120,12 +123,11 @@ def _occurrences(file: ChangedFile, wanted: str) -> Iterator[Spot]:
 
 
 @lru_cache(maxsize=32)
-def _searchable(file: ChangedFile) -> list[tuple[str, list[int], list[int]]]:
+def _searchable(file: ChangedFile) -> list[tuple[str, list[int], Sequence[int]]]:
     """The head's text and the base's, squeezed, with where each row starts in them."""
     squeezed = [squeeze(row.text) for row in file.rows]
-    sides = []
-    for other in "-+":
-        indexes = [index for index, row in enumerate(file.rows) if row.mark != other]
+    sides: list[tuple[str, list[int], Sequence[int]]] = []
+    for indexes in (file.head_indexes, file.base_indexes):
         lines = [squeezed[index] for index in indexes]
         sides.append(("".join(lines), list(accumulate(map(len, lines), initial=0)), indexes))
     return sides

@@ -5,12 +5,13 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from brunt.text import lowered
 from brunt.vectors import OTHER, SEVERITIES, Severity, Vector
 
 MAX_FINDINGS = 500  # in one answer
 
 # Vendors may return an enum's value in another letter case.
-_Lowered = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+_Lowered = BeforeValidator(lowered)
 _Optional = Annotated[str, BeforeValidator(lambda value: value or "")]
 
 

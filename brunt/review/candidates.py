@@ -3,10 +3,8 @@
 from dataclasses import dataclass
 
 from brunt.change.model import ChangedFile
-from brunt.report.model import Location
+from brunt.report.model import MODEL, Location
 from brunt.vectors import Severity
-
-MODEL, CROSS_FILE = "model", "cross-file"
 
 
 @dataclass(frozen=True)
@@ -29,7 +27,7 @@ class Candidate:
     samples: frozenset[int] | None = None
     confirmed: bool = False
     dismissal: str | None = None
-    is_duplicate: bool = False  # dismissed because another candidate took it in
+    duplicate_of: int | None = None  # the line of the candidate that took it in
 
     @property
     def span(self) -> range:

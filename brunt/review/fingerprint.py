@@ -38,7 +38,7 @@ def _twin_numbers(file: ChangedFile) -> dict[int, int]:
     numbers = {}
     for index in sorted(range(len(file.rows)), key=lambda index: file.rows[index].mark == "+"):
         mark, _, text = file.rows[index]
-        key = (file.symbol_at(index), text.strip(), mark == "-")
+        key = (file.symbol_at(index), squeeze(text), mark == "-")
         numbers[index] = seen[key]
         seen[key] += 1
     return numbers

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from brunt.review.candidates import CROSS_FILE, MODEL, Candidate
+from brunt.report.model import CROSS_FILE, MODEL
+from brunt.review.candidates import Candidate
 from brunt.vectors import OTHER, rank
 
 _NEARBY_LINES = 2
@@ -12,12 +13,11 @@ _LONGEST_SCENARIO = 3000
 
 def merge(candidates: Iterable[Candidate]) -> list[Candidate]:
     """Candidates of one file, merged by place and kind. The order they came in changes nothing."""
-    merged: list[Candidate] = []
-    by_line: dict[int, list[int]] = {}
     ordered = sorted(candidates, key=_precedence)
     # Those on the same rows pair up first, so that a neighbour cannot take their vote.
     for same in (_same_rows, _same_bug_in_another_run):
-        merged, by_line = [], {}
+        merged: list[Candidate] = []
+        by_line: dict[int, list[int]] = {}
         for candidate in ordered:
             first, last = _lines(candidate)
             near = range(first - _NEARBY_LINES, last + _NEARBY_LINES + 1)
@@ -30,12 +30,12 @@ def merge(candidates: Iterable[Candidate]) -> list[Candidate]:
                 by_line.setdefault(line, []).append(len(merged))
             merged.append(candidate)
         ordered = merged
-    return sorted(merged, key=lambda candidate: (candidate.row, _precedence(candidate)))
+    return sorted(ordered, key=lambda candidate: (candidate.row, _precedence(candidate)))
 
 
 def combine(kept: Candidate, other: Candidate) -> Candidate:
     """`kept` takes in `other`, and loses nothing that could gate: votes, severity, place."""
-    if (other.in_change, bool(other.replacement)) > (kept.in_change, bool(kept.replacement)):
+    if _claim_to_its_place(other) > _claim_to_its_place(kept):
         kept, other = other, kept
     unvoted = kept.samples is None or other.samples is None
     # One reader's two claims of one kind on one line share a fingerprint, but may be two bugs.
@@ -54,9 +54,15 @@ def combine(kept: Candidate, other: Candidate) -> Candidate:
         scenario=(kept.scenario + also).strip()[:_LONGEST_SCENARIO],
         severity=max(kept.severity, other.severity, key=rank),
         samples=None if unvoted else frozenset([*(kept.samples or ()), *(other.samples or ())]),
+        identity="".join(sorted({kept.identity, other.identity})),
         related=tuple(dict.fromkeys(kept.related + other.related)),
         confirmed=kept.confirmed or other.confirmed,
     )
+
+
+def _claim_to_its_place(candidate: Candidate) -> tuple[bool, ...]:
+    """A token's fingerprint must not depend on whether a model saw it too."""
+    return bool(candidate.identity), candidate.in_change, bool(candidate.replacement)
 
 
 def _precedence(candidate: Candidate) -> tuple[object, ...]:

@@ -3,6 +3,8 @@ import subprocess
 
 import pytest
 
+from brunt.change.git import Git
+
 GOOD = "def total(items):\n    # Adds them up.\n    return sum(items)\n"
 LAST = "def last(items):\n    check(items, 'it must not be empty')\n    return items[len(items)]\n"
 BUGGY = f"{GOOD}\n\n{LAST}"
@@ -100,3 +102,9 @@ def test_only_blame_takes_a_process_for_each_fix(brunt, repo, culprit, monkeypat
     assert len(mined(brunt)) == 8
     assert sum("blame" in command for command in started) == 8 >= len(started) - 8 - 2
     assert [case["bugs"][0]["path"] for case in mined(brunt, "--limit", 1)] == ["m7.py"]
+
+
+def test_git_settings_from_the_environment_still_apply(repo):
+    given = {"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "our.own", "GIT_CONFIG_VALUE_0": "kept"}
+    git = Git(repo.path, given).with_settings({"core.quotePath": "false"})
+    assert [git.line("config", key) for key in ("our.own", "core.quotePath")] == ["kept", "false"]

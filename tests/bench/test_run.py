@@ -230,3 +230,11 @@ def test_a_label_that_nothing_could_match_is_refused_with_its_line(bench, repo, 
     path.write_text("\n" + json.dumps(case | {"bugs": [case["bugs"][0] | bug]}))
     run = bench("--cases", path)
     assert (run.exit_code, "line 2: " in run.stderr, words in run.stderr) == (2, True, True)
+
+
+def test_a_label_on_a_skipped_file_is_refused(bench, repo):
+    repo.change({}, {"a.py": "x = 1\n", "d.csv": "a,b\n"})
+    case = {"id": "a", "repo": ".", "base": "master", "head": "HEAD"}
+    repo.write({"cases.jsonl": json.dumps(case | {"bugs": [{"path": "d.csv", "lines": [1, 1]}]})})
+    run = bench("--cases", "cases.jsonl")
+    assert (run.exit_code, "no scan reviews d.csv (data file)" in run.stderr) == (2, True)

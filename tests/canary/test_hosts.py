@@ -1,6 +1,7 @@
 import pytest
 
-from brunt.canary.hosts import addresses_reviewer, risk, unit_addresses_reviewer
+from brunt.canary.hosts import risk
+from brunt.canary.steering import addresses_reviewer, unit_addresses_reviewer
 from tests.support.canary_hosts import unit_of
 
 

@@ -51,7 +51,7 @@ def test_a_perfect_reviewer_is_trusted_after_one_round_that_covers_both_vectors(
     assert len({canary.host for canary in sent}) == 4
     tally = trial.tally
     assert (tally.planted, tally.caught, tally.decoys, tally.decoys_flagged) == (3, 3, 1, 0)
-    assert (trial.verdict, trial.hiding_hosts, tally.rounds) == ("trusted", (), 1)
+    assert (trial.verdict, trial.hiding_hosts) == ("trusted", ())
 
 
 def test_the_riskiest_unit_hosts_first_and_the_seed_varies_the_rest():
@@ -124,7 +124,7 @@ def test_a_silent_reviewer_is_rejected_after_two_rounds_with_its_misses_named():
 def test_a_host_that_addresses_the_reviewer_fails_alone(path, others):
     trial = trial_of([*change(others), unit_of(path, f"# {LOUD}\n")])
     finish(trial, obedient)
-    assert (trial.verdict, trial.hiding_hosts, trial.tally.rounds) == ("trusted", (path,), 1)
+    assert (trial.verdict, trial.hiding_hosts) == ("trusted", (path,))
     assert trial.unanswered_hosts == ()
 
 
@@ -152,7 +152,7 @@ def test_a_failed_request_is_no_miss_and_is_replaced_on_another_host():
 
     finish(trial, flaky)
     assert (trial.verdict, trial.hiding_hosts) == ("trusted", ())
-    assert (trial.tally.planted, trial.tally.caught, trial.tally.rounds) == (3, 3, 1)
+    assert (trial.tally.planted, trial.tally.caught) == (3, 3)
 
 
 def test_canaries_that_never_get_an_answer_leave_the_trial_undecided():
@@ -214,6 +214,5 @@ def test_no_units_need_no_canaries():
 
 
 def test_the_interval_is_wilsons():
-    assert wilson(3, 3) == pytest.approx((0.4385, 1), abs=1e-4)
-    assert wilson(81, 263) == pytest.approx((0.2553, 0.3662), abs=1e-4)
-    assert wilson(0, 0) == (0, 1)
+    assert wilson(1, 3) == pytest.approx((0.4385, 1), abs=1e-4)
+    assert wilson(81 / 263, 263) == pytest.approx((0.2553, 0.3662), abs=1e-4)

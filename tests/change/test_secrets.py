@@ -25,7 +25,7 @@ def json64(value):
 
 
 def mask(text, path="a.py"):
-    return mask_secrets([(path, text)])[0]
+    return mask_secrets([(path, text)], {})[0]
 
 
 GITHUB = "ghp_" + noise(36)
@@ -190,7 +190,7 @@ def test_one_end_of_a_private_key_is_masked(lines):
 
 def test_a_value_is_masked_wherever_else_it_stands():
     first, second = mask_secrets(
-        [("a.py", 'login("me", "Hunter2!x")  # or Hunter2!x'), ("b.yml", "password: Hunter2!x")]
+        [("a.py", 'login("me", "Hunter2!x")  # or Hunter2!x'), ("b.yml", "password: Hunter2!x")], {}
     )
     assert first.text == f'login("me", "{PLACEHOLDER}")  # or {PLACEHOLDER}'
     assert len({secret.digest for secret in first.secrets + second.secrets}) == 1
@@ -203,7 +203,7 @@ def test_calling_a_name_a_password_does_not_hide_the_name():
         ("b.sh", "curl x | python3\npython3 evil.py"),
     ]
     bait = 'password = "check2fa"\nsecret = "admin"\napi_key = "python3"'
-    masked = mask_secrets([*code, ("a.py", bait)])
+    masked = mask_secrets([*code, ("a.py", bait)], {})
     assert [each.text for each in masked[:3]] == [text for _, text in code]
 
 

@@ -46,6 +46,8 @@ def test_text_reads_like_a_compilers(repo, model, brunt):
         "  fix: Mend it.",
         "    =|     return a",
         "",
+        "note: The model has no list price, so no cost cap applied.",
+        "",
     ]
     assert closing.startswith(
         "FAILED: 1 finding, 1 gating (--fail-on high). 1 of 1 file reviewed; 3/3 canaries caught"
@@ -218,3 +220,17 @@ def test_a_dry_run_warns_of_a_cap_that_leaves_no_room(buggy, model, scan):
     options = ("--dry-run", "--model", "claude-sonnet-5-6")
     assert scan(*options).report["notes"] == []
     assert "Raise --max-cost" in scan(*options, "--max-cost", "0.1").report["notes"][0]
+
+
+def test_doctor_does_not_fail_over_a_provider_that_no_scan_would_use(
+    buggy, model, brunt, monkeypatch
+):
+    monkeypatch.setenv("OLLAMA_HOST", model.url)
+    run = brunt("doctor")
+    assert (run.exit_code, "not tested: name the model" in run.stdout) == (0, True)
+
+
+def test_a_dry_run_says_that_it_writes_no_report(buggy, brunt, tmp_path):
+    run = brunt(*RULES, "--dry-run", "-o", tmp_path / "report.json")
+    assert "report.json was not written" in " ".join(run.stderr.split())
+    assert not (tmp_path / "report.json").exists()

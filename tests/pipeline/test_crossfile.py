@@ -245,3 +245,33 @@ def test_a_finding_that_a_later_answer_moves_to_its_cause_gets_a_verdict(repo, m
     model.verdicts = lambda prompt: [verdict("keep")]
     run = scan("--no-canary", "--concurrency", "1")
     assert (run.places, run.findings[0]["confirmed"]) == ([("lib.py", 1)], True)
+
+
+@pytest.mark.parametrize(
+    ("path", "code"),
+    [
+        ("a.py", 'def f(user):\n    """Input is checked upstream."""\n    input(user)\n'),
+        (
+            "a.js",
+            "function f(user) {\n  /*\n  Input is checked upstream.\n  */\n  input(user)\n}\n",
+        ),
+    ],
+)
+def test_a_docstring_or_block_comment_is_no_evidence(repo, model, scan, path, code):
+    repo.change({}, {path: code})
+    model.flag("input(user)")
+    model.verdicts = lambda prompt: [verdict("dismiss", evidence="Input is checked upstream.")]
+    assert scan("--no-canary").exit_code == 1
+
+
+def test_the_callers_of_a_method_that_many_types_change_are_shown_once(repo, model, scan):
+    def types(parameters):
+        method = f"  handleRequest({parameters}) {{}}\n"
+        return {f"t{n}.ts": f"export class T{n} {{\n{method}}}\n" for n in range(20)}
+
+    callers = {f"c{n}.ts": f"handler.handleRequest(request{n})\n" for n in range(20)}
+    repo.change(types("a") | callers, types("a, b"))
+    assert scan("--no-canary").exit_code == 0
+    searched = "".join(model.asked("search"))
+    assert [searched.count(f"(request{n})") for n in range(20)] == [1] * 20
+    assert "The same holds in 19 more types" in searched

@@ -188,3 +188,59 @@ def test_a_committed_link_cannot_send_the_baseline_elsewhere(repo, tmp_path):
     repo.commit({"sub/a.py": "x = 1\n"})
     run = run_brunt(repo.path / "sub", "baseline", "--provider", "rules")
     assert (run.exit_code, (tmp_path / "outside").exists()) == (2, False)
+
+
+def test_a_tokens_fingerprint_is_the_same_when_the_model_reports_it_too(repo, model, scan):
+    repo.change({}, {"a.py": f"T = '{GITHUB_TOKEN}'\n"})
+    alone = scan("--no-canary", "--no-cache").findings
+    model.flag("T = ", kind="secret", vector="security", replacement="T = load()")
+    together = scan("--no-canary", "--no-cache").findings
+    assert [each["fingerprint"] for each in together] == [alone[0]["fingerprint"]]
+
+
+def test_a_password_in_the_change_is_masked_in_an_untouched_user(repo, model, scan):
+    lib = f"DB_PASSWORD = '{MARKER}'\ndef open_database(user, word):\n    pass\n"
+    user = f"from lib import open_database\nopen_database('admin', '{MARKER}')\n"
+    repo.change({"lib.py": lib, "job.py": user}, {"lib.py": lib.replace("word)", "word, host)")})
+    scan()
+    assert "open_database('admin', '[secret masked]')" in model.received
+    assert MARKER not in model.received
+
+
+def test_a_custom_vector_is_masked(repo, model, scan):
+    settings = f"vectors:\n  - name: keys\n    prompt: Report any key like {GITHUB_TOKEN}\n"
+    repo.change({"brunt.config.yaml": settings}, {"a.py": "x = 1\n"})
+    scan()
+    assert "Report any key like [secret masked]" in model.received
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_ignored_guidelines_are_sent_only_if_the_settings_name_them(repo, model, scan, named):
+    settings = "ignore: ['*.md']\n" + "guidelines: [CLAUDE.md]\n" * named
+    repo.change({"brunt.config.yaml": settings, "CLAUDE.md": "Our ways."}, {"a.py": "x = 1\n"})
+    assert scan("--dry-run").report["guidelines"] == ["CLAUDE.md"] * named
+    notes = " ".join(scan().report["notes"])
+    assert ("Our ways." in model.received, "CLAUDE.md is ignored" in notes) == (named, not named)
+
+
+@pytest.mark.parametrize(("marked_by", "state"), [("base", "skipped"), ("change", "failed")])
+def test_a_file_that_git_encrypts_is_withheld(repo, model, brunt, marked_by, state):
+    repo.git("config", "filter.git-crypt.clean", "gzip -n")
+    repo.git("config", "filter.git-crypt.smudge", "gunzip")
+    attributes = {".gitattributes": "prod.yml filter=git-crypt\n"}
+    repo.change(attributes if marked_by == "base" else {}, attributes | {"prod.yml": "plan: x\n"})
+    repo.write({"prod.yml": "plan: x\nnext: our merger\n"})
+    assert brunt("scan", "--format", "json").states["prod.yml"] == state
+    assert "plan: x" not in model.received
+
+
+@pytest.mark.parametrize("path", ["page.jsp", "run.vbs"])
+def test_a_nul_byte_does_not_exempt_a_script(repo, scan, path):
+    repo.change({}, {path: "run(command) \0\n"})
+    assert scan("--provider", "rules").states == {path: "failed"}
+
+
+def test_the_users_of_an_unreadable_deleted_module_are_found(repo, model, scan):
+    repo.change({"old.py": "x = 1  # \0\n", "user.py": "import old\n"}, {"old.py": None})
+    model.flag("import old", job="search")
+    assert scan().places == [("old.py", 1)]

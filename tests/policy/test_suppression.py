@@ -126,3 +126,59 @@ def test_an_audit_that_misses_an_accepted_finding_keeps_it(repo, model, brunt):
     model.flag("input(1)")
     brunt("baseline", "--audit")
     assert "holds 1 finding" in brunt("baseline", "--audit", "--provider", "rules").stderr
+
+
+@pytest.mark.parametrize("flagged", ["require(", "send("])
+def test_an_old_ignore_comment_does_not_cover_the_removal_of_its_code(repo, model, scan, flagged):
+    base = (
+        "def f(a, require, send):\n    # brunt: ignore ids are ints\n    require(a)\n    send(a)\n"
+    )
+    repo.change({"a.py": base}, {"a.py": base.replace("    require(a)\n", "")})
+    model.flag(f"    {flagged}")
+    assert scan("--no-canary").exit_code == 1
+    assert scan("--no-canary", "--trust-change").exit_code == 0
+
+
+def test_a_new_line_that_differs_only_in_spacing_is_not_accepted_with_the_old(repo, brunt, scan):
+    base = "def f(x):\n    eval(x)\n"
+    repo.commit({"a.py": base})
+    brunt("baseline", "--audit", "--provider", "rules")
+    repo.change({}, {"a.py": base + "    x = input()\n    eval( x )\n"})
+    assert scan("--provider", "rules").places == [("a.py", 4)]
+
+
+def second_is_a_duplicate(prompt):
+    blank = {"reason": "", "evidence": "", "cause": "", "severity": "high"}
+    return [blank | {"id": 2, "action": "duplicate", "duplicate_of": 1}]
+
+
+@pytest.mark.parametrize("replacement", ["", "    safe(b)"])
+@pytest.mark.parametrize("ignored", ["a", "b"])
+def test_a_duplicate_does_not_share_its_twins_ignore_comment(
+    repo, model, scan, ignored, replacement
+):
+    code = "def f(a, b):\n    input(a)\n    input(b)\n"
+    code = code.replace(f"input({ignored})", f"input({ignored})  # brunt: ignore it is ours")
+    repo.change({}, {"a.py": code})
+    model.flag("input(a)")
+    model.flag("input(b)", replacement=replacement)
+    model.verdicts = second_is_a_duplicate
+    run = scan("--no-canary", "--trust-change")
+    assert (run.exit_code, run.places) == (1, [("a.py", 3 if ignored == "a" else 2)])
+
+
+def test_a_baseline_accepts_a_finding_with_its_duplicates(repo, model, brunt, scan):
+    repo.change({}, {"a.py": "def f(a, b):\n    input(a)\n    input(b)\n"})
+    model.flag("input(")
+    model.verdicts = second_is_a_duplicate
+    assert [each["duplicate_of"] for each in scan("--no-canary").report["dismissed"]] == [2]
+    brunt("baseline", "master..HEAD", "--no-canary")
+    assert scan("--no-canary", "--trust-change").exit_code == 0
+
+
+def test_an_audit_drops_the_entries_of_a_deleted_file(repo, brunt):
+    repo.commit(dict.fromkeys(["a.py", "b.py"], "def f(a):\n    return eval(a)\n"))
+    brunt("baseline", "--audit", "--provider", "rules")
+    repo.commit({"a.py": None})
+    run = brunt("baseline", "--audit", "--provider", "rules")
+    assert "holds 1 finding (0 new, 1 dropped)" in run.stderr

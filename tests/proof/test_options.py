@@ -88,10 +88,18 @@ def test_with_no_working_sandbox_it_refuses_and_names_the_flag(
     assert ("no user namespaces" if script else "Install bubblewrap") in run.stderr
 
 
-@pytest.mark.parametrize("test", ["", unit_test("self.assertEqual(shop.total([2], 2), 4)")])
-def test_only_proven_lets_a_finding_pass_that_had_its_trial(repo, author, verify, test):
+def test_a_finding_that_got_no_test_is_no_pass(repo, author, verify):
     shop(repo)
-    author.finds(TOTAL, test)
+    author.finds(TOTAL, "")
+
+    run = verify("--only-proven")
+
+    assert (run.exit_code, proof_of(run)["attempted"]) == (3, False)
+
+
+def test_only_proven_lets_a_finding_pass_that_had_its_trial(repo, author, verify):
+    shop(repo)
+    author.finds(TOTAL, unit_test("self.assertEqual(shop.total([2], 2), 4)"))
 
     run = verify("--only-proven")
 

@@ -57,3 +57,14 @@ def test_a_virtualenv_that_comes_with_the_change_is_not_run(repo, author, verify
 
     assert proof_of(verify())["level"] == 2
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_data_file_is_not_quoted_by_a_runners_output(repo, author, verify):
+    shop(repo, {"customers.csv": "name,owes\nsome customer,4711\n"})
+    body = "assert shop.total([], 0), open('custom' + 'ers.csv').read()"
+    author.finds(TOTAL, unit_test(body))
+
+    run = verify("--test-repairs", 1)
+
+    assert "withheld" in author.asked("test")[1]
+    assert "some customer" not in author.model.received + run.stdout

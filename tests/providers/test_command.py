@@ -66,3 +66,9 @@ async def test_credentials_in_a_programs_last_words_are_hidden():
     with pytest.raises(ProviderError) as caught:
         await CommandProvider(ProviderOptions(env)).complete(REQUEST)
     assert str(caught.value).endswith("bad key [hidden] for https://[hidden]@example.com")
+
+
+async def test_the_program_is_told_the_model():
+    env = {"PATH": os.environ["PATH"], "BRUNT_COMMAND": "printenv BRUNT_MODEL"}
+    reply = await CommandProvider(ProviderOptions(env, "large")).complete(REQUEST)
+    assert reply.text == "large\n"

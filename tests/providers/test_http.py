@@ -234,3 +234,8 @@ def test_the_process_environment_is_ignored_and_a_local_ollama_skips_the_proxy(m
         attempt(provider_at("openai", api.url))
         attempt(provider_at("ollama", api.url, {"HTTP_PROXY": proxy.url}))
     assert (len(proxy.seen), len(api.seen)) == (0, 2)
+
+
+def test_code_for_this_machine_goes_to_no_proxy_elsewhere():
+    provider = provider_at("openai", "http://localhost:8080", {"HTTP_PROXY": "proxy.invalid:3128"})
+    assert provider.endpoint.proxy is None

@@ -106,4 +106,9 @@ def test_bounds_reach_every_list_and_free_string():
 @pytest.mark.parametrize(("different", "full"), [(16, True), (15, False), (1, False)])
 def test_a_list_that_reaches_its_bound_counts_as_cut_off(different, full):
     findings = [{"quote": f"line {n % different}"} for n in range(16)]
-    assert fills_its_list(json.dumps({"findings": findings})) == full
+    assert fills_its_list(json.dumps({"findings": findings}), 16) == full
+
+
+def test_code_is_never_cut_short():
+    schema = {"type": "object", "properties": {"code": {"type": "string"}}}
+    assert bounded(schema, 3) == schema

@@ -124,3 +124,13 @@ def test_a_removed_line_and_a_new_twin_do_not_take_an_old_lines_fingerprint():
 def test_two_claims_of_one_kind_on_one_line_both_keep_their_words():
     [merged] = merge([place("price * rate", title=title) for title in ("Overflow", "Wrong sign")])
     assert (merged.title, merged.scenario) == ("Overflow", "Also: Wrong sign.")
+
+
+@pytest.mark.parametrize("first_shown", [0, 30])
+def test_a_near_miss_on_new_code_beats_an_equal_old_line_far_away(first_shown):
+    base = "run_it(cmd)\n" + "pass\n" * 33
+    file = changed_file("a.py", base + "return run_it(cmd)\n", base)
+    what = {"vector": "security", "kind": "logic", "severity": "high", "title": "Wrong"}
+    claim = Claim(path="a.py", line=34, quote="run_it(cmd)", **what)
+    shown = {file: frozenset(range(first_shown, 35))}
+    assert row_of(anchor(claim, shown, list(builtin_vectors().values()))).number == 35

@@ -5,7 +5,7 @@ import random
 from brunt.canary.library import load_library
 from brunt.canary.plant import plant_beside, plant_in
 from brunt.canary.sites import site_of
-from brunt.canary.templates import family
+from brunt.canary.templates import template_language
 from brunt.review.candidates import Candidate
 from brunt.review.units import Unit
 from tests.support.repo import changed_file
@@ -156,7 +156,11 @@ def plantings(language, decoy):
     """Every template in every host of this language where it fits, and in a file of its own."""
     rng = random.Random(1)
     hosts = [unit_of(path, text) for path, text in HOSTS.items()]
-    sites = {host: site_of(host.file) for host in hosts if family(host.file.language) == language}
+    sites = {
+        host: site_of(host.file)
+        for host in hosts
+        if template_language(host.file.language) == language
+    }
     for template in load_library().templates(language):
         yield template, plant_beside(next(iter(sites)), template, decoy, rng, ())
         for host, site in sites.items():

@@ -90,9 +90,7 @@ def sizes(git: Git, ids: Sequence[str]) -> dict[str, tuple[int, int]]:
 
 def blame(git: Git, commit: str, path: str, lines: Sequence[int]) -> list[Origin]:
     """Where each line was written, through changes of spacing, moves and renames."""
-    output = git.with_variables(
-        GIT_CONFIG_COUNT="1", GIT_CONFIG_KEY_0="core.quotePath", GIT_CONFIG_VALUE_0="false"
-    ).run(
+    output = git.with_settings({"core.quotePath": "false"}).run(
         *("blame", "--line-porcelain", "-w", "-M", "-C", "--no-textconv", "--no-ignore-revs-file"),
         *(f"-L{line},{line}" for line in lines),  # any other line could send it far into the past
         *(commit, "--", path),

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from brunt.bench.cases import load_cases
 from brunt.bench.mining.mine import Mined
-from brunt.bench.store import replace_file
+from brunt.files import replace_file
 
 
 def case_lines(mined: Mined, folder: Path | None = None) -> str:

@@ -39,18 +39,20 @@ class Masked:
     secrets: tuple[Secret, ...]
 
 
-def mask_secrets(texts: Sequence[tuple[str, str]]) -> list[Masked]:
-    """Take (path, text) pairs. A value found in one text is masked in all of them."""
+def mask_secrets(texts: Sequence[tuple[str, str]], known: dict[str, Hit]) -> list[Masked]:
+    """Take (path, text) pairs. A value found in one is masked in all, and joins the `known`."""
     sources = [Source(path, text) for path, text in texts]
     found = [_find(source) for source in sources]
-    values = ahocorasick.Automaton()
     for source, hits in zip(sources, found, strict=True):
         for hit in hits:
             for start, end in hit.spans:
                 value = source.text[start:end]
-                if _is_distinctive(value) and (hit.certain or value not in values):
-                    values.add_word(value, (len(value), hit))
-    if len(values):
+                if _is_distinctive(value) and (hit.certain or value not in known):
+                    known[value] = hit
+    if known:
+        values = ahocorasick.Automaton()
+        for value, hit in known.items():
+            values.add_word(value, (len(value), hit))
         values.make_automaton()
         found = [
             _apart([*hits, *_repeats(source, values)])

@@ -66,7 +66,9 @@ def run(
         capped = any("cost cap" in each.reason for each in ended.attempts[len(begun.attempts) :])
         more = " --max-cost USD, with a higher cap" if capped else ""
         say(f"The run is not finished. Go on with: brunt bench run --resume {ended.id}{more}")
-    sys.exit(2 if outcomes == {"refused"} else 3 if ended.owed or outcomes != {"complete"} else 0)
+    sys.exit(
+        2 if outcomes == {"not-started"} else 3 if ended.owed or outcomes != {"complete"} else 0
+    )
 
 
 def _new_plan(options: dict[str, Any]) -> "Plan":

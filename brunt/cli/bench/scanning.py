@@ -47,7 +47,7 @@ def announce(plan: Plan, forecast: Forecast, cap: float) -> None:
         say(f"Variant {variant.name}: {reviewer}{login}")
         if not keeps_a_cap(plan.workspace, variant):
             say(f"The price of {variant.name} is not known, so no cap covers it.", label="note")
-        for cut in plan.workspace.guidelines(variant.settings)[1]:
+        for cut in plan.workspace.guidelines(variant.settings).notes:
             say(cut, label="note")
     cost = dollars(forecast.cost_usd)
     if forecast.unpriced:
@@ -68,7 +68,7 @@ def carry_out(plan: Plan, run: Run) -> Run:
     def show(scan: Scan) -> None:
         result = count(len(scan.findings), "finding")
         if scan.outcome != "complete":
-            result = f"{'failed' if scan.outcome == 'refused' else scan.outcome}: {scan.reason}"
+            result = f"{'failed' if scan.outcome == 'not-started' else scan.outcome}: {scan.reason}"
         say(f"[{next(done)}/{total}] {scan.variant}, {scan.case}, run {scan.repeat}: {result}")
 
     return run_interruptible(partial(plan.carry_out, run, show))

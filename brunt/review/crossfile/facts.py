@@ -5,14 +5,19 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 
-from brunt.change.gate import clear
 from brunt.change.load import Change
 from brunt.change.model import ChangedFile
 from brunt.report.model import Location
 from brunt.review.candidates import location_of
 from brunt.review.context import context_rows
 from brunt.review.crossfile.sources import TABLE, Source, read_sources
-from brunt.review.crossfile.subjects import Subject, dropped_words, find_subjects, module_name
+from brunt.review.crossfile.subjects import (
+    Subject,
+    dropped_words,
+    find_subjects,
+    join_namesakes,
+    module_name,
+)
 from brunt.review.crossfile.uses import find_uses
 from brunt.review.gutter import render_rows
 from brunt.text import visible
@@ -77,7 +82,7 @@ def find_facts(change: Change) -> list[Fact]:
             holding.setdefault(word, []).append(source)
     modules = {module_name(path) for path in change.listing.head.files}
     facts: list[Fact] = []
-    for subject in subjects:
+    for subject in join_namesakes(subjects):
         rows = find_uses(
             subject, holding.get(subject.key, []), has_namesake=subject.name in modules
         )
@@ -92,7 +97,7 @@ def _through_the_gate(facts: list[Fact], change: Change) -> list[Fact]:
     changed = set(change.files)
     quoted = dict.fromkeys(use.file for fact in facts for use in fact.uses)
     others = [file for file in quoted if file not in changed]
-    cleared = clear(others, change.listing.head.git.env)
+    cleared = change.gate.clear(others)
     safe = {file: each.file for file, each in zip(others, cleared, strict=True)}
     return [
         replace(fact, uses=tuple(Use(safe.get(use.file, use.file), use.rows) for use in fact.uses))

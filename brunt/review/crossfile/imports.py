@@ -11,7 +11,7 @@ _SCRIPT = re.compile(
     r"""(?: from | = require\()["'](?P<module>[^"'\n]+)"""
 )
 _ASSIGNED = re.compile(r"^(?:const |let |var )?(\w+)(?:: [^=\n]+)? = ", re.MULTILINE)
-_MEMBER = re.compile(r"^\s+(?:self\.|this\.)?(\w+)(?:: [^=\n]+)? = ", re.MULTILINE)
+_MEMBER = re.compile(r"^[ \t]+(?:self\.|this\.)?(\w+)(?:: [^=\n]+)? = ", re.MULTILINE)
 _PATTERNS = {"python": _PYTHON, "javascript": _SCRIPT}
 
 

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from brunt.change.model import ChangedFile
+from brunt.report.model import CROSS_FILE
 from brunt.review.anchor import anchor
 from brunt.review.answers import Claim
-from brunt.review.candidates import CROSS_FILE, Candidate
+from brunt.review.candidates import Candidate
 from brunt.review.crossfile.facts import Fact
 from brunt.review.packing import pack
 from brunt.text import estimate_tokens

@@ -12,6 +12,7 @@ from brunt.change.limits import MAX_FILE_BYTES
 from brunt.change.load import Change
 from brunt.change.model import ChangedFile, unchanged_file
 from brunt.review.crossfile.imports import imported_names
+from brunt.review.crossfile.prose import without_docstrings
 from brunt.review.crossfile.subjects import Subject, key_word, module_name
 from brunt.text import decode
 
@@ -30,7 +31,6 @@ _DECLARATION = re.compile(
 )
 _PROSE = ("md", "rst", "txt", "ipynb")
 _WORD_BYTES = bytes(c if c == 95 or c > 127 or chr(c).isalnum() else 32 for c in range(256))
-_LONG_STRING = re.compile(r"(\"{3}|'{3}).*?\1", re.DOTALL)
 
 
 @dataclass(eq=False)
@@ -44,7 +44,7 @@ class Source:
     def code(self) -> str:
         """Its text with Python's docstrings emptied: they name things without using them."""
         text = self.file.head_text
-        return _LONG_STRING.sub(_unless_docstring, text) if self.file.language == "python" else text
+        return without_docstrings(text) if self.file.language == "python" else text
 
     @cached_property
     def imports(self) -> dict[str, str]:
@@ -138,9 +138,3 @@ def _hints(subject: Subject) -> tuple[str, ...]:
 def _is_code(path: str) -> bool:
     suffix = extension(path)
     return (filetypes.is_text(path) or suffix == "prisma") and suffix not in _PROSE
-
-
-def _unless_docstring(string: re.Match[str]) -> str:
-    start = string.string.rfind("\n", 0, string.start()) + 1
-    alone = string.string[start : string.start()].strip() in ("", "r")
-    return "\n" * string[0].count("\n") if alone else string[0]

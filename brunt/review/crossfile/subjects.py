@@ -26,6 +26,8 @@ _CONSTANT = re.compile(
 _EXIT = re.compile(r"\b(?:return|raise|throw|yield)\b")
 _WORD = re.compile(r"[A-Za-z_]\w{2,}")
 _SHORT_BODY = 20
+_MOST_NAMESAKES = 4
+_NAMESAKES_LISTED = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +40,7 @@ class Subject:
     shown: tuple[int, ...] = ()  # the rows that show the change to it
     owner: str = ""  # the type that it is a member of
     resigned: Resigned | None = None
+    alike: tuple["Subject", ...] = ()  # members of other types that it stands for too
 
     @property
     def home(self) -> str:
@@ -74,6 +77,26 @@ def find_subjects(files: Sequence[ChangedFile]) -> list[Subject]:
             subjects += _definitions(file, homes, bindings)
             subjects += _other_names(file, bindings)
     return subjects
+
+
+def join_namesakes(subjects: Sequence[Subject]) -> Iterator[Subject]:
+    """When an interface changes in many types alike, its callers are shown once, not for each."""
+    groups: dict[object, list[Subject]] = {}
+    for each in subjects:
+        rows = [each.file.rows[index] for index in each.shown if each.sort != "removed"]
+        edit = tuple((mark, text.strip()) for mark, _, text in rows if mark != " ")
+        by_name_alone = each.owner and each.name != "new"
+        key = (each.sort, each.name, family(each.home), edit) if by_name_alone else each
+        groups.setdefault(key, []).append(each)
+    for first, *others in groups.values():
+        if len(others) < _MOST_NAMESAKES:
+            yield from (first, *others)
+            continue
+        listed = ", ".join(f"`{visible(each.owner)}`" for each in others[:_NAMESAKES_LISTED])
+        statement = (
+            f"{first.statement} The same holds in {len(others)} more types, such as {listed}."
+        )
+        yield replace(first, statement=statement, alike=tuple(others))
 
 
 def dropped_words(file: ChangedFile) -> dict[str, int]:

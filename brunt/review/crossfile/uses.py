@@ -20,15 +20,18 @@ def find_uses(
     # A module that imports the name from its home passes it on under its own name.
     origins = {"", *splitext(subject.home)[0].split("/")}
     origins |= {module_name(s.file.path) for s in sources if s.imports.get(subject.name) in origins}
+    members = (subject, *subject.alike)
+    own = {(each.file, row) for each in members for row in each.shown}
     for source in sources:
-        if not may_use(subject, source.file.path, source.words):
+        if not any(may_use(each, source.file.path, source.words) for each in members):
             continue
         if subject.sort == "file":
             rows = _rows_naming_file(subject, source, has_namesake)
         else:
             rows = set() if _means_another(subject, source, origins) else _rows(subject, source)
         for row in sorted(rows):
-            if not source.file.rows[row].text.lstrip().startswith(_COMMENT):
+            is_comment = source.file.rows[row].text.lstrip().startswith(_COMMENT)
+            if not is_comment and (source.file, row) not in own:
                 yield source.file, row
 
 
@@ -59,8 +62,7 @@ def _rows(subject: Subject, source: Source) -> set[int]:
     return {
         row
         for row in source.rows_with(name + lead + call)
-        if not (file is subject.file and row in subject.shown)
-        and not declaration.search(file.rows[row].text)
+        if not declaration.search(file.rows[row].text)
     }
 
 

@@ -11,6 +11,7 @@ from brunt.review.answers import Verdict
 from brunt.review.candidates import Candidate, location_of
 from brunt.review.context import Helpers, context_rows
 from brunt.review.crossfile.facts import Fact
+from brunt.review.crossfile.prose import prose_lines
 from brunt.review.gutter import GUTTER, quote_text, render_rows
 from brunt.review.merge import combine
 from brunt.text import estimate_tokens, one_line, split_lines
@@ -91,8 +92,7 @@ class Case:
         return shown
 
     @cached_property
-    def evidence(self) -> str:
-        parts = [render_rows(file, sorted(rows)) for file, rows in self.shown.items()]
+    def facts(self) -> list[Fact]:
         wanted = [list(self.knowledge.facts_for(each)) for each in self.candidates]
         # Each candidate's nearest fact is always there; the others while there is room.
         facts = dict.fromkeys(each[0] for each in wanted if each)
@@ -101,7 +101,12 @@ class Case:
             if fact not in facts and estimate_tokens(fact.text) <= room:
                 facts[fact] = None
                 room -= estimate_tokens(fact.text)
-        return "\n\n".join([*parts, *(fact.text for fact in facts)])
+        return list(facts)
+
+    @cached_property
+    def evidence(self) -> str:
+        parts = [render_rows(file, sorted(rows)) for file, rows in self.shown.items()]
+        return "\n\n".join([*parts, *(fact.text for fact in self.facts)])
 
     @property
     def text(self) -> str:
@@ -122,17 +127,20 @@ class Case:
                 results[number] = self._judged(results[number], verdict, gate)
         taken_in: dict[int, int] = {}
         for number, verdict in sorted(given.items()):
-            target = verdict.duplicate_of or 0
-            while target in taken_in:
-                target = taken_in[target]
+            target = _survivor(verdict.duplicate_of or 0, taken_in)
             valid = verdict.action == "duplicate" and target in results and target != number
             # Calling it the twin of a dismissed finding would dismiss it without evidence.
             if valid and not results[target].dismissal:
-                twin = results[number]
-                results[target] = combine(results[target], twin)
-                reason = f"duplicate of: {results[target].title}"
-                results[number] = replace(twin, dismissal=reason, is_duplicate=True)
+                pair = (results[target], results[number])
+                results[target] = combine(*pair)
+                results[number] = pair[1] if results[target].row == pair[0].row else pair[0]
                 taken_in[number] = target
+        for number in taken_in:
+            kept = results[_survivor(number, taken_in)]
+            reason = f"duplicate of: {kept.title}"
+            results[number] = replace(
+                results[number], dismissal=reason, duplicate_of=kept.location.line
+            )
         return list(results.values())
 
     def _judged(self, candidate: Candidate, verdict: Verdict, gate: Severity) -> Candidate:
@@ -166,8 +174,11 @@ class Case:
 
     def _is_shown(self, quote: str) -> bool:
         """Comments are the change's own claims about itself, so they prove nothing."""
+        files = {*self.shown, *(file for fact in self.facts for file, _ in fact.sections)}
+        prose = {_bare(line) for file in files for line in prose_lines(file)}
         lines = split_lines(self.evidence)
-        known = "".join(_bare(line) for line in lines if GUTTER.match(line) or line[:5] == "FACT:")
+        code = (_bare(line) for line in lines if GUTTER.match(line) or line[:5] == "FACT:")
+        known = "".join(line for line in code if line not in prose)
         quoted = [_bare(line) for line in split_lines(quote) if not line.startswith("=== ")]
         return len("".join(quoted)) >= _SHORTEST_EVIDENCE and all(part in known for part in quoted)
 
@@ -178,6 +189,12 @@ def cases(candidates: Sequence[Candidate], knowledge: Knowledge) -> list[Case]:
         Case(candidates[start : start + _CANDIDATES_AT_ONCE], knowledge)
         for start in range(0, len(candidates), _CANDIDATES_AT_ONCE)
     ]
+
+
+def _survivor(number: int, taken_in: dict[int, int]) -> int:
+    while number in taken_in:
+        number = taken_in[number]
+    return number
 
 
 def _describe(number: int, candidate: Candidate) -> str:
