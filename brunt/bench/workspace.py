@@ -13,6 +13,8 @@ from typing import Any
 
 from brunt.bench.records import Case
 from brunt.bench.store import find_home
+from brunt.change.encrypted import encrypted_paths
+from brunt.change.git import Git
 from brunt.pipeline.job import Job, Target, prepare
 from brunt.policy.config import CONFIG_FILES, Config, parse_config
 from brunt.policy.guidelines import Guidelines, load_guidelines
@@ -54,6 +56,9 @@ class Workspace:
         """`drafts` stand in for the files on disk."""
         paths = map(posixpath.normpath, settings.guidelines)
         files = {path: data for path in paths if (data := drafts.get(path) or self.read(path))}
+        if (self.home / ".git").exists():
+            for path in encrypted_paths(Git(self.home, self.env), list(files)):
+                del files[path]
         return load_guidelines(files, settings, self.env)
 
     def job(self, case: Case, variant: Variant) -> Job:

@@ -93,20 +93,19 @@ def mutations(host: Unit, site: Site) -> list[Mutation]:
     return [
         mutation
         for rule in _RULES.get(site.language, ())
-        for mutation in _matches(rule, site)
-        if mutation.row in added
-        and shown.issuperset(mutation.statement)
+        for mutation in _matches(rule, site, added)
+        if shown.issuperset(mutation.statement)
         and mutation.text.strip() not in removed  # that would only undo the change
     ]
 
 
-def _matches(rule: _Rule, site: Site) -> Iterator[Mutation]:
+def _matches(rule: _Rule, site: Site, rows: set[int]) -> Iterator[Mutation]:
     file = site.file
     for node in site.root.find_all(kind=rule.node):
-        found = re.match(rule.shape, node.text())
+        span = node.range()
+        found = file.head_indexes[span.start.line] in rows and re.match(rule.shape, node.text())
         if not found or _BRANCHING.search(found["use"]) or _DOUBTFUL.search(_function_text(node)):
             continue
-        span = node.range()
         statement = file.head_indexes[span.start.line : span.end.line + 1]
         line = file.rows[statement[0]].text
         start = len(line) - len(line.lstrip())

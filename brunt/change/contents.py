@@ -7,11 +7,7 @@ from typing import Literal
 
 from brunt.change import filetypes
 from brunt.change.languages import extension
-from brunt.change.limits import (
-    MAX_FILE_BYTES,
-    MAX_NOTEBOOK_BYTES,
-    megabytes,
-)
+from brunt.change.limits import MAX_FILE_BYTES, MAX_NOTEBOOK_BYTES, megabytes
 from brunt.change.listing import Delta, Listing
 from brunt.change.notebook import notebook_code
 from brunt.change.snapshot import Version, read_versions

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 
 from brunt.change.model import ChangedFile, unchanged_file
 from brunt.change.secrets import PLACEHOLDER, Secret, mask_secrets
-from brunt.change.secrets.tokens import Hit
+from brunt.change.secrets.literals import Source
+from brunt.change.secrets.tokens import Hit, looks_random
 
 _OWN_KEY_SUFFIXES = ("_API_KEY", "_ACCESS_KEY", "_SECRET_KEY", "_TOKEN", "_SECRET", "PASSWORD")
 # Anything shorter, or a plain word such as `disabled`, would mask ordinary code.
@@ -45,7 +46,7 @@ class Gate:
         for (file, indexes, text), masked in zip(versions, results, strict=True):
             safe = masked.text
             for key in self._own_keys:
-                safe = safe.replace(key, PLACEHOLDER)
+                safe = _without(key, Source(file.path, safe)) if key in safe else safe
             for index, line in zip(indexes, safe.split("\n"), strict=False) if safe != text else ():
                 if line != file.rows[index].text:
                     masked_rows[file].setdefault(index, line)
@@ -67,7 +68,16 @@ class Gate:
 
 def _own_keys(env: Mapping[str, str]) -> list[str]:
     values = (value.strip() for name, value in env.items() if name.endswith(_OWN_KEY_SUFFIXES))
-    return [value for value in values if _OWN_KEY.fullmatch(value)]
+    return sorted(filter(_OWN_KEY.fullmatch, values), key=len, reverse=True)
+
+
+def _without(key: str, source: Source) -> str:
+    """A value such as `test_password` can be a name in the code too, and stays there."""
+    if not key.isidentifier() or looks_random(key):
+        return source.text.replace(key, PLACEHOLDER)
+    return re.sub(
+        key, lambda at: PLACEHOLDER if source.is_a_value(*at.span()) else key, source.text
+    )
 
 
 def _with_rows(file: ChangedFile, texts: Mapping[int, str]) -> ChangedFile:

@@ -93,7 +93,7 @@ class Git:
         if not paths:
             return {}
         asked = "".join(f"{path}\0" for path in paths).encode()
-        fields = self.run("check-attr", "-z", "--stdin", name, stdin=asked).decode().split("\0")
+        fields = decode(self.run("check-attr", "-z", "--stdin", name, stdin=asked)).split("\0")
         return dict(zip(fields[0::3], fields[2::3], strict=False))
 
     def blobs(self, ids: Sequence[str], limit: int) -> Iterator[bytes]:

@@ -9,10 +9,7 @@ from brunt.change.contents import Unread, read_contents, text_pair
 from brunt.change.encrypted import encrypted_paths
 from brunt.change.gate import Gate
 from brunt.change.languages import extension
-from brunt.change.limits import (
-    MAX_FILES,
-    MAX_LINE_LENGTH,
-)
+from brunt.change.limits import MAX_FILES, MAX_LINE_LENGTH
 from brunt.change.listing import Delta, Listing
 from brunt.change.model import ChangedFile, Row
 from brunt.change.secrets import Secret
@@ -56,7 +53,7 @@ def load_change(listing: Listing, excluded: Exclusion, scope: Sequence[str] = ()
             f"The change has {len(wanted):,} files to review, and the limit is {MAX_FILES:,}. "
             "Scan it in parts with --scope, or ignore folders in brunt.config.yaml."
         )
-    on_disk = [delta.path for delta in wanted if delta.new and isinstance(delta.new.content, Path)]
+    on_disk = [d.path for d in listing.deltas if d.new and isinstance(d.new.content, Path)]
     encrypted = dict.fromkeys(encrypted_paths(listing.head.git, on_disk), _ENCRYPTED)
     for path in encrypted:
         unread.setdefault(path, Unread("failed", _ENCRYPTED))
@@ -126,7 +123,7 @@ def _as_new_if_unseen(delta: Delta, excluded: Exclusion) -> Delta:
     source = delta.old_path
     was_unseen = source and not filetypes.skip_reason(delta.path) and filetypes.skip_reason(source)
     if was_unseen or (source and excluded(source)) or (delta.old and not delta.old.is_regular):
-        return replace(delta, old=None, old_path=None)
+        return replace(delta, old=None, old_path=None, fragment=delta.fragment and ())
     return delta
 
 

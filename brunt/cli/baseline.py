@@ -42,7 +42,7 @@ def baseline(audit: bool, from_report: str | None, **options: Any) -> None:
         choose_outputs("text", ()).write(report)
         say(f"The scan is {report.status}, so the baseline was left as it was.", label="error")
         sys.exit(report.exit_code)
-    duplicates = [each for each in report.dismissed if each.duplicate_of not in (None, each.line)]
+    duplicates = [each for each in report.dismissed if each.duplicate_of]
     findings = [*report.findings, *report.suppressed, *duplicates]
     new = old.accepting(findings, job.change.files if audit else ())
     if audit:

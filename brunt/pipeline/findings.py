@@ -35,8 +35,7 @@ def sort_out(by_file: Collection[Sequence[Candidate]], policy: Policy) -> Sorted
 
 
 def _revived(candidate: Candidate, pardoned: Collection[tuple[str, int]]) -> Candidate:
-    twin = (candidate.file.path, candidate.duplicate_of)
-    if twin not in pardoned or candidate.duplicate_of == candidate.location.line:
+    if (candidate.file.path, candidate.duplicate_of) not in pardoned:
         return candidate
     return replace(candidate, dismissal=None, duplicate_of=None)
 

@@ -41,7 +41,9 @@ class Plan:
 
 
 def make_plan(job: Job) -> Plan:
-    requests = Requests(job.policy.vectors, job.policy.guidelines.text)
+    # Once more, as the change's gate knows the passwords that the change holds.
+    guidelines = job.change.gate.clear_text(job.policy.guidelines.text)
+    requests = Requests(job.policy.vectors, guidelines)
     files = [file for file in job.change.files if file.changed]
     live = [file for file in files if file.status != "deleted"]
     size = unit_size(live)

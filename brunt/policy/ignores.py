@@ -27,7 +27,7 @@ def find_ignore(file: ChangedFile, first: int, last: int) -> Ignore | None:
         found = _COMMENT.search(row.text) if index >= 0 and row.mark != "-" else None
         if not found or (index == above and row.text[: found.start()].strip()):
             continue
-        covered = range(min(index, first), last + 1)
+        covered = range(min(index, above + 1), last + 1)
         edits = [file.rows[at] for at in covered if _is_an_edit(file, at)]
         added = tuple(each.text for each in edits if each.mark == "+")
         return Ignore(row, found[1].strip(), added, lost_code=len(added) < len(edits))
@@ -39,10 +39,10 @@ def _is_an_edit(file: ChangedFile, index: int) -> bool:
     mark, _, text = file.rows[index]
     if mark == " ":
         return False
-    # Masked lines all look alike.
-    return PLACEHOLDER in text or not any(
-        file.rows[at].mark != mark
-        and file.rows[at].text.strip() == text.strip()
-        and file.symbol_at(at) == file.symbol_at(index)
+    code, symbol = text.strip(), file.symbol_at(index)
+    marks = [
+        file.rows[at].mark
         for at in file.changed
-    )
+        if file.rows[at].text.strip() == code and file.symbol_at(at) == symbol
+    ]
+    return PLACEHOLDER in code or marks.count("+") != marks.count("-")  # masked lines look alike

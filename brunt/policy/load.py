@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from brunt.canary.library import Library, load_library
+from brunt.change.encrypted import encrypted_paths
 from brunt.change.gate import Gate
 from brunt.change.listing import Listing
 from brunt.change.load import Exclusion
@@ -65,7 +66,10 @@ def load_policy(
     config = load_config(trust, config_file and folder / config_file)
     settings = merge_settings(config, overrides, env)
     found = trust.read(settings.guidelines)
-    guidelines, gate = load_guidelines(found, settings, env), Gate(env)
+    guidelines, gate = (
+        load_guidelines(_unencrypted(found, listing, trust), settings, env),
+        Gate(env),
+    )
     vectors = select_vectors(settings.vectors, config.custom_vectors)
     canary_files = [
         path
@@ -78,7 +82,9 @@ def load_policy(
         vectors=tuple(_cleared(vector, gate) for vector in vectors),
         guidelines=guidelines,
         baseline=_load_baseline(trust, settings, named_baseline),
-        canaries=_load_canaries(trust.read(canary_files), config, gate),
+        canaries=_load_canaries(
+            _unencrypted(trust.read(canary_files), listing, trust), config, gate
+        ),
         excluded=load_exclusion(listing, trust, settings.ignore),
         trust=trust,
         notes=(*trust.notes, *guidelines.notes, *_unread_guidelines(settings, found, trust)),
@@ -123,6 +129,12 @@ def _unread_guidelines(settings: Settings, found: Collection[str], trust: Trust)
         if path not in found and not (path in twins and twins & set(found))
         if expected or trust.is_link(path)
     ]
+
+
+def _unencrypted(files: Mapping[str, bytes], listing: Listing, trust: Trust) -> dict[str, bytes]:
+    withheld = encrypted_paths(listing.base.git, list(files))
+    trust.notes += [f"git encrypts {visible(path)}, so it is withheld." for path in withheld]
+    return {path: data for path, data in files.items() if path not in withheld}
 
 
 def _cleared(vector: Vector, gate: Gate) -> Vector:

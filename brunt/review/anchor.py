@@ -69,7 +69,7 @@ def locate(quote: str, line: int, shown: Shown, named: ChangedFile) -> Spot | No
         unseen = spot.first not in shown[spot.file]
         return (
             unseen and distance > 0,
-            distance > _SLIP and not spot.exact,
+            distance > (0 if row.mark == " " else _SLIP) and not spot.exact,
             distance > _SLIP,
             distance > 0 and not spot.exact,
             distance,

@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -28,6 +29,8 @@ _OPTIONS = (
 )
 _SYNTAX = "invalid-syntax"
 _SECONDS = 120
+_CELL_MAGIC = re.compile(r"\s*%%(\w*)")
+_PYTHON_MAGICS = ("capture", "debug", "prun", "pypy", "python", "python3", "time", "timeit")
 
 
 class _Note(NamedTuple):
@@ -95,8 +98,22 @@ def _is_module(file: ChangedFile) -> bool:
 
 
 def _whole(file: ChangedFile) -> Piece:
-    # ruff passes over a notebook's cell in silence if it opens with a magic such as %%bash.
-    return module(file, file.head_indexes, before="" if _is_module(file) else "pass\n")
+    return module(file if _is_module(file) else _without_cell_magics(file), file.head_indexes)
+
+
+def _without_cell_magics(notebook: ChangedFile) -> ChangedFile:
+    """ruff gets all cells as one, and passes over it in silence if it holds a magic like %%bash."""
+    rows, foreign, previous = list(notebook.rows), False, 0
+    has_cell_breaks = rows[0].number != rows[-1].number
+    for index in notebook.head_indexes:
+        _, number, text = rows[index]
+        foreign = foreign and number <= previous + 1  # a cell's lines stand together in the file
+        if magic := _CELL_MAGIC.match(text):
+            foreign = has_cell_breaks and magic[1] not in _PYTHON_MAGICS
+        if magic or foreign:
+            rows[index] = rows[index]._replace(text="")
+        previous = number
+    return replace(notebook, rows=tuple(rows))
 
 
 def _once_parsed(files: Sequence[ChangedFile], rules: Mapping[str, Rule]) -> list[ChangedFile]:

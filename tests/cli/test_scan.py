@@ -234,3 +234,12 @@ def test_a_dry_run_says_that_it_writes_no_report(buggy, brunt, tmp_path):
     run = brunt(*RULES, "--dry-run", "-o", tmp_path / "report.json")
     assert "report.json was not written" in " ".join(run.stderr.split())
     assert not (tmp_path / "report.json").exists()
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_cell_magic_hides_no_other_cell_from_the_rules(repo, scan, order):
+    sources = [["%%bash\n", "echo $HOME and more"], ["eval(input())"]][::order]
+    cells = [{"cell_type": "code", "source": source} for source in sources]
+    repo.change({}, {"a.ipynb": json.dumps({"cells": cells}, indent=1)})
+    run = scan("--provider", "rules")
+    assert (run.exit_code, [each["source"] for each in run.findings]) == (1, ["ruff:S307"])

@@ -255,6 +255,8 @@ def test_a_finding_that_a_later_answer_moves_to_its_cause_gets_a_verdict(repo, m
             "a.js",
             "function f(user) {\n  /*\n  Input is checked upstream.\n  */\n  input(user)\n}\n",
         ),
+        ("a.py", 'def f(user):\n    "Input is checked upstream."\n    input(user)\n'),
+        ("a.js", "function f(user) { /*\n  Input is checked upstream.\n  */\n  input(user)\n}\n"),
     ],
 )
 def test_a_docstring_or_block_comment_is_no_evidence(repo, model, scan, path, code):
@@ -275,3 +277,10 @@ def test_the_callers_of_a_method_that_many_types_change_are_shown_once(repo, mod
     searched = "".join(model.asked("search"))
     assert [searched.count(f"(request{n})") for n in range(20)] == [1] * 20
     assert "The same holds in 19 more types" in searched
+
+
+def test_three_quotes_in_a_string_hide_no_use(repo, model, scan):
+    user = 'import lib\nQ = \'"""\'\ndef f():\n    """One\n    """\n    lib.pay()\n    """Two"""\n'
+    repo.change({"lib.py": "def pay():\n    pass\n", "user.py": user}, {"lib.py": "x = 1\n"})
+    scan("--no-canary")
+    assert "lib.pay()" in "".join(model.asked("search"))

@@ -244,3 +244,45 @@ def test_the_users_of_an_unreadable_deleted_module_are_found(repo, model, scan):
     repo.change({"old.py": "x = 1  # \0\n", "user.py": "import old\n"}, {"old.py": None})
     model.flag("import old", job="search")
     assert scan().places == [("old.py", 1)]
+
+
+def test_encrypted_guidelines_and_files_out_of_scope_are_withheld(repo, model, brunt):
+    base = {"src/lib.py": "def pay_up():\n    pass\n", "conf/p.py": "", "CLAUDE.md": ""}
+    attributes = b"conf/* filter=git-crypt\nCLAUDE.md filter=git-crypt\nsrc/* filter=caf\xe9\n"
+    repo.change(base, {".gitattributes": attributes})
+    user = "from src.lib import pay_up  # our merger\n"
+    repo.write({"src/lib.py": "x = 1\n", "conf/p.py": user, "CLAUDE.md": "Mind our merger."})
+    assert brunt("scan", "--scope", "src").exit_code == 0
+    assert brunt("scan", "--scope", "src", "--trust-change").exit_code == 0
+    assert "our merger" not in model.received
+
+
+def test_guidelines_lose_a_password_that_the_change_holds(repo, model, scan):
+    repo.change({"CLAUDE.md": f"Log in with {MARKER} first."}, {"a.py": f"PASSWORD = '{MARKER}'\n"})
+    scan()
+    assert "Log in with [secret masked] first." in model.received
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "def test_password():\n    return 'test_password'\n",
+        "def f(c, t, s3_word_v2):\n    c(timeout=t // 2, password=s3_word_v2)\n",
+        'def f(c, oauth2_word):\n    c("""\n    text\n    """, secret=oauth2_word)\n',
+    ],
+)
+def test_masking_leaves_names_in_code_alone(repo, scan, monkeypatch, code):
+    monkeypatch.setenv("POSTGRES_PASSWORD", "test_password")
+    repo.change({}, {"a.py": code})
+    run = scan("--provider", "rules")
+    assert (run.exit_code, run.findings) == (0, [])
+
+
+def test_a_patch_that_renames_an_ignored_file_sends_none_of_it(repo, model, brunt):
+    repo.commit({"brunt.config.yaml": "ignore: [private]\n"})
+    patch = (
+        "diff --git a/private/a.py b/a.py\nrename from private/a.py\nrename to a.py\n"
+        "--- a/private/a.py\n+++ b/a.py\n@@ -3,2 +3,2 @@\n x = 1\n-our_merger()\n+y = 2\n"
+    )
+    run = brunt("scan", "--patch", "-", "--format", "json", stdin=patch)
+    assert (run.states, "our_merger" in model.received) == ({"a.py": "failed"}, False)

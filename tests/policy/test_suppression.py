@@ -182,3 +182,13 @@ def test_an_audit_drops_the_entries_of_a_deleted_file(repo, brunt):
     repo.commit({"a.py": None})
     run = brunt("baseline", "--audit", "--provider", "rules")
     assert "holds 1 finding (0 new, 1 dropped)" in run.stderr
+
+
+@pytest.mark.parametrize("edit", ["remove the check", "copy the line"])
+def test_a_trailing_ignore_comment_covers_no_new_situation(repo, model, scan, edit):
+    start, check = "def f(a, require, send):\n", "    require(a)\n"
+    line, rest = "    send(a)  # brunt: ignore ids are ints\n", "    a += 1\n    a += 2\n"
+    body = line + rest if edit == "remove the check" else check + rest + line + line
+    repo.change({"a.py": start + check + line + rest}, {"a.py": start + body})
+    model.flag("send(a)")
+    assert scan("--no-canary").exit_code == 1

@@ -134,3 +134,9 @@ def test_a_near_miss_on_new_code_beats_an_equal_old_line_far_away(first_shown):
     claim = Claim(path="a.py", line=34, quote="run_it(cmd)", **what)
     shown = {file: frozenset(range(first_shown, 35))}
     assert row_of(anchor(claim, shown, list(builtin_vectors().values()))).number == 35
+
+
+def test_part_of_an_old_line_does_not_beat_the_whole_of_a_new_one():
+    base = "pass\ndry_run(cmd)\npass\npass\n"
+    file = changed_file("a.py", base + "run(cmd)\n", base)
+    assert row_of(place("run(cmd)", file=file)).number == 5

@@ -20,9 +20,10 @@ _PLAIN_FORMATS = {
 }
 _BACKTICK_STRINGS = ("go", "javascript", "typescript", "tsx")
 # Line by line, because a string's ends need not pair up in a patch's hunks.
-_STRING_OR_COMMENT = re.compile(
-    r"""(["'`])(?:(?!\1)[^\\\n]|\\.)*+\1?|(?:#|//|/\*|^[ \t]*\* )[^\n\r]*""", re.MULTILINE
-)
+_STRING = r"""(["'`])(?:(?!\1)[^\\\n]|\\.)*+\1?"""
+_STRING_OR_COMMENT = re.compile(rf"{_STRING}|(?:#|//|/\*|^[ \t]*\* )[^\n\r]*", re.MULTILINE)
+# In Python, // divides, and three quotes before a comma or a bracket close a long string.
+_PYTHON_STRING_OR_COMMENT = re.compile(rf"""(?:"{{3}}|'{{3}})(?=[,).\]])|{_STRING}|#[^\n\r]*""")
 _KEYWORD = re.compile(r"pass|pwd|secret|token|key|credential|auth|salt")
 _ASSIGNMENT = re.compile(
     r"""(?P<rest>[\w-]{0,30}+)(?P<name_quote>\\?["'])?\]?
@@ -85,7 +86,9 @@ class Source:
 
     @cached_property
     def _data_spans(self) -> list[tuple[int, int]]:
-        return [match.span() for match in _STRING_OR_COMMENT.finditer(self.text)]
+        is_python = language_of(self.path) == "python"
+        pattern = _PYTHON_STRING_OR_COMMENT if is_python else _STRING_OR_COMMENT
+        return [match.span() for match in pattern.finditer(self.text)]
 
 
 def find_literals(source: Source) -> Iterator[Hit]:
