@@ -65,6 +65,10 @@ def scan(range: str | None = None, **options: Unpack[Options]) -> Report:
 async def scan_async(range: str | None = None, **options: Unpack[Options]) -> Report:
     settings: dict[str, Any] = dict(options)
     patch, scope, config = (settings.pop(key, None) for key in ("patch", "scope", "config"))
+    if not isinstance(patch, str | bytes | None):
+        raise BruntError("`patch` is the patch's text. For a file, pass path.read_bytes().")
+    if not all(isinstance(settings.get(key, False), bool) for key in ("audit", "staged")):
+        raise BruntError("`audit` and `staged` are True or False. Paths go in `scope`.")
     target = Target(
         folder=Path(settings.pop("repo", ".")),
         range=range,

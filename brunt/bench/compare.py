@@ -93,6 +93,8 @@ def compare(before: Side, after: Side) -> Comparison:
                 f"In {side.title}, {outcomes[False]} of {count(outcomes.total(), 'scan')} "
                 "failed or were untrusted. Only complete scans' findings are compared."
             )
+    if len(old) == 1 and len(old[0].ended) == len(new[0].ended) == 1:
+        notes.append("With one scan on each side, nothing can be told from noise. Raise --runs.")
     models = setup.get("models_that_answered", ())
     if "provider" in setup and models and all(models):
         notes.append("Both the provider and the model differ, so either may be the cause.")

@@ -4,12 +4,12 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-import yaml
 from ast_grep_py import SgRoot
 
 from brunt.canary.templates import LANGUAGES, Template, sample, template_language
 from brunt.errors import BruntError
 from brunt.text import one_line, split_lines
+from brunt.user_yaml import read_yaml
 from brunt.vectors import OTHER, all_kinds
 
 MAX_CHARACTERS = 200_000
@@ -32,16 +32,6 @@ _IMPORTS = {
 }
 
 
-class _Loader(yaml.BaseLoader):
-    """Reads every value as text, and refuses a repeated key, which would drop a canary."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        mapping = super().construct_mapping(node, deep)
-        if len(mapping) < len(node.value):
-            raise yaml.MarkedYAMLError(problem="a key is repeated", problem_mark=node.start_mark)
-        return mapping
-
-
 def read_templates(path: str, text: str, known_vectors: Collection[str] | None) -> list[Template]:
     place = one_line(path)
     language, entries = _read_file(place, text)
@@ -54,11 +44,7 @@ def read_templates(path: str, text: str, known_vectors: Collection[str] | None) 
 def _read_file(place: str, text: str) -> tuple[str, list[Any]]:
     if len(text) > MAX_CHARACTERS:
         raise BruntError(f"{place} has over {MAX_CHARACTERS:,} characters. Split it into files.")
-    try:
-        data = yaml.load(text, _Loader)
-    except (yaml.YAMLError, RecursionError) as error:
-        cause = one_line(str(error))
-        raise BruntError(f"{place} is not valid UTF-8 YAML: {cause}. Correct it.") from None
+    data = read_yaml(text, place, as_text=True)
     _check_keys(place, data, ("language", "canaries"), ())
     language = template_language(_text(place, data, "language").strip().lower())
     if language is None:

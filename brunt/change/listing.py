@@ -39,6 +39,7 @@ class Listing:
     head_commit: str | None = None
     uncommitted: frozenset[str] = frozenset()  # paths that hold the user's own, uncommitted work
     policy_base: Snapshot | None = None  # where policy is read, if `base` cannot be believed
+    notes: tuple[str, ...] = ()
 
 
 def head_overlay(deltas: Sequence[Delta]) -> dict[str, Version | None]:

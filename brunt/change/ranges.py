@@ -1,10 +1,10 @@
 """Lists a range of commits, the staged files or the working tree."""
 
+import os
 import re
 import shutil
 import tempfile
 from dataclasses import replace
-from os import fsdecode
 from pathlib import Path
 
 from brunt.change.git import Git
@@ -18,6 +18,7 @@ _ABSENT = "000000"
 
 def list_range(git: Git, spec: str) -> Listing:
     """`A..B` and `A...B` are what B adds; `C^!` is one commit; `A` runs up to the working tree."""
+    notes: tuple[str, ...] = ()
     if spec.endswith("^!"):
         head = _commit(git, spec.removesuffix("^!"))
         headers = git.run("cat-file", "commit", head).partition(b"\n\n")[0]
@@ -25,11 +26,13 @@ def list_range(git: Git, spec: str) -> Listing:
     elif ends := re.fullmatch(r"(.*?)\.\.\.?(.*)", spec):
         head = _commit(git, ends[2] or "HEAD")
         base = _merge_base(git, ends[1] or "HEAD", head)
+        notes = _if_reversed(git, ends[1] or "HEAD", ends[2] or "HEAD") if base == head else ()
     else:
         return list_working_tree(git, spec)
     deltas = _diff(git, base or git.empty_tree(), head)
     label = re.sub(r"\b([0-9a-f]{12})[0-9a-f]{28,}\b", r"\1", spec)
-    return Listing("range", label, tuple(deltas), Snapshot(git, base), Snapshot(git, head), head)
+    before, after = Snapshot(git, base), Snapshot(git, head)
+    return Listing("range", label, tuple(deltas), before, after, head, notes=notes)
 
 
 def list_staged(git: Git) -> Listing:
@@ -44,7 +47,16 @@ def list_working_tree(git: Git, since: str | None = None) -> Listing:
         return _list_since(git, "working-tree", "uncommitted work", None, None)
     since = _default_branch(git) if since is None else since
     base = _merge_base(git, since, head or _commit(git, "HEAD"))
-    return _list_since(git, "working-tree", f"work since {since}", base, head)
+    listing = _list_since(git, "working-tree", f"work since {since}", base, head)
+    is_behind = base == head and not listing.deltas
+    return replace(listing, notes=_if_reversed(git, since, "HEAD")) if is_behind else listing
+
+
+def _if_reversed(git: Git, start: str, end: str) -> tuple[str, ...]:
+    """`start` holds all of `end`."""
+    if git.resolve(start) == git.resolve(end):
+        return ()
+    return (f"{end} adds nothing to {start}, which is ahead of it. Did you mean {end}..{start}?",)
 
 
 def list_everything(git: Git) -> Listing:
@@ -101,7 +113,7 @@ def _untracked(git: Git) -> list[Delta]:
     return [
         Delta(path_text(name.rstrip(b"/")), None, version, untracked=True)
         for name in names
-        if (version := disk_version(git.root / fsdecode(name)))
+        if (version := disk_version(git.root / os.fsdecode(name)))
     ]
 
 
@@ -118,7 +130,7 @@ def _diff(git: Git, *sides: str) -> list[Delta]:
         name = next(fields)
         if status == "U":
             raise BruntError(f"{path_text(name)} has a merge conflict. Resolve it, then scan.")
-        content = new_id if new_id.strip("0") else git.root / fsdecode(name)
+        content = new_id if new_id.strip("0") else git.root / os.fsdecode(name)
         old = None if old_mode == _ABSENT else Version(old_mode, old_id)
         new = None if new_mode == _ABSENT else Version(new_mode, content)
         deltas.append(Delta(path_text(name), old, new, old_path))
@@ -141,8 +153,14 @@ def _default_branch(git: Git) -> str:
 def _commit(git: Git, name: str) -> str:
     if commit := git.resolve(name):
         return commit
-    if git.resolve(f"origin/{name}"):
-        raise BruntError(f"git knows no commit '{name}'. Did you mean 'origin/{name}'?")
+    for other in (f"origin/{name}", *{"main": ["master"], "master": ["main"]}.get(name, [])):
+        if git.resolve(other):
+            raise BruntError(f"git knows no commit '{name}'. Did you mean '{other}'?")
+    if name and os.path.lexists(git.root / name):
+        raise BruntError(
+            f"'{name}' is a path, not a commit. Use --scope {name} for its changes, or "
+            f"`brunt audit {name}` for all of it."
+        )
     raise _shallow_error(git, f"'{name}'") or BruntError(
         f"git knows no commit '{name}'. Check the name with `git branch -a`, or fetch it. "
         "To scan a first commit, use `brunt scan 'HEAD^!'`; to scan a folder, use --scope."

@@ -53,6 +53,7 @@ def baseline(audit: bool, from_report: str | None, **options: Any) -> None:
         emit(inert(f"accepted {entry.path}: {entry.title}") + "\n")
     dropped = len(old.accepted) + len(added) - len(new.accepted)
     say(
-        f"{path.name} holds {count(len(new.accepted), 'finding')} ({len(added)} new, {dropped} "
-        "dropped). Commit it; it applies once it is in a scan's base, or with --trust-change."
+        f"{named or job.settings.baseline_path} holds {count(len(new.accepted), 'finding')} "
+        f"({len(added)} new, {dropped} dropped). Commit it; it applies once it is in a scan's "
+        "base, or with --trust-change."
     )

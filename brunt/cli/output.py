@@ -11,6 +11,7 @@ from brunt.change.filetypes import is_source
 from brunt.cli.console import emit, say, terminal_width
 from brunt.errors import BruntError
 from brunt.files import writing
+from brunt.policy.settings import BASELINE_FILE
 from brunt.report import wording
 from brunt.report.formats import EXTENSIONS, render
 from brunt.report.model import Report
@@ -46,9 +47,13 @@ def choose_outputs(format_: str | None, paths: Sequence[Path]) -> Outputs:
     files = [path for path in paths if str(path) != "-"]
     for path in files:
         check_writable(path)
+        if str(path) in EXTENSIONS.values():
+            raise BruntError(f"--output takes a file. For the format, use --format {path}.")
+        if path.name == BASELINE_FILE:
+            raise BruntError(f"A report would overwrite {path}. Write that with `brunt baseline`.")
         if is_source(path.name):
             raise BruntError(
-                f"{path} names a source file, and --output would overwrite it. To review only "
+                f"{path} is named like a source file, and --output is for reports. To review only "
                 f"that file, use --scope; for a report, end the name in {', '.join(EXTENSIONS)}."
             )
     if format_ and len(paths) == len(files) == 1:

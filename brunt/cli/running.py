@@ -5,6 +5,7 @@ import os
 import signal
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -62,7 +63,11 @@ def run_scan(job: Job, afterwards: Afterwards | None = None) -> Report:
     with live_progress(after_first_answer=job.provider_name == "local") as observer:
         return run_interruptible(
             lambda interrupt: run_job(
-                job, observer=observer, interrupt=interrupt, afterwards=afterwards
+                job,
+                observer=observer,
+                interrupt=interrupt,
+                afterwards=afterwards,
+                on_outage=partial(say, label="trying again"),
             )
         )
 

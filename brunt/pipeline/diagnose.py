@@ -10,7 +10,7 @@ import anyio
 
 from brunt.change.git import Git
 from brunt.change.model import ChangedFile, Row
-from brunt.change.ranges import list_staged, list_working_tree
+from brunt.change.ranges import list_working_tree
 from brunt.errors import BruntError
 from brunt.pipeline.job import HOW_TO_GET_A_MODEL, choose_provider
 from brunt.policy.config import Config
@@ -54,7 +54,7 @@ def diagnose(
         git = Git.discover(folder, env)
         yield _repository(git)
         name = "settings"
-        listing = list_staged(git)
+        listing = list_working_tree(git, git.resolve("HEAD"))
         policy = load_policy(
             listing, overrides, folder=folder, config_file=config, trust_change=True
         )

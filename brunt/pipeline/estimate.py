@@ -62,9 +62,7 @@ def estimate(job: Job) -> Estimate:
     )
     model = job.provider.model if job.provider else None
     if plan is None:
-        return Estimate(
-            provider=job.provider_name, model=model, files=files, notes=job.policy.notes
-        )
+        return Estimate(provider=job.provider_name, model=model, files=files, notes=job.notes)
     sizes = list(map(request_tokens, plan.reviews))
     canaries = ROUND_SIZE if job.settings.canaries is None else job.settings.canaries
     typical = sum(sizes) // len(sizes) if sizes else 0
@@ -77,7 +75,7 @@ def estimate(job: Job) -> Estimate:
         provider=job.provider_name,
         model=model,
         files=files,
-        notes=(*job.policy.notes, *_cap_warning(job, plan, cost)),
+        notes=(*job.notes, *_cap_warning(job, plan, cost)),
         other_files=tuple(sorted(quoted - tokens.keys())),
         guidelines=job.policy.guidelines.paths,
         requests=len(sizes),

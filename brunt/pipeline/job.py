@@ -55,6 +55,10 @@ class Job:
         return self.policy.settings
 
     @property
+    def notes(self) -> tuple[str, ...]:
+        return (*self.change.listing.notes, *self.policy.notes)
+
+    @property
     def vector_names(self) -> tuple[str, ...]:
         return tuple(vector.name for vector in self.policy.vectors)
 
@@ -93,7 +97,10 @@ def choose_provider(settings: Settings, env: Mapping[str, str]) -> tuple[str, Pr
 
 
 def list_target(target: Target, env: Mapping[str, str]) -> Listing:
-    if sum([target.range is not None, target.staged, target.patch is not None, target.audit]) > 1:
+    inputs = sum([target.range is not None, target.staged, target.patch is not None])
+    if inputs and target.audit:
+        raise BruntError("An audit takes no range, --staged or --patch. To limit it, use --scope.")
+    if inputs > 1:
         raise BruntError("Give only one of a range, --staged and --patch.")
     if target.patch is not None:
         from brunt.change.patch import list_patch
@@ -118,7 +125,13 @@ def _places_to_look(folder: Path, env: Mapping[str, str]) -> list[Snapshot]:
 
 
 def _scope(target: Target, listing: Listing) -> tuple[str, ...]:
+    if not target.scope:
+        return ()
     root = listing.head.git.root.resolve()
+    paths = [delta.path for delta in listing.deltas] if listing.kind == "patch" else []
+    # As `git diff --relative` and `diff -u` write them.
+    if any((target.folder / path).exists() and not (root / path).exists() for path in paths):
+        root = target.folder.resolve()
     scope = []
     for given in target.scope:
         path = Path(os.path.relpath((target.folder / given).resolve(), root)).as_posix()

@@ -38,13 +38,16 @@ async def run_job(
     observer: Observer | None = None,
     interrupt: anyio.Event | None = None,
     afterwards: Afterwards | None = None,
+    on_outage: Callable[[str], None] | None = None,
 ) -> Report:
     """Setting `interrupt` ends the scan at once, with a report of what was done."""
     started, clock = datetime.now(UTC), time.monotonic() - job.seconds_spent
     ledger = Ledger(job.change, job.settings.runs)
     cache = AnswerCache(default_cache_path(job.env)) if job.settings.cache else None
     async with AsyncExitStack() as stack:
-        client = await stack.enter_async_context(open_client(job, cache)) if job.provider else None
+        client = None
+        if job.provider:
+            client = await stack.enter_async_context(open_client(job, cache, on_outage))
 
         def on_step() -> None:
             if observer:
@@ -74,7 +77,9 @@ async def run_job(
     return report.model_copy(update={"scan": scan, "usage": usage_of(client)})
 
 
-def open_client(job: Job, cache: AnswerCache | None) -> Client:
+def open_client(
+    job: Job, cache: AnswerCache | None, on_outage: Callable[[str], None] | None = None
+) -> Client:
     assert job.provider is not None
     settings = job.settings
     return Client(
@@ -84,6 +89,7 @@ def open_client(job: Job, cache: AnswerCache | None) -> Client:
         timeout=settings.timeout,
         max_cost=settings.max_cost,
         cache=cache,
+        on_outage=on_outage,
     )
 
 
@@ -153,7 +159,7 @@ def _report(job: Job, ledger: Ledger, client: Client | None, started: datetime) 
         suppressed=tuple(found.suppressed),
         canaries=ledger.canaries,
         usage=usage_of(client),
-        notes=tuple(dict.fromkeys([*job.policy.notes, *ledger.notes, *found.notes])),
+        notes=tuple(dict.fromkeys([*job.notes, *ledger.notes, *found.notes])),
     )
 
 

@@ -5,11 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import PureWindowsPath
 from typing import Any
 
-import yaml
-
 from brunt.errors import BruntError
 from brunt.policy.settings import CustomVector, Settings, validate
-from brunt.text import one_line
+from brunt.user_yaml import read_yaml
 from brunt.vectors import builtin_vectors
 
 CONFIG_FILES = ("brunt.config.yaml", "brunt.config.yml")
@@ -23,22 +21,8 @@ class Config:
     variants: dict[str, dict[str, Any]] = field(default_factory=dict)  # for `brunt bench`
 
 
-class _Loader(yaml.SafeLoader):
-    """Refuses a key given twice: YAML would keep the last and say nothing."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for key, _ in node.value:
-            if (name := _snake_case(key.value)) in seen:
-                raise yaml.MarkedYAMLError(
-                    problem=f"'{name}' is given twice", problem_mark=key.start_mark
-                )
-            seen.add(name)
-        return super().construct_mapping(node, deep)
-
-
 def parse_config(data: bytes, origin: str) -> Config:
-    values = _mapping(_load(data, origin), origin)
+    values = _mapping(read_yaml(data, origin, key=_snake_case), origin)
     if str(values.pop("version", FORMAT_VERSION)) != str(FORMAT_VERSION):
         raise BruntError(f"{origin}: this brunt reads `version: {FORMAT_VERSION}`. Upgrade brunt.")
     variants = values.pop("variants", {})
@@ -63,22 +47,6 @@ def parse_config(data: bytes, origin: str) -> Config:
 def leaves_repository(path: str) -> bool:
     either = PureWindowsPath(path)  # it understands both kinds of separator
     return bool(either.anchor) or ".." in either.parts or path.startswith("~")
-
-
-def _load(data: bytes, origin: str) -> Any:
-    try:
-        return yaml.load(data, _Loader)
-    except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise BruntError(
-            f"{origin}{line}: not valid YAML: {one_line(str(error.problem))}. "
-            "Indent with spaces, and put quotes around a pattern that starts with * or !."
-        ) from None
-    except yaml.YAMLError as error:
-        cause = one_line(str(error).partition("\n")[0])
-        raise BruntError(f"{origin}: {cause}. Save the file as UTF-8 text.") from None
-    except (ValueError, RecursionError) as error:
-        raise BruntError(f"{origin}: a value cannot be read ({error}). Put it in quotes.") from None
 
 
 def _mapping(value: Any, origin: str) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The settings of one scan, whether they come from flags, a file or Python."""
 
+import re
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal, TypeVar
@@ -18,9 +19,19 @@ def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
+def _patterns(value: Any) -> Any:
+    """A pattern that matches nothing would let its files be sent."""
+    if isinstance(value, str) and re.search(r"[\s,]", value):
+        raise ValueError("Write each pattern on a line of its own, after a dash and a space")
+    for each in listed if isinstance(listed := _listed(value), list | tuple) else ():
+        if isinstance(each, str) and re.search(r"\\[^\W_]|\\$", each):
+            raise ValueError(f"Write / between folders in {one_line(each, 60)}")
+    return listed
+
+
 def _not_yes_or_no(value: Any) -> Any:
     if isinstance(value, bool):
-        raise ValueError("give a number")
+        raise ValueError("Give a number, such as 0")
     return value
 
 
@@ -47,7 +58,7 @@ class Settings(Strict):
     model: str | None = None
     effort: Annotated[str | None, Lowered] = None
     vectors: Names = ()
-    fail_on: Annotated[Severity | Literal["never"], Lowered] = "high"
+    fail_on: Annotated[Literal[Severity, "never"], Lowered] = "high"
     format: Annotated[Literal["text", "json", "sarif", "markdown"] | None, Lowered] = None
     runs: Count = Field(1, ge=1, le=25)
     min_votes: Count | None = Field(None, ge=1)
@@ -60,7 +71,7 @@ class Settings(Strict):
     cache: bool = True
     baseline: bool = True
     baseline_path: str = BASELINE_FILE
-    ignore: Names = ()
+    ignore: Annotated[tuple[str, ...], BeforeValidator(_patterns)] = ()
     guidelines: Names = (NOTES_FILE, "REVIEW.md", "AGENTS.md", "CLAUDE.md")
 
     @property
@@ -87,7 +98,8 @@ def validate(shape: type[Shape], values: Mapping[Any, Any], origin: str) -> Shap
         # Aliases can make a YAML list enormous, so only a scalar is shown.
         given = first["input"]
         shown = "that" if isinstance(given, list | dict) else one_line(repr(given), 60)
-        raise BruntError(f"{origin}: '{key}' cannot be {shown}. {first['msg']}.") from None
+        remedy = first["msg"].removeprefix("Value error, ")
+        raise BruntError(f"{origin}: '{key}' cannot be {shown}. {remedy}.") from None
 
 
 def nearest(name: str, known: Iterable[str]) -> str:

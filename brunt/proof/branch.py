@@ -41,6 +41,8 @@ def find_destination(project: Project) -> Destination:
         raise BruntError("--pr builds on a commit. Commit and push your work, and scan that range.")
     with GitHub(project.env, project.root):
         pass
+    if REMOTE not in git.line("remote").split():
+        raise BruntError(f"--pr pushes to the remote `{REMOTE}`. Add it with `git remote add`.")
     heads = (
         line.split("\t") for line in git.line("ls-remote", "--heads", REMOTE).split("\n") if line
     )

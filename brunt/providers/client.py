@@ -1,6 +1,6 @@
 """The one way to ask a model: cache, limits, retries and budget around any provider."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
@@ -40,6 +40,7 @@ class Client:
         timeout: float | None,
         max_cost: float | None,
         cache: AnswerCache | None,
+        on_outage: Callable[[str], None] | None = None,
     ) -> None:
         self.provider = provider
         self._budget = Budget(provider, max_cost)
@@ -49,6 +50,7 @@ class Client:
             concurrency=concurrency or provider.concurrency,
             retries=retries,
             timeout=timeout or provider.timeout,
+            on_outage=on_outage,
         )
         self._cache = cache
         self._hits = 0

@@ -1,5 +1,6 @@
 """A GGUF model on this machine, run by llama.cpp in a worker that lives as long as the scan."""
 
+import json
 import re
 import sys
 from collections.abc import Mapping
@@ -33,7 +34,7 @@ from brunt.text import count, decode, one_line
 DEFAULT_MODEL = "unsloth/Qwen3.5-4B-GGUF:Q4_K_M"
 MOST_CHARACTERS = 400  # in a string of prose
 TOKENS_PER_ITEM = 1024  # room for a finding whose strings are all that long
-_CODE = ("code", "search", "replace", "replacement")  # cut short, it would be wrong code
+_CODE = ("code", "search", "replace")  # cut short, it would be wrong code
 
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*(:[\w.-]+)?")
 
@@ -88,7 +89,7 @@ class LocalProvider(Provider):
         if fills_its_list(reply.text, most := _most_items(self.options)):
             why = f"the answer was cut off at {count(most, 'finding')}; raise --max-tokens"
             raise ProviderError(Fault.CUT_OFF, why, bill=reply.bill)
-        return reply
+        return replace(reply, text=without_cut_replacements(reply.text))
 
     async def close(self) -> None:
         if self._worker:
@@ -140,6 +141,16 @@ def fills_its_list(answer: str, most_items: int) -> bool:
     findings = dig(load_json(answer), list, "findings")
     places = {tuple(dig(each, str, key) for key in ("path", "quote", "kind")) for each in findings}
     return len(places) >= most_items
+
+
+def without_cut_replacements(answer: str) -> str:
+    """One that reaches the bound may stop in mid-line, and must not be offered as a fix."""
+    parsed = load_json(answer)
+    findings = dig(parsed, list, "findings")
+    cut = [each for each in findings if len(dig(each, str, "replacement")) >= MOST_CHARACTERS]
+    for each in cut:
+        each["replacement"] = ""
+    return json.dumps(parsed) if cut else answer
 
 
 def _most_items(options: ProviderOptions) -> int:

@@ -1,6 +1,7 @@
 """Gets one request answered: its turn, its attempts and their bills."""
 
 import itertools
+from collections.abc import Callable
 from dataclasses import replace
 
 import anyio
@@ -25,8 +26,17 @@ class RequestFailed(Exception):
 
 class Sender:
     def __init__(
-        self, provider: Provider, budget: Budget, *, concurrency: int, retries: int, timeout: float
+        self,
+        provider: Provider,
+        budget: Budget,
+        *,
+        concurrency: int,
+        retries: int,
+        timeout: float,
+        on_outage: Callable[[str], None] | None,
     ) -> None:
+        """`on_outage` hears once of a provider that fails before it has ever answered."""
+        self._on_outage = on_outage
         self._provider = provider
         self._budget = budget
         self._retries = retries
@@ -144,6 +154,10 @@ class Sender:
     def _note_failure(self, error: ProviderError, attempts: Attempts) -> None:
         others = self._limiter.in_flight > 1
         attempts.count(error, answers=self._health.answers, others_in_flight=others)
+        is_down = error.fault in OUTAGES and not (error.fault is Fault.THROTTLED and others)
+        if self._on_outage and is_down and self._retries and not self._health.answers:
+            self._on_outage(str(error))
+            self._on_outage = None
         if error.fault is Fault.FATAL:
             self.stop(str(error), fatal=True)
         elif reason := self._health.failed(error, others_in_flight=others):

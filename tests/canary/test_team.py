@@ -53,10 +53,10 @@ def test_the_built_in_canaries_meet_what_is_asked_of_a_teams(language):
     ("text", "message"),
     [
         ("", "is not a mapping. Give it the keys language, canaries"),
-        ("a: [", "not valid UTF-8 YAML"),
-        ("[" * 600, "not valid UTF-8 YAML"),
+        ("a: [", "line 1: not valid YAML"),
+        ("[" * 600, "cannot be read"),
         ("#" * 200_001, "over 200,000 characters"),
-        (EXAMPLE + "    name: other\n", "a key is repeated"),
+        (EXAMPLE + "    name: other\n", "'name' is given twice"),
         (EXAMPLE.replace("python", "cobol"), "one of python, javascript"),
         ("language: go\ncanaries: none", "`canaries` is not a list"),
         (EXAMPLE.replace("twin:", "fixed:"), "canary 1: unknown key `fixed`"),

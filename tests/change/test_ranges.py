@@ -88,7 +88,7 @@ def test_a_shallow_clone_is_told_how_to_fetch_and_that_works(repo, tmp_path, spe
 @pytest.mark.parametrize("spec", ["nope..HEAD", "--output=x..HEAD", "a.py", ""])
 def test_a_range_that_git_does_not_know_is_an_error(repo, spec):
     repo.change(ONE, TWO)
-    with pytest.raises(BruntError, match="git knows no commit"):
+    with pytest.raises(BruntError, match=r"git knows no commit|is a path, not a commit"):
         load(repo.path, spec)
 
 

@@ -78,12 +78,14 @@ def test_reviewing_nothing_never_reads_as_a_clean_review(repo, model, brunt, sca
         (("--runs", "0"), "'runs' cannot be 0"),
         (("--min-votes", "2"), "nothing could ever gate"),
         (("--staged",), "only one of"),
+        (("--output", "json"), "use --format json"),
+        (("--output", ".brunt-baseline.json"), "brunt baseline"),
         (("--diff", "a..b"), "range once"),
         (("--scope", "nowhere"), "No file of the repository"),
         (("--config", "missing.yaml"), "Cannot read"),
         (("--canaries", "4", "--no-canary"), "either"),
         (("--output", "db.py/out.json"), "Cannot write"),
-        (("--output", "db.py"), "would overwrite"),
+        (("--output", "db.py"), "named like a source file"),
         (("--provider", "anthropc"), "anthropic"),
     ],
 )
@@ -243,3 +245,57 @@ def test_a_cell_magic_hides_no_other_cell_from_the_rules(repo, scan, order):
     repo.change({}, {"a.ipynb": json.dumps({"cells": cells}, indent=1)})
     run = scan("--provider", "rules")
     assert (run.exit_code, [each["source"] for each in run.findings]) == (1, ["ruff:S307"])
+
+
+@pytest.mark.parametrize(
+    ("name", "words"), [("db.py", "--scope db.py"), ("main..HEAD", "Did you mean 'master'")]
+)
+def test_a_slip_in_the_range_gets_its_own_remedy(buggy, brunt, name, words):
+    run = brunt("scan", name, "--provider", "rules")
+    assert (run.exit_code, words in run.stderr) == (2, True)
+
+
+def test_a_reversed_range_is_named_as_such(buggy, brunt):
+    assert "Did you mean master..HEAD?" in brunt("scan", "HEAD..master", "--provider=rules").stdout
+    buggy.git("switch", "-q", "master")
+    assert "Did you mean HEAD..change?" in brunt("scan", "change", "--provider=rules").stdout
+
+
+@pytest.mark.parametrize("scope", ["run.js", "."])
+def test_a_scope_fits_a_patch_whose_paths_start_at_this_folder(buggy, scope):
+    patch = buggy.git("-C", "web", "diff", "--relative", "master")
+    report = package.scan(patch=patch, repo=buggy.path / "web", scope=scope, provider="rules")
+    assert [(each.path, each.state) for each in report.files] == [("run.js", "reviewed")]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("ignore:\n  -src/\n  -cart.py\n", "after a dash and a space"),
+        ("ignore: src/, cart.py\n", "after a dash and a space"),
+        ("ignore:\n  - src\\cart.py\n", "Write / between folders"),
+        ("fail_on: nevr\n", "'never'"),
+    ],
+)
+def test_a_slip_in_the_settings_is_refused(buggy, brunt, text, words):
+    buggy.write({"brunt.config.yaml": text})
+    run = brunt(*RULES, "--trust-change")
+    assert (run.exit_code, words in run.stderr) == (2, True)
+
+
+def test_a_provider_that_is_down_is_named_at_once_and_only_once(buggy, model, brunt):
+    model.fault = lambda prompt: "500"
+    run = brunt("scan", "master..HEAD", "--retries", "1")
+    assert run.stderr.count("trying again: HTTP 500") == 1
+
+
+def test_doctor_checks_canaries_that_are_not_yet_committed(buggy, model, brunt):
+    buggy.write({".brunt-canaries/own.yaml": "language: cobol\ncanaries: []\n"})
+    run = brunt("doctor")
+    assert (run.exit_code, "cobol" in run.stdout) == (2, True)
+
+
+@pytest.mark.parametrize("slip", [{"audit": "src"}, {"patch": Path("a.diff")}])
+def test_python_callers_are_told_of_a_wrong_type(buggy, slip):
+    with pytest.raises(package.BruntError, match=next(iter(slip))):
+        package.scan(repo=buggy.path, provider="rules", **slip)

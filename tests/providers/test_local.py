@@ -8,7 +8,13 @@ import pytest
 
 from brunt.errors import BruntError
 from brunt.providers.base import Fault, ProviderError, ProviderOptions
-from brunt.providers.local import MOST_CHARACTERS, LocalProvider, bounded, fills_its_list
+from brunt.providers.local import (
+    MOST_CHARACTERS,
+    LocalProvider,
+    bounded,
+    fills_its_list,
+    without_cut_replacements,
+)
 from brunt.providers.local_worker import pick_files
 from tests.support.processes import has_ended, written_pids
 from tests.support.providers import opened
@@ -112,3 +118,9 @@ def test_a_list_that_reaches_its_bound_counts_as_cut_off(different, full):
 def test_code_is_never_cut_short():
     schema = {"type": "object", "properties": {"code": {"type": "string"}}}
     assert bounded(schema, 3) == schema
+
+
+def test_a_replacement_that_reaches_its_bound_is_dropped():
+    findings = [{"replacement": "x" * size} for size in (1, MOST_CHARACTERS)]
+    answer = json.loads(without_cut_replacements(json.dumps({"findings": findings})))
+    assert [each["replacement"] for each in answer["findings"]] == ["x", ""]

@@ -46,7 +46,10 @@ def mine(revisions: str, since: datetime | None, limit: int, output: Path) -> No
         return
     check_writable(output)
     added = add_cases(output, _mine(revisions, since, limit))
-    say(f"Added {count(added, 'case')} to {output}. Read them: a fix can mislead.")
+    advice = (
+        "Read them: a fix can mislead." if added else "Try a longer history, or write your own."
+    )
+    say(f"Added {count(added, 'case')} to {output}. {advice}")
 
 
 def mined_cases() -> "dict[str, Case]":

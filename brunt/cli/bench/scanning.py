@@ -46,16 +46,20 @@ def announce(plan: Plan, forecast: Forecast, cap: float) -> None:
         login = f", login: {setup['cli_login']}" if "cli_login" in setup else ""
         say(f"Variant {variant.name}: {reviewer}{login}")
         if not keeps_a_cap(plan.workspace, variant):
-            say(f"The price of {variant.name} is not known, so no cap covers it.", label="note")
+            say(
+                f"The price of {variant.name}'s model is not known, so no cap covers it.",
+                label="note",
+            )
         for cut in plan.workspace.guidelines(variant.settings).notes:
             say(cut, label="note")
+    capped = any(keeps_a_cap(plan.workspace, variant) for variant in plan.variants)
     cost = dollars(forecast.cost_usd)
     if forecast.unpriced:
         cost = f"{cost} and an unknown cost" if forecast.cost_usd else dollars(None)
     say(
         f"Estimate: {count(forecast.scans, 'scan')}, {count(forecast.requests, 'request')}, "
         f"{forecast.input_tokens:,} tokens in and {forecast.output_tokens:,} out, {cost}, "
-        f"before verdicts. The cap is {dollars(cap)}."
+        f"before verdicts.{f' The cap is {dollars(cap)}.' if capped else ''}"
     )
 
 
