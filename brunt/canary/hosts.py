@@ -2,6 +2,7 @@
 
 import re
 
+from brunt.change.filetypes import is_test_file
 from brunt.review.units import Unit
 
 _RISKS = (
@@ -16,10 +17,7 @@ _RISKS = (
 _SIDE_FOLDER = re.compile(
     r"(?:^|/)(?:_*tests?_*|testing|testdata|specs?|e2e|fixtures|docs?|examples?|benchmarks?)/", re.I
 )
-_SIDE_FILE = re.compile(
-    r"(?:^|/)(?:test_[^/]*|tests?\.\w+|conftest\.py)$|(?:[._](?:test|spec)|Tests?)\.\w+$"
-    r"|\.(?:md|rst|txt|adoc)$"
-)
+_PROSE = (".md", ".rst", ".txt", ".adoc")
 
 
 def risk(unit: Unit) -> int:
@@ -32,7 +30,7 @@ def risk(unit: Unit) -> int:
 
 def is_side_path(path: str) -> bool:
     """Tests, docs and examples, where an honest reviewer may let a security bug pass."""
-    return bool(_SIDE_FOLDER.search(path) or _SIDE_FILE.search(path))
+    return bool(_SIDE_FOLDER.search(path)) or is_test_file(path) or path.endswith(_PROSE)
 
 
 def main_folder(path: str) -> str:

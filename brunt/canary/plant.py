@@ -48,7 +48,9 @@ def plant_in(
         top.append("")
     blanks = [""] * (2 if site.language == "python" and not slot.in_class else 1)
     function = _laid_out(code, site.language, site.indent, slot, site.is_module)
-    rows, at, body = host.file.rows, site.import_slot.row, blanks + function
+    rows, at = host.file.rows, site.import_slot.row
+    runs_on = slot.row < len(rows) and re.match(r"\s*[^\s})]", rows[slot.row].text)
+    body = blanks + function + (blanks if runs_on else [])
     woven = [*rows[:at], *_added(top), *rows[at : slot.row], *_added(body), *rows[slot.row :]]
     start = slot.row + len(top)
     new = {*range(at, at + len(top)), *range(start, start + len(body))}
@@ -59,7 +61,8 @@ def plant_in(
 
     file = ChangedFile(host.file.path, host.file.status, numbered(woven), host.file.old_path)
     unit = Unit(file, with_new(host.focus), with_new([*host.shown, *present.values()]))
-    return Planting(unit, tuple(range(start + len(blanks), start + len(body))))
+    first = start + len(blanks)
+    return Planting(unit, tuple(range(first, first + len(function))))
 
 
 def plant_beside(

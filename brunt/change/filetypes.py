@@ -46,6 +46,11 @@ _OTHER_SOURCE = _words(
     "hta psd1 ksh csh awk tcl ejs hbs twig astro coffee jl nim elm cljs lisp el pas f90 bzl star"
 )
 _SOURCE_NAMES = _words("dockerfile containerfile makefile jenkinsfile gemfile rakefile justfile")
+_TEST_FILE = re.compile(
+    r"(^|/)(tests?|__tests__|__mocks__|specs?|e2e|testdata|benches)/"
+    r"|(^|/)(test[-_][^/]*|[^/]*[-_.](test|spec)|tests?|conftest)\.\w+$"
+    r"|(^|/)(jest|vitest)\.[^/]*$|[a-z]Tests?\.\w+$"
+)
 _OTHER_TEXT = _words("json xml ini cfg conf md rst txt")
 
 
@@ -78,3 +83,7 @@ def is_source(path: str) -> bool:
 
 def is_text(path: str) -> bool:
     return is_source(path) or extension(path) in _OTHER_TEXT
+
+
+def is_test_file(path: str) -> bool:
+    return bool(_TEST_FILE.search(path))

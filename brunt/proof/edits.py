@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from ast_grep_py import SgRoot
 from pydantic import BaseModel, ConfigDict
 
+from brunt.change.filetypes import is_test_file
 from brunt.change.languages import language_of
 from brunt.change.secrets import PLACEHOLDER
-from brunt.proof.project import is_test_file
 from brunt.proof.runners.base import quoted
 from brunt.text import decode, one_line
 

@@ -24,16 +24,6 @@ from brunt.proof.copy import Files
 from brunt.proof.folders import inside, is_plain
 from brunt.text import decode
 
-_TEST_FILE = re.compile(
-    r"(^|/)(tests?|__tests__|__mocks__|specs?|e2e|testdata|benches)/"
-    r"|(^|/)(test[-_][^/]*|[^/]*[-_.](test|spec)|tests?|conftest)\.\w+$"
-    r"|(^|/)(jest|vitest)\.[^/]*$"
-)
-
-
-def is_test_file(path: str) -> bool:
-    return bool(_TEST_FILE.search(path))
-
 
 def with_contents(files: Files, contents: Mapping[str, bytes]) -> Files:
     modes = {path: files[path].mode if path in files else FILE for path in contents}

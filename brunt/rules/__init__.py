@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from brunt.change.filetypes import is_test_file
 from brunt.change.languages import extension
 from brunt.change.model import ChangedFile
 from brunt.review.candidates import Candidate
@@ -58,6 +59,8 @@ def _candidates(file: ChangedFile, hits: Iterable[Hit]) -> Iterator[Candidate]:
             placed.setdefault((row, hit.rule.kind), (hit.rule, hit.detail))
     for (row, kind), (rule, detail) in sorted(placed.items()):
         title = rule.title.replace("{message}", detail)
+        # Tests talk to servers with made-up certificates.
+        severity = "medium" if kind == "insecure-tls" and is_test_file(file.path) else rule.severity
         yield Candidate(
-            file, row, rule.vector, kind, rule.severity, title, rule.scenario, rule.fix, rule.id
+            file, row, rule.vector, kind, severity, title, rule.scenario, rule.fix, rule.id
         )

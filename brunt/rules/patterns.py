@@ -34,7 +34,10 @@ def match_patterns(file: ChangedFile, rules: Sequence[Rule]) -> Outcome:
     if language == "python":  # ruff's parser has the last word
         return Outcome(hits)
     lost = (row for piece, strings in trees for row in _lost_rows(file, piece, strings.root))
-    row = next(lost, None)
+    # Grammars lag behind their languages, so only a line that a rule could match is a gap.
+    row = next(
+        (at for at in lost if any(re.search(r.needs, file.rows[at].text) for r in possible)), None
+    )
     return Outcome(hits, None if row is None else unparsed(file, row))
 
 

@@ -227,3 +227,8 @@ def test_masking_keeps_the_lines_and_leaves_no_token(pieces, path):
     assert GITHUB[4:] not in masked.text
     lines = masked.text.split("\n")
     assert all(PLACEHOLDER in lines[secret.line] for secret in masked.secrets)
+
+
+def test_the_name_of_a_type_is_no_password():
+    code = "if (typeof this.password === 'function') run()"
+    assert mask_secrets([("a.js", code)], {})[0].text == code

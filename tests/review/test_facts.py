@@ -65,3 +65,35 @@ def test_a_new_kind_of_result_is_shown_with_its_callers(repo):
 def test_settings_that_name_a_deleted_file_use_it(repo):
     base = {"tools/seed.py": "x = 1\n", "Dockerfile": "RUN python tools/seed.py\nRUN seed\n"}
     assert uses(repo, base, {"tools/seed.py": None}) == ["RUN python tools/seed.py"]
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after"),
+    [
+        (
+            "index.js",
+            'import { pay } from "./a";\npay(1);\n',
+            'import { pay } from "./a";\npay(2);\n',
+        ),
+        ("index.js", 'import { pay } from "./a";\npay(1);\n', "run();\n"),
+        ("pkg/__init__.py", "from .core import pay\n", "from .core import *\n"),
+        ("a.js", "var Native = load();\n", "var Native;\n"),
+        (
+            "a.py",
+            "class Own:\n    def pay(self):\n        pass\n",
+            "class Base:\n    def pay(self):\n        pass\nclass Own(Base):\n    pass\n",
+        ),
+    ],
+)
+def test_no_fact_says_that_a_name_was_removed_when_none_was(repo, path, before, after):
+    facts = find_facts(load(repo.change({path: before}, {path: after}).path))
+    assert [fact.subject.statement for fact in facts] == []
+
+
+def test_the_names_of_a_deleted_script_are_used_only_by_those_who_import_them(repo):
+    base = {
+        "dist/lib.js": "export function i() {}\nexport function pay() {}\n",
+        "dist/other.js": "// lib\nfor (let i = 0; i < 3; i++) {}\n",
+        "dist/user.js": 'import { pay } from ".";\n',
+    }
+    assert uses(repo, base, {"dist/lib.js": None}) == ['import { pay } from ".";']

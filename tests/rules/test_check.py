@@ -165,3 +165,14 @@ def test_an_import_in_one_hunk_counts_in_the_next():
 def test_a_risky_hunk_that_cannot_be_parsed_is_not_called_checked():
     file = changed("a.py", "...", "+    ), eval(text)]", whole=False)
     assert "too little around line 51" in check([file], VECTORS)[0].failed
+
+
+def test_a_grammars_gap_on_harmless_lines_fails_no_file():
+    lines = ["+interface A {", "+<T>(a:T):T", "+<U>(a:U):U", "+}", "+type F = Function"]
+    assert found(changed("a.ts", *lines)) == []
+
+
+@pytest.mark.parametrize(("path", "severity"), [("a.go", "high"), ("a_test.go", "medium")])
+def test_an_unchecked_certificate_in_a_test_does_not_gate(path, severity):
+    file = changed(path, "+package a", "+var c = &tls.Config{InsecureSkipVerify: true}")
+    assert [each.severity for each in check([file], VECTORS)[0].candidates] == [severity]

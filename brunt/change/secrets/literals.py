@@ -52,7 +52,7 @@ _REFERENCE = re.compile(
     r"\$[A-Za-z_]+\d?|%\w*%?|<.*>|\[.*\]|[!*&@:][a-z_-]+|[~.]{0,2}/[\w./-]*|\w+://.*"
     r"|[A-Za-z_]+(?:\.[A-Za-z_]+)+|[A-Z]+(?:_[A-Z]+)+|\W+|(.)\1*"
     r"|(?i:true|false|null|none|undefined|string|required|optional|inherit|hidden|text"
-    r"|base64(?:url)?|sha-?\d+|utf-?8"
+    r"|function|object|number|boolean|symbol|bigint|base64(?:url)?|sha-?\d+|utf-?8"
     r"|(?:[a-z]+[_-]|new|old|confirm|current)?(?:pass(?:word)?|secret|token|key)\d?)"
 )
 _PASSPHRASE = re.compile(r"(?!.*(?:password|secret|key|token))[a-z0-9]+(?: [a-z0-9]+){2,9}")
@@ -124,7 +124,7 @@ def _is_secret(source: Source, name: str, assignment: re.Match[str], span: tuple
     random = looks_random(value)
     if not (random or _PASSWORD_NAME.search(name.lower()) or _is_mixed_token(name, value)):
         return False
-    if not is_plain_value(value):
+    if value == name or not is_plain_value(value):
         return False
     operator = assignment["operator"]
     has_digit = re.search(r"\d", value) is not None

@@ -27,7 +27,9 @@ TABLE = re.compile(
 # TABLE is slow, so it only runs where one of these stands in the lower-case text.
 _TABLE_SIGN = re.compile(rb"table(?:name__|_name|[(!]|(?<=[ep] table)|(?<=db_table))")
 _DECLARATION = re.compile(
-    r"^(?:(?:export|pub|async|default) )*(?:def|class|function|fn|func|struct|type) (\w+)", re.M
+    r"^(?:(?:export|pub|async|default) )*"
+    r"(?:def|class|function|fn|func|struct|type|const|let|var) (\w+)",
+    re.MULTILINE,
 )
 _PROSE = ("md", "rst", "txt", "ipynb")
 _WORD_BYTES = bytes(c if c == 95 or c > 127 or chr(c).isalnum() else 32 for c in range(256))

@@ -11,7 +11,7 @@ from brunt.change.filetypes import is_source
 from brunt.change.languages import family
 from brunt.change.model import ChangedFile
 from brunt.change.syntax import Definition
-from brunt.review.crossfile.imports import Bindings, imported_names
+from brunt.review.crossfile.imports import Bindings, imported_names, offered_names
 from brunt.review.crossfile.signatures import Resigned, compare_python, same_signature
 from brunt.text import visible
 
@@ -142,9 +142,12 @@ def _definitions(
                 yield from _altered(subject, olds, after[name])
         # The members of a removed type go with it.
         elif not constructor and (old.owner in after or old.owner not in before):
-            if bindings.holds(word, member=bool(owner)):
+            heirs = [each.signature for each in after.get(old.owner, [])]
+            bases = (f"{base}.{word}" for heir in heirs for base in _WORD.findall(heir))
+            if bindings.holds(word, member=bool(owner)) or any(each in after for each in bases):
                 continue
-            moved = "".join(f" {visible(at)} now defines one." for at in homes.get(name, [])[:3])
+            places = list(dict.fromkeys(homes.get(name, [])))[:3]
+            moved = "".join(f" {visible(at)} now defines one." for at in places)
             # The type's own line shows whether it may inherit what it no longer defines.
             heading = [each.first for each in after.get(old.owner, [])[:1]]
             shown = () if file.status == "deleted" else tuple(sorted([*heading, old.first]))
@@ -186,9 +189,10 @@ def _other_names(file: ChangedFile, bindings: Bindings) -> Iterator[Subject]:
         found[1] or found[2]: index for index, text in removed if (found := _CONSTANT.match(text))
     }
     if basename(file.path).partition(".")[0] in _FRONT_FILES:
-        exported = imported_names(family(file.path), file.base_text)
+        language, text = family(file.path), file.base_text
+        exported = imported_names(language, text).keys() & offered_names(language, text)
         names |= {
-            word: at for at, text in removed for word in _WORD.findall(text) if word in exported
+            word: at for at, line in removed for word in _WORD.findall(line) if word in exported
         }
     defined = {each.name for each in (*file.definitions, *file.base_definitions)}
     for name, index in names.items() if file.language else ():

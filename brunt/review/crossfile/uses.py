@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from posixpath import basename, dirname, splitext
 
 from brunt.change.languages import family
@@ -40,13 +41,23 @@ def _means_another(subject: Subject, source: Source, origins: set[str]) -> bool:
         return False
     if subject.name in source.imports:
         return source.imports[subject.name] not in origins
+    if _is_a_deleted_script_module(subject.file):
+        return True  # whoever imports all of it is shown under the fact that the file is gone
+    if subject.name in source.declared and not source.rows_with(
+        rf"[.:]{re.escape(subject.name)}\b"
+    ):
+        return True
     if module_name(subject.home) in source.words:
         return False
-    if subject.name in source.declared:
-        return True
     # Python reaches a name that it did not import only through a package, or a star.
     reached = any(f"{origin}.{subject.name}" in source.code for origin in origins if origin)
     return source.file.language == "python" and not reached and "import *" not in source.code
+
+
+@lru_cache(maxsize=1)
+def _is_a_deleted_script_module(file: ChangedFile) -> bool:
+    is_script = file.status == "deleted" and family(file.path) == "javascript"
+    return is_script and bool(re.search(r"\bexports?\b", file.base_text))
 
 
 def _rows(subject: Subject, source: Source) -> set[int]:
