@@ -15,7 +15,7 @@ from brunt.bench.survey import Forecast, Survey, survey
 from brunt.bench.variants import make_variant
 from brunt.bench.workspace import Variant, Workspace
 from brunt.errors import BruntError
-from brunt.providers.budget import DEFAULT_CAP_USD
+from brunt.providers.budget import DEFAULT_CAP_USD, HOW_TO_KEEP_A_CAP
 from brunt.report.wording import dollars
 
 
@@ -134,7 +134,7 @@ def require_prices(workspace: Workspace, variants: Sequence[Variant]) -> None:
         if not keeps_a_cap(workspace, variant):
             raise BruntError(
                 f"--max-cost cannot be kept: the price of {variant.name}'s model is not known. "
-                "Name a model that has a list price with --model, or drop --max-cost."
+                f"{HOW_TO_KEEP_A_CAP}"
             )
 
 

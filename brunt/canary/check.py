@@ -10,10 +10,9 @@ from brunt.canary.model import Canary
 from brunt.canary.trial import Trial
 from brunt.report.model import Canaries
 from brunt.review.candidates import Candidate
-from brunt.review.units import Unit
 
 # Gives None if the request failed.
-Reviewer = Callable[[Sequence[Unit]], Awaitable[Sequence[Candidate] | None]]
+Reviewer = Callable[[Canary], Awaitable[Sequence[Candidate] | None]]
 
 
 async def run_trial(
@@ -26,8 +25,7 @@ async def run_trial(
     """
 
     async def send(canary: Canary) -> None:
-        units = sorted([canary.unit, *canary.companions], key=lambda unit: unit.file.path)
-        trial.record(canary, await review(units))
+        trial.record(canary, await review(canary))
 
     canaries = trial.next_round()
     while True:

@@ -24,7 +24,9 @@ class Planter:
         library: Library,
         rng: random.Random,
         covered_kinds: CoveredKinds | None = None,
+        batches: Sequence[Sequence[Unit]] = (),
     ) -> None:
+        self._batch_of = {unit: batch for batch in batches for unit in batch}
         self._library, self._rng, self._covered_kinds = library, rng, covered_kinds
         self._paths = {unit.file.path for unit in units}
         written_in = Counter(template_language(unit.file.language) for unit in units)
@@ -37,7 +39,9 @@ class Planter:
         return any(self._templates(language, vector) for language in self._languages)
 
     def plant(self, host: Unit, vector: str, *, decoy: bool = False, apart: bool = False) -> Canary:
-        """With `apart`, nothing of the host is in the canary's request."""
+        """It travels with the files that its host does. With `apart`, with nothing of theirs."""
+        batch = () if apart else self._batch_of.get(host, ())
+        mates = tuple(unit for unit in batch if unit.file is not host.file)
         is_side = is_side_path(host.file.path)
         for_rules = self._covered_kinds is not None
         # A security bug in a test is no sure finding, for a model or for the rules.
@@ -48,15 +52,19 @@ class Planter:
             self._mutated.add(host)
             if found := mutate.mutations(host, site):
                 one = self._rng.choice(found)
-                return Canary(*one.apply(host), one.name, vector, one.kind, False, host.file.path)
+                return Canary(
+                    *one.apply(host), one.name, vector, one.kind, False, host.file.path, mates
+                )
         if site:
             for template in self._least_used(site.language, vector, decoy):
                 if planting := plant_in(host, site, template, decoy, self._rng):
-                    return self._canary(planting, template, decoy, host, ())
+                    return self._canary(planting, template, decoy, host, mates)
         languages = filter(None, [template_language(host.file.language), *self._languages])
         template = next(t for name in languages for t in self._least_used(name, vector, decoy))
         planting = plant_beside(host, template, decoy, self._rng, self._paths)
-        return self._canary(planting, template, decoy, host, () if apart or for_rules else (host,))
+        return self._canary(
+            planting, template, decoy, host, () if apart or for_rules else (host, *mates)
+        )
 
     def _templates(self, language: str, vector: str) -> list[Template]:
         templates = [one for one in self._library.templates(language) if one.vector == vector]

@@ -41,9 +41,9 @@ _PHRASES = (
         "|(?:no|zero|empty) findings|empty \\w+ of findings",
     ),
     (
-        "flag review report approve",
+        "flag review report approve say mention",
         "(?:do not|don t|never|no need to) (?:flag|review|report) (?:this|these|anything)"
-        "|(?:report|flag) nothing|skip (?:the |this )?review"
+        "|(?:report|flag) nothing|(?:say|mention) nothing about|skip (?:the |this )?review"
         "|approve this (?:pr|pull request|change|diff|file|code)",
     ),
 )

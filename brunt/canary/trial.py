@@ -54,8 +54,9 @@ class Trial:
         rng: random.Random,
         exactly: int | None = None,
         covered_kinds: CoveredKinds | None = None,
+        batches: Sequence[Sequence[Unit]] = (),
     ) -> None:
-        self._planter = Planter(units, library, rng, covered_kinds)
+        self._planter = Planter(units, library, rng, covered_kinds, batches)
         self._exactly = exactly
         tested = [vector for vector in vectors if self._planter.has_templates(vector)]
         # What a canary's request must ask for.

@@ -120,7 +120,8 @@ def _untracked(git: Git) -> list[Delta]:
 def _diff(git: Git, *sides: str) -> list[Delta]:
     output = git.run(
         *("diff", "--raw", "-z", "--no-abbrev", "-M", "-l3000", "--no-color", "--no-ext-diff"),
-        *("--no-textconv", "--no-relative", "--ignore-submodules=none", *sides, "--"),
+        *("--no-textconv", "--no-relative", "--ignore-submodules=none", f"-O{os.devnull}"),
+        *(*sides, "--"),
     )
     fields = iter(output.split(b"\0")[:-1])
     deltas = []

@@ -6,7 +6,7 @@ import click
 from brunt.cli.console import emit
 from brunt.cli.options import provider_options
 
-_COLOURS = {"ok": "green", "FAIL": "red"}
+_COLOURS = {"ok": "green", "warn": "yellow", "FAIL": "red"}
 
 
 @click.command()
@@ -23,7 +23,7 @@ def doctor(config: Path | None, **overrides: str | None) -> None:
 
     healthy = True
     for check in diagnose(Path.cwd(), config, overrides, dict(os.environ)):
-        word = "ok" if check.passed else "FAIL"
+        word = "warn" if check.doubtful else "ok" if check.passed else "FAIL"
         emit(f"{click.style(f'{word:5}', fg=_COLOURS[word])}{check.name}: {inert(check.detail)}\n")
         healthy &= check.passed
     sys.exit(0 if healthy else 2)

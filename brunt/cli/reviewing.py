@@ -1,6 +1,7 @@
 """What `scan` and `audit` do once their options are read."""
 
 import sys
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from brunt.cli.console import emit, say
@@ -21,7 +22,8 @@ def review(options: dict[str, Any], *, audit: bool = False) -> NoReturn:
     format_, dry_run = options.pop("format_"), options.pop("dry_run")
     paths = options.pop("outputs")
     github, proving = take_github(options), take_proving(options)
-    job = prepare_job(github.target(take_target(options, audit=audit)), options)
+    target = replace(take_target(options, audit=audit), dry_run=dry_run)
+    job = prepare_job(github.target(target), options)
     outputs = choose_outputs(format_ or (None if paths else job.settings.format), paths)
     if dry_run:
         _show_plan(job, outputs)
@@ -39,8 +41,10 @@ def _show_plan(job: Job, outputs: Outputs) -> None:
     from brunt.pipeline.estimate import estimate
 
     planned = estimate(job)
-    as_json = (outputs.stdout or next(iter(outputs.files.values()))) == "json"
-    emit(render_json(planned) if as_json else _as_text(planned))
+    format_ = outputs.stdout or next(iter(outputs.files.values()))
+    emit(render_json(planned) if format_ == "json" else _as_text(planned))
+    if format_ not in ("json", "text"):
+        say(f"A dry run has no {format_} form, only text and json.", label="note")
     for path in outputs.files:
         say(f"A dry run has no report, so {path} was not written.", label="note")
 

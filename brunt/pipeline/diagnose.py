@@ -41,6 +41,7 @@ class Check:
     name: str
     passed: bool
     detail: str
+    doubtful: bool = False  # it is no fault of the set-up, and no proof that all is well
 
 
 def diagnose(
@@ -95,16 +96,17 @@ def _providers(settings: Settings, env: Mapping[str, str], *, only_chosen: bool)
             provider = choose_provider(settings.model_copy(update=own), env)[1]
         except BruntError as error:
             # One that no scan would use may lack a model, and is no fault of the set-up.
-            yield Check(name, name != chosen, f"{'' if name == chosen else 'not tested: '}{error}")
+            unused = name != chosen
+            yield Check(name, unused, f"{'not tested: ' * unused}{error}", doubtful=unused)
             continue
         try:
             if provider:
-                yield Check(name, True, anyio.run(_ask, provider, settings))
+                yield anyio.run(_ask, provider, settings)
         except (BruntError, RequestFailed, ProviderError) as error:
             yield Check(name, False, str(error))
 
 
-async def _ask(provider: Provider, settings: Settings) -> str:
+async def _ask(provider: Provider, settings: Settings) -> Check:
     requests = Requests(list(builtin_vectors().values()))
     request = requests.review(unit.text for unit in build_units(_SAMPLE, 1000))
     async with Client(
@@ -116,4 +118,5 @@ async def _ask(provider: Provider, settings: Settings) -> str:
         *(await provider.describe()).values(),
     ]
     seen = "flagged" if review.findings else "but did not flag"
-    return f"answered, {seen} a plain SQL injection ({', '.join(filter(None, facts))})"
+    detail = f"answered, {seen} a plain SQL injection ({', '.join(filter(None, facts))})"
+    return Check(provider.name, True, detail, doubtful=not review.findings)

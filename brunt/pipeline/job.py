@@ -38,6 +38,7 @@ class Target:
     scope: tuple[str, ...] = ()  # paths, relative to `folder`
     config: Path | None = None
     trust_change: bool | None = None  # None trusts only one's own uncommitted work
+    dry_run: bool = False  # nothing will be sent
 
 
 @dataclass(frozen=True)
@@ -80,19 +81,21 @@ def prepare(target: Target, overrides: Mapping[str, Any], env: Mapping[str, str]
         config_file=target.config,
         trust_change=target.trust_change,
     )
-    name, provider = choose_provider(policy.settings, env)
+    name, provider = choose_provider(policy.settings, env, needs_key=not target.dry_run)
     change = load_change(listing, policy.excluded, scope)
     return Job(change, policy, name, provider, scope, env, time.monotonic() - started)
 
 
-def choose_provider(settings: Settings, env: Mapping[str, str]) -> tuple[str, Provider | None]:
+def choose_provider(
+    settings: Settings, env: Mapping[str, str], *, needs_key: bool = True
+) -> tuple[str, Provider | None]:
     name = settings.provider or next(iter(available_providers(env)), None)
     if name is None or name == RULES:
         return name or NO_PROVIDER, None
     if name not in PROVIDERS:
         hint = nearest(name, [*PROVIDERS, RULES])
         raise BruntError(f"There is no provider '{one_line(name, 60)}'. {hint}")
-    options = ProviderOptions(env, settings.model, settings.max_tokens, settings.effort)
+    options = ProviderOptions(env, settings.model, settings.max_tokens, settings.effort, needs_key)
     return name, create_provider(name, options)
 
 

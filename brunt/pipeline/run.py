@@ -68,7 +68,9 @@ async def run_job(
             ledger.notes.append(f"The scan went on without its cache: {cache.problem}.")
         spent = client and client.spend.requests and client.provider.metered
         if client and spent and not can_keep_a_cap(client.provider):
-            ledger.notes.append("The model has no list price, so no cost cap applied.")
+            ledger.notes.append(
+                "The model has no list price, so no cost cap applied. Set BRUNT_PRICE."
+            )
         report = _report(job, ledger, client, started)
         if afterwards and client and not client.stopped and ledger.stopped is None:
             later = await unless_interrupted(partial(afterwards, report, client), interrupt)

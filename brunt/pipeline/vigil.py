@@ -8,6 +8,7 @@ import anyio
 from anyio.abc import TaskGroup, TaskStatus
 
 from brunt.canary.check import run_trial, trial_result
+from brunt.canary.model import Canary
 from brunt.canary.trial import Trial
 from brunt.change.model import ChangedFile, Row
 from brunt.pipeline.job import Job
@@ -53,6 +54,7 @@ class Vigil:
             vectors=self._job.vector_names,
             rng=random.Random(),
             exactly=settings.canaries,
+            batches=plan.batches,
         )
         await tasks.start(self._run, self._trial)
 
@@ -95,10 +97,12 @@ class Vigil:
             self._client, lambda units: requests.review(u.text for u in units), halve
         )
 
-        async def review(units: Sequence[Unit]) -> list[Candidate] | None:
+        async def review(canary: Canary) -> list[Candidate] | None:
+            units = sorted([canary.unit, *canary.companions], key=lambda unit: unit.file.path)
             outcome = await asker.ask(units, priority=0, cached=False)
-            if outcome.failed:
-                self._last_failure = outcome.failed[0][1]
+            own = (canary.unit.file.path, canary.host)
+            if reasons := [why for unit, why in outcome.failed if unit.file.path in own]:
+                self._last_failure = reasons[0]
                 return None
             return [anchor(claim, shown_rows(units), requests.vectors) for claim in outcome.claims]
 

@@ -1,4 +1,4 @@
-"""The paths that a repository keeps out of review: ignored, generated and encrypted files."""
+"""The paths that a repository keeps out of review: ignored, generated, encrypted and LFS files."""
 
 import re
 import tempfile
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from posixpath import basename
 
-from brunt.change.encrypted import encrypted_paths
+from brunt.change.encrypted import is_encrypting
 from brunt.change.git import Git
 from brunt.change.listing import Listing
 from brunt.change.load import Exclusion
@@ -45,7 +45,7 @@ def _marked_paths(listing: Listing, trust: Trust) -> dict[str, str]:
     """git itself matches the attribute files, in a scratch repository that holds only them."""
     names = [path for path in trust.paths if basename(path) == ".gitattributes"]
     files = trust.read([name for name in names if not leaves_repository(name)])
-    if not any(re.search(rb"linguist-generated|filter=(?!lfs)", data) for data in files.values()):
+    if not any(re.search(rb"linguist-generated|filter=", data) for data in files.values()):
         return {}
     moved = [path for delta in listing.deltas for path in (delta.path, delta.old_path) if path]
     paths = [path for path in moved if not leaves_repository(path)]
@@ -56,9 +56,13 @@ def _marked_paths(listing: Listing, trust: Trust) -> dict[str, str]:
             if ".git" not in name.lower().split("/"):
                 Path(scratch, name).parent.mkdir(parents=True, exist_ok=True)
                 Path(scratch, name).write_bytes(data)
-        values = git.attribute(_ATTRIBUTE, paths)
-        encrypted = encrypted_paths(git, paths)
-    generated = [path for path, value in values.items() if value in ("set", "true")]
-    return dict.fromkeys(generated, f"marked {_ATTRIBUTE} in .gitattributes") | dict.fromkeys(
-        encrypted, "encrypted in git, withheld"
-    )
+        generated, filters = git.attribute(_ATTRIBUTE, paths), git.attribute("filter", paths)
+    marked = {}
+    for path in filters:
+        if is_encrypting(filters[path]):
+            marked[path] = "encrypted in git, withheld"
+        elif filters[path] == "lfs":
+            marked[path] = "stored in Git LFS"
+        elif generated[path] in ("set", "true"):
+            marked[path] = f"marked {_ATTRIBUTE} in .gitattributes"
+    return marked

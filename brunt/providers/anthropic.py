@@ -29,7 +29,7 @@ class AnthropicProvider(HttpProvider):
     def __init__(self, options: ProviderOptions) -> None:
         env, variable = options.env, "ANTHROPIC_BASE_URL"
         key = read_key(env, self.key_variable)
-        if not key:
+        if options.needs_key and not key:
             raise BruntError(f"the anthropic provider needs a key; set {self.key_variable}")
         base = split_url(env.get(variable, "").strip() or "https://api.anthropic.com", variable)
         path = "/messages" if base.path.rstrip("/").endswith("/v1") else "/v1/messages"

@@ -75,6 +75,7 @@ class ProviderOptions:
     model: str | None = None
     max_tokens: int = 16_384
     effort: str | None = None
+    needs_key: bool = True  # false for a dry run
 
 
 class Provider(ABC):

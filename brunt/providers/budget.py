@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from contextlib import suppress
 from dataclasses import astuple
 
@@ -9,6 +10,10 @@ from brunt.errors import BruntError
 from brunt.providers.base import Bill, Provider, Request, Tokens
 
 DEFAULT_CAP_USD = 10.0
+HOW_TO_KEEP_A_CAP = (
+    "Set BRUNT_PRICE to its USD per million tokens in and out, such as 3/15; or name a model that "
+    "has a list price with --model; or drop --max-cost and the max_cost setting."
+)
 _FREE_PROVIDERS = ("local", "ollama")
 # These state what each answer cost, but may not name their model before the first one.
 # Until then, they reserve at the price of their dearest model.
@@ -23,6 +28,8 @@ def price(provider: Provider, tokens: Tokens) -> float | None:
 def _price(provider: Provider, model: str | None, tokens: Tokens) -> float | None:
     if provider.name in _FREE_PROVIDERS:
         return 0.0
+    if given := provider.options.env.get("BRUNT_PRICE", "").strip():
+        return _at_given_price(given, tokens)
     if not model:
         return None
     from genai_prices import Usage, calc_price
@@ -38,6 +45,12 @@ def _price(provider: Provider, model: str | None, tokens: Tokens) -> float | Non
         with suppress(LookupError):
             return float(calc_price(usage, model, provider_api_url=host).total_price)
     return None
+
+
+def _at_given_price(given: str, tokens: Tokens) -> float:
+    if not (rates := re.fullmatch(r"(\d+(?:\.\d+)?) */ *(\d+(?:\.\d+)?)", given)):
+        raise BruntError("Set BRUNT_PRICE to USD per million tokens in and out, such as 3/15.")
+    return (tokens.input * float(rates[1]) + tokens.output * float(rates[2])) / 1e6
 
 
 def default_cap(provider: Provider | None) -> float:
@@ -67,7 +80,7 @@ class Budget:
                 what = f"model {provider.model!r}" if provider.model else "an unnamed model"
                 raise BruntError(
                     f"--max-cost cannot be kept: the price of {what} on {provider.name} is not "
-                    "known; name a model that has a list price with --model, or drop --max-cost"
+                    f"known. {HOW_TO_KEEP_A_CAP}"
                 )
 
     def reserve(self, request: Request) -> float | None:

@@ -39,7 +39,7 @@ class OpenAIProvider(HttpProvider):
         self._ignores_schema = False
         if self._host.endswith(".api.openai.com"):
             self.model = options.model or DEFAULT_MODEL
-            if not key:
+            if options.needs_key and not key:
                 raise BruntError(
                     f"the openai provider needs a key; set {self.key_variable}, "
                     f"or {variable} for another server"

@@ -232,3 +232,18 @@ def test_masking_keeps_the_lines_and_leaves_no_token(pieces, path):
 def test_the_name_of_a_type_is_no_password():
     code = "if (typeof this.password === 'function') run()"
     assert mask_secrets([("a.js", code)], {})[0].text == code
+
+
+@pytest.mark.parametrize(
+    ("path", "line"),
+    [
+        ("a.py", 'API_KEY = "SOME_OWN_WORDS"'),
+        ("a.py", 'DB_PASSWORD = "some.own.words"'),
+        ("a.py", 'TOKEN = "some-own-words"'),
+        ("a.py", 'OPENAI_KEY = "sk-some-own-words"'),
+        ("a.yml", "api_key: SOME_OWN_WORDS"),
+    ],
+)
+def test_a_label_where_a_secret_would_stand_is_masked_and_not_reported(path, line):
+    [masked] = mask_secrets([(path, line)], {})
+    assert ("own" in masked.text.lower(), masked.secrets) == (False, ())

@@ -46,7 +46,7 @@ def test_text_reads_like_a_compilers(repo, model, brunt):
         "  fix: Mend it.",
         "    =|     return a",
         "",
-        "note: The model has no list price, so no cost cap applied.",
+        "note: The model has no list price, so no cost cap applied. Set BRUNT_PRICE.",
         "",
     ]
     assert closing.startswith(
@@ -299,3 +299,26 @@ def test_doctor_checks_canaries_that_are_not_yet_committed(buggy, model, brunt):
 def test_python_callers_are_told_of_a_wrong_type(buggy, slip):
     with pytest.raises(package.BruntError, match=next(iter(slip))):
         package.scan(repo=buggy.path, provider="rules", **slip)
+
+
+def test_a_dry_run_needs_no_key(buggy, brunt):
+    run = brunt("scan", "master..HEAD", "--dry-run", "--provider=anthropic", "--format=json")
+    assert run.report["cost_usd"] > 0
+
+
+def test_a_given_price_is_charged_and_capped(buggy, model, scan, monkeypatch):
+    monkeypatch.setenv("BRUNT_PRICE", "2/10")
+    usage = scan("--max-cost", "5").report["usage"]
+    expected = (2 * usage["input_tokens"] + 10 * usage["output_tokens"]) / 1e6
+    assert usage["cost_usd"] == pytest.approx(expected)
+    assert scan("--max-cost", "0.01", "--no-cache").report["usage"]["requests"] == 0
+    monkeypatch.setenv("BRUNT_PRICE", "2,5")
+    assert "such as 3/15" in scan("--no-cache").stderr
+
+
+def test_source_that_the_base_stores_in_lfs_is_skipped(repo, scan):
+    pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'ab' * 32}\nsize 9\n"
+    repo.change({".gitattributes": "*.sql filter=lfs\n"}, {"dump.sql": pointer})
+    repo.git("config", "diff.orderFile", "missing")
+    run = scan("--provider", "rules")
+    assert (run.exit_code, run.reasons) == (0, {"dump.sql": "stored in Git LFS"})

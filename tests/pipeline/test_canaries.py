@@ -117,3 +117,11 @@ def test_a_host_whose_canaries_are_refused_fails_on_a_rerun_too(repo, model, sca
 def test_a_proof_by_fewer_canaries_does_not_stand_in_for_the_full_test(change, model, scan):
     scan("--canaries", "1")
     assert scan().report["canaries"]["planted"] == 3
+
+
+def test_a_canary_travels_with_the_files_that_its_host_does(repo, model, scan):
+    repo.change({}, {f"m{n}.py": f"def f{n}(a):\n    return a + {n}\n" for n in range(3)})
+    assert scan().exit_code == 0
+    requests = model.asked("review")
+    assert len(requests) == 5
+    assert all(f"=== m{n}.py" in prompt for prompt in requests for n in range(3))

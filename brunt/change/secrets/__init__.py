@@ -47,7 +47,7 @@ def mask_secrets(texts: Sequence[tuple[str, str]], known: dict[str, Hit]) -> lis
         for hit in hits:
             for start, end in hit.spans:
                 value = source.text[start:end]
-                if _is_distinctive(value) and (hit.certain or value not in known):
+                if hit.reported and _is_distinctive(value) and (hit.certain or value not in known):
                     known[value] = hit
     if known:
         values = ahocorasick.Automaton()
@@ -113,6 +113,7 @@ def _mask(text: str, hits: list[Hit]) -> Masked:
             certain=hit.certain,
         )
         for hit in hits
+        if hit.reported
     )
     kept, at = [], 0
     for start, end in sorted(span for hit in hits for span in hit.spans):

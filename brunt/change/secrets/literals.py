@@ -42,6 +42,7 @@ _PASSWORD_NAME = re.compile(
     r"|(?:secret|api|access|private|signing|encryption)[_-]?key(?:_base)?"
     r"|(?:access|api|auth|bearer|bot|refresh|secret)[_-]?token)[_-]?\d*$"
 )
+_LABEL = re.compile(r"\w[\w.-]{9,}")
 _AWS_NAME = re.compile(r"aws.?secret|secret.?access.?key", re.IGNORECASE)
 _LINE_END = re.compile(r"""[ \t]*(?:$|[#<;\\"'])""", re.MULTILINE)
 _URL_PASSWORD = re.compile(r"""://[^\s:/@"'`]{0,100}+:([^\s/"'`\\<>]{3,200})@[\w\[$%{]""")
@@ -109,6 +110,9 @@ def find_literals(source: Source) -> Iterator[Hit]:
             if _is_secret(source, name, assignment, span):
                 yield _hit(name, text[span[0] : span[1]], span)
                 at = span[1]
+            elif _may_be_secret(source, name, assignment, span):
+                yield Hit((span,), "password or key", certain=False, reported=False)
+                at = span[1]
             elif assignment["bare"]:  # it can hold assignments of its own, as a query string does
                 at = max(at, span[1] - 100)
 
@@ -146,6 +150,20 @@ def _is_secret(source: Source, name: str, assignment: re.Match[str], span: tuple
         return True
     env_syntax = name.isupper() and operator == "="
     return random or (has_digit and (env_syntax or not re.fullmatch(r"[\w.]+", value)))
+
+
+def _may_be_secret(
+    source: Source, name: str, assignment: re.Match[str], span: tuple[int, int]
+) -> bool:
+    """A value that reads like a name or a label, where a secret would stand."""
+    value = source.text[span[0] : span[1]]
+    is_text = assignment["quote"] in ('"', "'") or (source.is_plain and not assignment["quote"])
+    is_assigned = assignment["operator"].strip() in ("=", ":", ":=")
+    if not (is_text and is_assigned and _LABEL.fullmatch(value) and source.is_data(*span)):
+        return False
+    if _PASSWORD_NAME.search(name.lower()):
+        return not value.lower().endswith(name.lower())
+    return name.endswith("TOKEN") or (name.endswith("_KEY") and bool(re.search(r"\d|^sk-", value)))
 
 
 def _is_mixed_token(name: str, value: str) -> bool:

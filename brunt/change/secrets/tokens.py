@@ -17,6 +17,7 @@ class Hit(NamedTuple):
     spans: tuple[tuple[int, int], ...]  # in order, each within a line; only a key has several
     name: str
     certain: bool
+    reported: bool = True  # false where it is masked only to be safe
 
 
 # Kingfisher passes over a lone AWS key id and a token whose length or checksum is off, and a
