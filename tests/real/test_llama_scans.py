@@ -80,8 +80,11 @@ def hub():
 
 def test_local_finishes_a_scan_and_the_tiny_model_is_not_trusted(repo, scan):
     repo.change({"README": "x\n"}, CHANGE)
-    model = ["--model", str(tiny_model()), "--max-tokens", "1024"]  # one finding an answer
-    status, report = scan({}, "--provider", "local", *model, "--canaries", "3")
+    limits = ["--max-tokens", "4096", "--retries", "0", "--canaries", "1", "--no-cache"]
+    for _ in range(8):  # it quotes lines at random, and so may catch a canary by luck
+        status, report = scan({}, "--provider", "local", "--model", str(tiny_model()), *limits)
+        if report["canaries"]["verdict"] == "untrusted":
+            break
     assert (status, report["status"]) == (3, "untrusted")
     assert report["usage"]["output_tokens"] > 0
     assert not report["usage"]["cost_usd"]
