@@ -95,9 +95,16 @@ def _patterns() -> list[tuple[Template, re.Pattern[str]]]:
     library = load_library()
     patterns = []
     for template in (each for language in LANGUAGES for each in library.templates(language)):
-        lines = []
-        for line in split_lines(template.bug)[1:]:
-            fixed = ("".join(part.split()) for part in GAP.split(line)[::2])
-            lines.append(r"[^\n]*?".join(map(re.escape, fixed)))
+        lines = map(_line_pattern, split_lines(template.bug)[1:])
         patterns.append((template, re.compile("^" + "\n".join(lines) + "$", re.MULTILINE)))
     return patterns
+
+
+def _line_pattern(line: str) -> str:
+    """A gap stands for one word, or for a type that only TypeScript shows."""
+    first, *rest = ("".join(part.split()) for part in GAP.split(line))
+    pattern = re.escape(first)
+    for gap, fixed in zip(rest[::2], rest[1::2], strict=True):
+        pattern += f"(?:{re.escape(gap)})?" if gap.startswith(":") else r"\w+"
+        pattern += re.escape(fixed)
+    return pattern
