@@ -3,12 +3,11 @@
 import random
 import shutil
 import subprocess
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks import timing
-from benchmarks.release_pair import git, unpack
+from benchmarks.release_pair import built_once, git, unpack
 from brunt.bench.records import Bug, Case, Found, Manifest, Scan, StoredVariant
 from brunt.bench.store import Store
 
@@ -17,16 +16,12 @@ _MODULES = 200
 
 
 def repository(name: str, fill: Callable[[Path], None]) -> Path:
-    repo = timing.WORK / name
-    if not repo.exists():
-        timing.WORK.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=timing.WORK) as scratch:
-            work = Path(scratch, "repo")
-            work.mkdir()
-            git(work, "init", "-b", "master")
-            fill(work)
-            work.rename(repo)
-    return repo
+    def make(draft: Path) -> None:
+        draft.mkdir()
+        git(draft, "init", "-b", "master")
+        fill(draft)
+
+    return built_once(timing.WORK / name, make)
 
 
 def tenfold(name: str, repo: Path) -> None:

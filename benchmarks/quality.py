@@ -12,15 +12,15 @@ import os
 import signal
 import subprocess
 import sys
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from statistics import fmean
 
 from platformdirs import user_cache_path
 
-from benchmarks.release_pair import build, git
+from benchmarks.release_pair import build, built_once, git
 from brunt.bench.cases import load_cases
 from brunt.bench.matching import match
 from brunt.bench.records import Found
@@ -31,12 +31,13 @@ BRUNT = [sys.executable, "-m", "brunt"]
 
 
 def rebuild(pairs: list[dict], folder: Path) -> None:
+    def make(pair: dict, draft: Path) -> None:
+        print(f"Building {pair['id']}", file=sys.stderr)
+        releases = (pair[key] for key in ("ecosystem", "package", "base", "head"))
+        build(*releases, draft, pair["paths"])
+
     for pair in pairs:
-        if not (folder / pair["id"]).exists():
-            print(f"Building {pair['id']}", file=sys.stderr)
-            with tempfile.TemporaryDirectory(dir=folder) as scratch:
-                releases = (pair[key] for key in ("ecosystem", "package", "base", "head"))
-                build(*releases, Path(scratch, "repo"), pair["paths"]).rename(folder / pair["id"])
+        built_once(folder / pair["id"], partial(make, pair))
 
 
 def write_cases(pairs: list[dict], folder: Path) -> Path:

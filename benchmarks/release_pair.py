@@ -13,6 +13,7 @@ import sys
 import tarfile
 import tempfile
 import zipfile
+from collections.abc import Callable
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -71,6 +72,16 @@ def lay(repo: Path, release: Path, paths: list[str], message: str) -> None:
             shutil.copy(release / path, repo / path)
     git(repo, "add", "-Af")
     git(repo, "commit", "-m", message)
+
+
+def built_once(repo: Path, make: Callable[[Path], object]) -> Path:
+    """Made aside and then moved, so that an interrupted build is never taken for a whole one."""
+    if not repo.exists():
+        repo.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=repo.parent) as scratch:
+            make(draft := Path(scratch, "repo"))
+            draft.rename(repo)
+    return repo
 
 
 def build(ecosystem: str, package: str, base: str, head: str, repo: Path, paths: list[str]) -> Path:

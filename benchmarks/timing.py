@@ -4,15 +4,14 @@ import itertools
 import os
 import subprocess
 import sys
-import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from benchmarks import release_pair
 from benchmarks.answer_key import claim, is_canary, planted_bugs, shown_lines
+from benchmarks.release_pair import build, built_once
 from benchmarks.standin import Simulator
 
 BRUNT = str(Path(sys.executable).with_name("brunt"))
@@ -45,13 +44,8 @@ class Timed:
 
 
 def pair(name: str) -> Path:
-    repo = WORK / name
-    if not repo.exists():
-        ecosystem, base, head = PAIRS[name]
-        WORK.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=WORK) as scratch:
-            release_pair.build(ecosystem, name, base, head, Path(scratch, name), []).rename(repo)
-    return repo
+    ecosystem, base, head = PAIRS[name]
+    return built_once(WORK / name, lambda draft: build(ecosystem, name, base, head, draft, []))
 
 
 def provider(checkout: Path, **settings: float) -> Simulator:
