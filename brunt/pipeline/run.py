@@ -66,8 +66,7 @@ async def run_job(
             ledger.fail_stage(CROSS_FILE if client else "review", INTERRUPTED)
         if cache and cache.problem:
             ledger.notes.append(f"The scan went on without its cache: {cache.problem}.")
-        spent = client and client.spend.requests and client.provider.metered
-        if client and spent and not can_keep_a_cap(client.provider):
+        if client and _spent_with_no_cap(client):
             ledger.notes.append(
                 "The model has no list price, so no cost cap applied. Set BRUNT_PRICE."
             )
@@ -77,6 +76,11 @@ async def run_job(
             report = later or report.with_failed_stage("proof", INTERRUPTED)
     scan = report.scan.model_copy(update={"seconds": round(time.monotonic() - clock, 2)})
     return report.model_copy(update={"scan": scan, "usage": usage_of(client)})
+
+
+def _spent_with_no_cap(client: Client) -> bool:
+    provider = client.provider
+    return client.spend.requests > 0 and provider.metered and not can_keep_a_cap(provider)
 
 
 def open_client(

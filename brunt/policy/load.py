@@ -66,10 +66,8 @@ def load_policy(
     config = load_config(trust, config_file and folder / config_file)
     settings = merge_settings(config, overrides, env)
     found = trust.read(settings.guidelines)
-    guidelines, gate = (
-        load_guidelines(_unencrypted(found, listing, trust), settings, env),
-        Gate(env),
-    )
+    guidelines = load_guidelines(_unencrypted(found, listing, trust), settings, env)
+    gate = Gate(env)
     vectors = select_vectors(settings.vectors, config.custom_vectors)
     canary_files = [
         path
