@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from brunt.canary.library import load_library
 from brunt.canary.templates import GAP, LANGUAGES, Template
-from brunt.change.secrets import PLACEHOLDER
+from brunt.repo.secrets import PLACEHOLDER
 from brunt.text import decode, split_lines, visible
 
 _MUTATIONS = ((" is None", " is not None"), (" ==", " !="), (" <= ", " < "))

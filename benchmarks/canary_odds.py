@@ -9,7 +9,7 @@ from collections import Counter
 
 from brunt.canary.library import load_library
 from brunt.canary.trial import Trial
-from brunt.change.model import ChangedFile, Row
+from brunt.repo.rows import ChangedFile, Row
 from brunt.review.candidates import Candidate
 from brunt.review.units import Unit
 

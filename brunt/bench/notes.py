@@ -7,9 +7,9 @@ from pathlib import Path
 from brunt.bench.grid import Sighting, case_grid
 from brunt.bench.measures import Repeats
 from brunt.bench.workspace import Variant, Workspace
-from brunt.change.gate import Gate
-from brunt.change.model import ChangedFile
 from brunt.providers.base import Request
+from brunt.repo.masking import Masker
+from brunt.repo.rows import ChangedFile
 from brunt.report.value import Value
 from brunt.review.answers import object_schema
 from brunt.review.gutter import quote_text, render_rows
@@ -69,7 +69,7 @@ def with_note(file: bytes | None, note: str) -> bytes:
 
 
 def masked(text: str, env: Mapping[str, str]) -> str:
-    return Gate(env).clear_text(text)
+    return Masker(env).mask_text(text)
 
 
 def _mistakes(variant: Variant, repeats: Repeats) -> Iterator[tuple[str, str, Sighting]]:

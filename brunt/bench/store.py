@@ -11,9 +11,9 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from brunt.bench.records import FORMAT_VERSION, Manifest, Run, Scan
-from brunt.change.git import Git, GitError
 from brunt.errors import BruntError
 from brunt.files import replace_file, writing
+from brunt.repo.git import Git, GitError
 from brunt.report.value import first_problem
 from brunt.text import one_line
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from brunt.bench.records import Bug, Case
 from brunt.bench.workspace import Variant, Workspace
-from brunt.change.git import Git
 from brunt.change.load import Change
 from brunt.errors import BruntError
 from brunt.pipeline.estimate import Estimate, estimate
 from brunt.pipeline.job import Target, list_target
+from brunt.repo.git import Git
 from brunt.report.value import Value
 
 

@@ -13,13 +13,13 @@ from typing import Any
 
 from brunt.bench.records import Case
 from brunt.bench.store import find_home
-from brunt.change.encrypted import encrypted_paths
-from brunt.change.git import Git
 from brunt.pipeline.job import Job, Target, prepare
 from brunt.policy.config import CONFIG_FILES, Config, parse_config
 from brunt.policy.guidelines import Guidelines, load_guidelines
 from brunt.policy.settings import Settings
 from brunt.policy.trust import read_disk
+from brunt.repo.encrypted import encrypted_paths
+from brunt.repo.git import Git
 
 # Repeats are fresh samples, and a finding that someone accepted was still found.
 FIXED_SETTINGS = {"cache": False, "baseline": False}

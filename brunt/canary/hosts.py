@@ -2,7 +2,7 @@
 
 import re
 
-from brunt.change.filetypes import is_test_file
+from brunt.repo.filetypes import is_test_file
 from brunt.review.units import Unit
 
 _RISKS = (

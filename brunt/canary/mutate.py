@@ -8,7 +8,7 @@ from ast_grep_py import SgNode
 
 from brunt.canary.plant import Planting
 from brunt.canary.sites import Site
-from brunt.change.model import ChangedFile
+from brunt.repo.rows import ChangedFile
 from brunt.review.units import Unit
 
 VECTOR = "correctness"

@@ -3,7 +3,7 @@
 import re
 from posixpath import basename
 
-from brunt.change.model import ChangedFile
+from brunt.repo.rows import ChangedFile
 
 COMMON_NOUNS = ("order", "invoice", "ticket", "report", "project", "product", "shipment", "booking")
 _PARTS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")

@@ -10,8 +10,8 @@ from brunt.canary.hosts import main_folder
 from brunt.canary.names import COMMON_NOUNS, nouns_of
 from brunt.canary.sites import Site, Slot, usual_indent
 from brunt.canary.templates import Template, fill, import_statement, imported_name, plural, sample
-from brunt.change.languages import extension
-from brunt.change.model import ChangedFile, Row
+from brunt.repo.languages import extension
+from brunt.repo.rows import ChangedFile, Row
 from brunt.review.units import Unit
 from brunt.text import split_lines
 

@@ -9,7 +9,7 @@ from ast_grep_py import SgNode, SgRoot
 
 from brunt.canary.names import nouns_of
 from brunt.canary.templates import WORD, import_statement, template_language
-from brunt.change.model import ChangedFile
+from brunt.repo.rows import ChangedFile
 
 _IMPORT_KINDS = {
     "python": ("import_statement", "import_from_statement"),

@@ -1,1 +1,1 @@
-"""From git to a Change: ranges, blobs, hunks, syntax, and what may be sent."""
+"""What changed: ranges, patches and the working tree, as rows."""

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from brunt.change.model import Row, Status
-from brunt.change.snapshot import Snapshot, Version
+from brunt.repo.rows import Row, Status
+from brunt.repo.snapshot import Snapshot, Version
 
 InputKind = Literal["range", "working-tree", "staged", "patch", "audit"]
 

@@ -1,26 +1,23 @@
 """Turns a listing into a Change: every path becomes a file to review, or gets a reason."""
 
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from brunt.change import filetypes
 from brunt.change.contents import Unread, read_contents, text_pair
-from brunt.change.encrypted import encrypted_paths
-from brunt.change.gate import Gate
-from brunt.change.languages import extension
-from brunt.change.limits import MAX_FILES, MAX_LINE_LENGTH
 from brunt.change.listing import Delta, Listing
-from brunt.change.model import ChangedFile, Row
-from brunt.change.secrets import Secret
-from brunt.change.snapshot import SUBMODULE
 from brunt.change.weave import weave
 from brunt.errors import BruntError
-
-# Gives the reason why the policy leaves a path out. Nothing of such a file is ever sent.
-Exclusion = Callable[[str], str | None]
+from brunt.repo import filetypes
+from brunt.repo.encrypted import encrypted_paths
+from brunt.repo.languages import extension
+from brunt.repo.limits import MAX_FILES, MAX_LINE_LENGTH
+from brunt.repo.reader import Exclusion, Reader
+from brunt.repo.rows import ChangedFile, Row
+from brunt.repo.secrets import Secret
 
 EMPTY = "empty file"
+_OUTSIDE = "outside --scope"
 _POSING = "it was the credential file {}, so it is withheld; review it yourself"
 _ENCRYPTED = "git encrypts it, so it is withheld; ignore it, or pass --trust-change"
 
@@ -31,20 +28,23 @@ class Change:
     files: tuple[ChangedFile, ...]  # in path order; deleted and merely renamed ones too
     unread: Mapping[str, Unread]
     new_secrets: tuple[tuple[ChangedFile, int, Secret], ...]  # each with its row
-    excluded: Exclusion
-    gate: Gate  # for any further text that is sent with it
+    reader: Reader  # for any further text that is sent with it
 
 
 def load_change(listing: Listing, excluded: Exclusion, scope: Sequence[str] = ()) -> Change:
     unread: dict[str, Unread] = {}
     wanted = []
+    on_disk = [d.path for d in listing.deltas if d.new and isinstance(d.new.content, Path)]
+    encrypted = dict.fromkeys(encrypted_paths(listing.head.git, on_disk), _ENCRYPTED)
+    private = encrypted | {d.path: why for d in listing.deltas if (why := _private(d))}
+    reader = Reader(listing.head, lambda path: excluded(path) or private.get(path))
     for delta in sorted(listing.deltas, key=lambda delta: delta.path):
         inside = in_scope(delta.path, scope)
-        reason = _skip_reason(delta, excluded) if inside else "outside --scope"
+        reason = reader.withheld(delta.path, delta.new or delta.old) if inside else _OUTSIDE
         if reason == filetypes.WITHHELD and _is_named_as_source(delta):
             unread[delta.path] = Unread("failed", _POSING.format(delta.old_path))
         elif reason:
-            unread[delta.path] = Unread("skipped", reason)
+            unread[delta.path] = Unread("failed" if reason == _ENCRYPTED else "skipped", reason)
         # Credential files are read here too, only to tell whether they gain a secret.
         if reason is None or (reason == filetypes.WITHHELD and not delta.untracked):
             wanted.append(_as_new_if_unseen(delta, excluded))
@@ -53,24 +53,17 @@ def load_change(listing: Listing, excluded: Exclusion, scope: Sequence[str] = ()
             f"The change has {len(wanted):,} files to review, and the limit is {MAX_FILES:,}. "
             "Scan it in parts with --scope, or ignore folders in brunt.config.yaml."
         )
-    on_disk = [d.path for d in listing.deltas if d.new and isinstance(d.new.content, Path)]
-    encrypted = dict.fromkeys(encrypted_paths(listing.head.git, on_disk), _ENCRYPTED)
-    for path in encrypted:
-        unread.setdefault(path, Unread("failed", _ENCRYPTED))
-    gate = Gate(listing.head.git.env)
     woven = _weave_files(listing, wanted, unread)
-    cleared = gate.clear([file for file in woven if _within_limits(file, unread)])
-    files = [each.file for each in cleared if each.file.path not in unread]
+    masked = reader.mask_change([file for file in woven if _within_limits(file, unread)])
+    files = [each.file for each in masked if each.file.path not in unread]
     by_path = {delta.path: delta for delta in wanted}
     for file in files:
         if not file.changed:
             unread[file.path] = Unread("skipped", _unchanged_reason(by_path[file.path]))
-    secrets = tuple((each.file, *found) for each in cleared for found in each.new_secrets)
+    secrets = tuple((each.file, *found) for each in masked for found in each.new_secrets)
     files += _gone_unread(listing, by_path, files, excluded, scope)
     files.sort(key=lambda file: file.path)
-    return Change(
-        listing, tuple(files), unread, secrets, lambda p: encrypted.get(p) or excluded(p), gate
-    )
+    return Change(listing, tuple(files), unread, secrets, reader)
 
 
 def _gone_unread(
@@ -102,19 +95,12 @@ def _is_named_as_source(delta: Delta) -> bool:
     return filetypes.is_source(delta.path) and not filetypes.is_credential_file(delta.path)
 
 
-def _skip_reason(delta: Delta, excluded: Exclusion) -> str | None:
-    version = delta.new or delta.old
-    assert version is not None
-    if version.mode == SUBMODULE:
-        return "submodule"
-    if not version.is_regular:
-        return "symlink, not followed"
-    if reason := excluded(delta.path) or filetypes.skip_reason(delta.path):
-        return reason
+def _private(delta: Delta) -> str | None:
+    """Why a file is withheld for where it came from."""
     if delta.old_path and filetypes.is_credential_file(delta.old_path):
         return filetypes.WITHHELD
     if delta.untracked and not filetypes.is_source(delta.path):
-        return "untracked, and not a source file"
+        return filetypes.skip_reason(delta.path) or "untracked, and not a source file"
     return None
 
 

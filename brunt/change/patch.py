@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from unidiff.patch import Hunk
 
-from brunt.change.limits import MAX_FILE_BYTES, MAX_PATCH_BYTES, megabytes
 from brunt.change.listing import Delta, Listing, head_overlay
-from brunt.change.model import Row
 from brunt.change.patch_syntax import FilePatch, parse_patch
-from brunt.change.snapshot import Snapshot, Version
 from brunt.errors import BruntError
+from brunt.repo.limits import MAX_FILE_BYTES, MAX_PATCH_BYTES, megabytes
+from brunt.repo.rows import Row
+from brunt.repo.snapshot import Snapshot, Version
 from brunt.text import decode, split_lines
 
 Lines = list[str]

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from unidiff.errors import UnidiffParseError
 from unidiff.patch import Hunk, PatchedFile, PatchSet
 
-from brunt.change.snapshot import FILE, path_text
 from brunt.errors import BruntError
+from brunt.repo.snapshot import FILE, path_text
 from brunt.text import one_line
 
 _NO_FILE = "/dev/null"

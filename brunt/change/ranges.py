@@ -7,10 +7,10 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from brunt.change.git import Git
 from brunt.change.listing import Delta, InputKind, Listing, head_overlay
-from brunt.change.snapshot import Snapshot, Version, disk_version, path_text
 from brunt.errors import BruntError
+from brunt.repo.git import Git
+from brunt.repo.snapshot import Snapshot, Version, disk_version, path_text
 
 _DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master", "trunk")
 _ABSENT = "000000"

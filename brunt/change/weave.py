@@ -12,8 +12,8 @@ from pathlib import Path
 
 from unidiff.patch import PatchSet
 
-from brunt.change.git import Git, GitError
-from brunt.change.model import Row
+from brunt.repo.git import Git, GitError
+from brunt.repo.rows import Row
 
 # Where a hunk starts and how long it is, in the old text and in the new one; from 0.
 _Span = tuple[int, int, int, int]

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import click
 
-from brunt.change.filetypes import is_source
 from brunt.cli.console import emit, say, terminal_width
 from brunt.errors import BruntError
 from brunt.files import writing
 from brunt.policy.settings import BASELINE_FILE
+from brunt.repo.filetypes import is_source
 from brunt.report import wording
 from brunt.report.formats import EXTENSIONS, render
 from brunt.report.model import Report

@@ -11,12 +11,12 @@ from typing import Any, TypeVar
 
 import anyio
 
-from brunt.change.limits import MAX_PATCH_BYTES
 from brunt.cli.console import say
 from brunt.cli.progress import live_progress
 from brunt.errors import BruntError
 from brunt.pipeline.job import Job, Target, prepare
 from brunt.pipeline.run import Afterwards, run_job
+from brunt.repo.limits import MAX_PATCH_BYTES
 from brunt.report.model import NO_PROVIDER, Report
 from brunt.text import count
 

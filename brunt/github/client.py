@@ -14,11 +14,11 @@ from pydantic import TypeAdapter, ValidationError
 from tenacity import Retrying, retry_if_exception, stop_after_attempt
 
 from brunt import __version__
-from brunt.change.git import Git
 from brunt.errors import BruntError
 from brunt.providers.base import ProviderError
 from brunt.providers.connections import route, usable_proxy
 from brunt.providers.endpoint import Endpoint, read_key, split_url
+from brunt.repo.git import Git
 from brunt.report.value import Value
 
 Shape = TypeVar("Shape")

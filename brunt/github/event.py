@@ -6,10 +6,10 @@ from urllib.parse import quote
 
 from pydantic import ValidationError
 
-from brunt.change.git import Git
 from brunt.errors import BruntError
 from brunt.github.client import GitHub, User
 from brunt.github.pulls import PullRequest, Sha
+from brunt.repo.git import Git
 from brunt.report.value import Value
 
 

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Mapping
 
-from brunt.change.git import Git
 from brunt.errors import BruntError
 from brunt.github.client import GitHub
 from brunt.github.event import Event
 from brunt.github.pulls import PullRequest, get_pull_request
 from brunt.pipeline.job import Target
+from brunt.repo.git import Git
 
 
 def choose_range(

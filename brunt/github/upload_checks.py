@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import NoReturn
 from urllib.parse import quote
 
-from brunt.change.filetypes import WITHHELD
 from brunt.change.load import EMPTY
 from brunt.errors import BruntError
 from brunt.github.client import GitHub, unless_denied
 from brunt.github.pulls import Commit, Sha, find_pull_request, is_ancestor, starts_early_enough
+from brunt.repo.filetypes import WITHHELD
 from brunt.report.sarif import TOOL, RunFacts
 from brunt.report.value import Value
 from brunt.rules import NO_RULE

@@ -8,9 +8,9 @@ from anyio import to_thread
 from brunt.canary.check import trial_result
 from brunt.canary.library import load_library
 from brunt.canary.trial import Trial
-from brunt.change.model import ChangedFile
 from brunt.pipeline.job import HOW_TO_GET_A_MODEL, Job
 from brunt.pipeline.ledger import Ledger
+from brunt.repo.rows import ChangedFile
 from brunt.report.model import CROSS_FILE, RULES, Canaries
 from brunt.review.units import build_units
 from brunt.rules import Checked, check, covered_kinds

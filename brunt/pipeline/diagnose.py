@@ -8,8 +8,6 @@ from typing import Any
 
 import anyio
 
-from brunt.change.git import Git
-from brunt.change.model import ChangedFile, Row
 from brunt.change.ranges import list_working_tree
 from brunt.errors import BruntError
 from brunt.pipeline.job import HOW_TO_GET_A_MODEL, choose_provider
@@ -20,6 +18,8 @@ from brunt.providers.base import Provider, ProviderError
 from brunt.providers.choose import available_providers
 from brunt.providers.client import Client, RequestFailed
 from brunt.providers.process import find_program
+from brunt.repo.git import Git
+from brunt.repo.rows import ChangedFile, Row
 from brunt.report.model import RULES
 from brunt.review.answers import Review
 from brunt.review.requests import Requests

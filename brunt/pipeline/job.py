@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from brunt.change import ranges
-from brunt.change.git import Git, GitError
 from brunt.change.listing import Listing
 from brunt.change.load import Change, in_scope, load_change
-from brunt.change.snapshot import Snapshot
 from brunt.errors import BruntError
 from brunt.policy.load import Policy, load_policy
 from brunt.policy.settings import Settings, nearest
 from brunt.providers.base import Provider, ProviderOptions
 from brunt.providers.choose import PROVIDERS, available_providers, create_provider
+from brunt.repo.git import Git, GitError
+from brunt.repo.snapshot import Snapshot
 from brunt.report.model import NO_PROVIDER, RULES
 from brunt.text import one_line
 

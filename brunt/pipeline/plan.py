@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from brunt.canary.hosts import risk
 from brunt.canary.steering import unit_addresses_reviewer
-from brunt.change.model import ChangedFile
 from brunt.pipeline.job import Job
 from brunt.providers.base import Request
+from brunt.repo.rows import ChangedFile
 from brunt.review.crossfile.facts import Fact, find_facts
 from brunt.review.crossfile.outline import outline
 from brunt.review.crossfile.search import shard
@@ -42,7 +42,7 @@ class Plan:
 
 def make_plan(job: Job) -> Plan:
     # Once more, as the change's gate knows the passwords that the change holds.
-    guidelines = job.change.gate.clear_text(job.policy.guidelines.text)
+    guidelines = job.change.reader.mask_text(job.policy.guidelines.text)
     requests = Requests(job.policy.vectors, guidelines)
     files = [file for file in job.change.files if file.changed]
     live = [file for file in files if file.status != "deleted"]

@@ -10,12 +10,12 @@ from anyio.abc import TaskGroup, TaskStatus
 from brunt.canary.check import run_trial, trial_result
 from brunt.canary.model import Canary
 from brunt.canary.trial import Trial
-from brunt.change.model import ChangedFile, Row
 from brunt.pipeline.job import Job
 from brunt.pipeline.ledger import Ledger
 from brunt.pipeline.plan import Plan
 from brunt.providers.base import Request
 from brunt.providers.client import Client
+from brunt.repo.rows import ChangedFile, Row
 from brunt.report.model import Canaries
 from brunt.review.anchor import anchor, shown_rows
 from brunt.review.candidates import Candidate

@@ -6,8 +6,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from brunt.change.model import ChangedFile
 from brunt.errors import BruntError
+from brunt.repo.rows import ChangedFile
 from brunt.report.model import Finding
 from brunt.report.value import first_problem
 from brunt.review.fingerprint import place_of

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from posixpath import basename
 
-from brunt.change.encrypted import is_encrypting
-from brunt.change.git import Git
 from brunt.change.listing import Listing
-from brunt.change.load import Exclusion
 from brunt.errors import BruntError
 from brunt.policy.config import leaves_repository
 from brunt.policy.trust import Trust
+from brunt.repo.encrypted import is_encrypting
+from brunt.repo.git import Git
+from brunt.repo.reader import Exclusion
 
 _ATTRIBUTE = "linguist-generated"
 
@@ -48,7 +48,7 @@ def _marked_paths(listing: Listing, trust: Trust) -> dict[str, str]:
     if not any(re.search(rb"linguist-generated|filter=", data) for data in files.values()):
         return {}
     moved = [path for delta in listing.deltas for path in (delta.path, delta.old_path) if path]
-    paths = [path for path in moved if not leaves_repository(path)]
+    paths = [path for path in {*moved, *listing.head.files} if not leaves_repository(path)]
     with tempfile.TemporaryDirectory(prefix="brunt-") as scratch:
         git = Git.isolated(Path(scratch), listing.base.git.env)
         git.run("init", "-q", "--template=")

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from brunt.change.filetypes import is_credential_file
-from brunt.change.gate import Gate
-from brunt.change.model import ChangedFile, unchanged_file
 from brunt.policy.exclusions import ignore_patterns
 from brunt.policy.settings import Settings
+from brunt.repo.filetypes import is_credential_file
+from brunt.repo.masking import Masker
+from brunt.repo.rows import ChangedFile, unchanged_file
 from brunt.text import decode, estimate_tokens
 
 MAX_TOKENS = 1500
@@ -34,7 +34,7 @@ def load_guidelines(
             distinct.setdefault(data, unchanged_file(path, decode(data)))
     lines: list[tuple[str, str]] = []
     room = MAX_TOKENS
-    for cleared in Gate(env).clear(list(distinct.values())):
+    for cleared in Masker(env).mask(list(distinct.values())):
         for row in cleared.file.rows:
             room -= estimate_tokens(row.text) + 1
             if room < 0:

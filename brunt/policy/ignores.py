@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from brunt.change.model import ChangedFile, Row
-from brunt.change.secrets import PLACEHOLDER
+from brunt.repo.rows import ChangedFile, Row
+from brunt.repo.secrets import PLACEHOLDER
 
 _COMMENT = re.compile(
     r"(?:#|//|/\*|--|<!--|;|%|^\s*\*)\s*brunt:\s*ignore\b[\s:-]*(.*?)(?:\*/|-->|$)", re.IGNORECASE

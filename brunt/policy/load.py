@@ -7,11 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from brunt.canary.library import Library, load_library
-from brunt.change.encrypted import encrypted_paths
-from brunt.change.gate import Gate
 from brunt.change.listing import Listing
-from brunt.change.load import Exclusion
-from brunt.change.model import unchanged_file
 from brunt.errors import BruntError
 from brunt.policy.baseline import Baseline, parse_baseline
 from brunt.policy.config import CONFIG_FILES, Config, leaves_repository, parse_config
@@ -19,6 +15,10 @@ from brunt.policy.exclusions import load_exclusion
 from brunt.policy.guidelines import Guidelines, load_guidelines
 from brunt.policy.settings import Settings, select_vectors, validate
 from brunt.policy.trust import Trust
+from brunt.repo.encrypted import encrypted_paths
+from brunt.repo.masking import Masker
+from brunt.repo.reader import Exclusion
+from brunt.repo.rows import unchanged_file
 from brunt.text import decode, visible
 from brunt.vectors import Vector, builtin_vectors
 
@@ -67,7 +67,7 @@ def load_policy(
     settings = merge_settings(config, overrides, env)
     found = trust.read(settings.guidelines)
     guidelines = load_guidelines(_unencrypted(found, listing, trust), settings, env)
-    gate = Gate(env)
+    masker = Masker(env)
     vectors = select_vectors(settings.vectors, config.custom_vectors)
     canary_files = [
         path
@@ -77,11 +77,11 @@ def load_policy(
     named_baseline = folder / settings.baseline_path if overrides.get("baseline_path") else None
     return Policy(
         settings=settings,
-        vectors=tuple(_cleared(vector, gate) for vector in vectors),
+        vectors=tuple(_masked(vector, masker) for vector in vectors),
         guidelines=guidelines,
         baseline=_load_baseline(trust, settings, named_baseline),
         canaries=_load_canaries(
-            _unencrypted(trust.read(canary_files), listing, trust), config, gate
+            _unencrypted(trust.read(canary_files), listing, trust), config, masker
         ),
         excluded=load_exclusion(listing, trust, settings.ignore),
         trust=trust,
@@ -135,17 +135,17 @@ def _unencrypted(files: Mapping[str, bytes], listing: Listing, trust: Trust) -> 
     return {path: data for path, data in files.items() if path not in withheld}
 
 
-def _cleared(vector: Vector, gate: Gate) -> Vector:
+def _masked(vector: Vector, masker: Masker) -> Vector:
     if vector in builtin_vectors().values():
         return vector
-    description, prompt = map(gate.clear_text, (vector.description, vector.prompt))
+    description, prompt = map(masker.mask_text, (vector.description, vector.prompt))
     return replace(vector, description=description, prompt=prompt)
 
 
-def _load_canaries(files: Mapping[str, bytes], config: Config, gate: Gate) -> Library:
-    cleared = gate.clear([unchanged_file(path, decode(data)) for path, data in files.items()])
+def _load_canaries(files: Mapping[str, bytes], config: Config, masker: Masker) -> Library:
+    masked = masker.mask([unchanged_file(path, decode(data)) for path, data in files.items()])
     known = [vector.name for vector in select_vectors((), config.custom_vectors)]
-    return load_library({each.file.path: each.file.head_text for each in cleared}, known)
+    return load_library({each.file.path: each.file.head_text for each in masked}, known)
 
 
 def _load_baseline(trust: Trust, settings: Settings, named: Path | None) -> Baseline:

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from brunt.change.limits import MAX_FILE_BYTES, megabytes
 from brunt.change.listing import Listing, head_overlay
-from brunt.change.snapshot import Snapshot
 from brunt.errors import BruntError
 from brunt.files import read_file
 from brunt.policy.ignores import Ignore
+from brunt.repo.limits import MAX_FILE_BYTES, megabytes
+from brunt.repo.snapshot import Snapshot
 from brunt.text import decode, split_lines, visible
 
 

@@ -4,7 +4,6 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from brunt.change.git import Git
 from brunt.errors import BruntError
 from brunt.github.client import GitHub
 from brunt.github.pulls import open_pull_request
@@ -12,6 +11,7 @@ from brunt.proof.folders import scratch_folder
 from brunt.proof.project import Project
 from brunt.proof.prover import Case
 from brunt.providers.process import without_secrets
+from brunt.repo.git import Git
 from brunt.report.markup import code, prose
 from brunt.text import count, one_line
 

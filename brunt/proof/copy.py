@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from brunt.change.git import Git
-from brunt.change.snapshot import EXECUTABLE, Version, read_versions
 from brunt.proof.folders import inside, remove
+from brunt.repo.git import Git
+from brunt.repo.snapshot import EXECUTABLE, Version, read_versions
 
 Files = Mapping[str, Version]
 _Stamp = tuple[int, ...]

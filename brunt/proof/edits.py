@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from ast_grep_py import SgRoot
 from pydantic import BaseModel, ConfigDict
 
-from brunt.change.filetypes import is_test_file
-from brunt.change.languages import language_of
-from brunt.change.secrets import PLACEHOLDER
 from brunt.proof.runners.base import quoted
+from brunt.repo.filetypes import is_test_file
+from brunt.repo.languages import language_of
+from brunt.repo.secrets import PLACEHOLDER
 from brunt.text import decode, one_line
 
 MAX_CHANGED_LINES = 60

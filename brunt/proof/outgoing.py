@@ -3,10 +3,10 @@
 import posixpath
 from collections.abc import Sequence
 
-from brunt.change.limits import MAX_FILE_BYTES
-from brunt.change.model import ChangedFile, unchanged_file
 from brunt.proof.copy import Files
 from brunt.proof.project import Project
+from brunt.repo.limits import MAX_FILE_BYTES
+from brunt.repo.rows import ChangedFile, unchanged_file
 from brunt.text import decode, split_lines
 
 _SEARCHED = 60_000  # characters, at each end of an output
@@ -17,9 +17,7 @@ _WITHHELD = "[withheld: it may quote a file that is never sent]"
 
 
 def cleared_files(project: Project, files: Files, paths: Sequence[str]) -> list[ChangedFile]:
-    found = project.read_all(files, filter(project.may_send, paths), MAX_FILE_BYTES)
-    plain = [unchanged_file(path, decode(data)) for path, data in found]
-    return [each.file for each in project.change.gate.clear(plain)]
+    return project.change.reader.read_edited({path: files[path] for path in paths if path in files})
 
 
 def cleared_output(project: Project, paths: Sequence[str], test: str, *texts: str) -> list[str]:
@@ -36,7 +34,7 @@ def cleared_output(project: Project, paths: Sequence[str], test: str, *texts: st
         )
     ]
     printed = [unchanged_file("output.txt", text) for text in texts]
-    masked = project.change.gate.clear([*printed, *sources])[: len(texts)]
+    masked = project.change.reader.mask([*printed, *sources])[: len(texts)]
     excluded = project.private_paths
     if any(posixpath.basename(path) in test for path in excluded):
         return [_WITHHELD] * len(texts)
@@ -44,7 +42,7 @@ def cleared_output(project: Project, paths: Sequence[str], test: str, *texts: st
     home = f"{project.home}/".replace("//", "~/")
     results = []
     for text, each in zip(texts, masked, strict=True):
-        lines = zip(split_lines(text), each.file.rows, strict=True)
+        lines = zip(split_lines(text), each.rows, strict=True)
         safe = (_WITHHELD if any(q in raw for q in quoted) else row.text for raw, row in lines)
         results.append(_ends("\n".join(safe).replace(home, "~/"), _SHOWN))
     return results

@@ -8,10 +8,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 
-from brunt.change import filetypes
-from brunt.change.limits import MAX_FILE_BYTES
 from brunt.change.load import Change
-from brunt.change.snapshot import (
+from brunt.proof.copy import Files
+from brunt.proof.folders import inside, is_plain
+from brunt.repo import filetypes
+from brunt.repo.limits import MAX_FILE_BYTES
+from brunt.repo.snapshot import (
     FILE,
     SUBMODULE,
     SYMLINK,
@@ -20,8 +22,6 @@ from brunt.change.snapshot import (
     disk_version,
     read_versions,
 )
-from brunt.proof.copy import Files
-from brunt.proof.folders import inside, is_plain
 from brunt.text import decode
 
 
@@ -64,24 +64,15 @@ class Project:
         return "\n".join(decode(data) for _, data in found)
 
     def may_send(self, path: str) -> bool:
-        return (
-            path in self.head
-            and self.head[path].is_regular
-            and not self.change.excluded(path)
-            and not filetypes.skip_reason(path)
-        )
+        return path in self.head and not self.change.reader.withheld(path)
 
     @cached_property
     def private_paths(self) -> list[str]:
         """Files that tests may read, and whose text must not come back in their output."""
-        deltas = self.change.listing.deltas
-        untracked = {d.path for d in deltas if d.untracked and not filetypes.is_source(d.path)}
         return [
             path
             for path in {*self.head, *self.base}
-            if path in untracked
-            or self.change.excluded(path)
-            or filetypes.skip_reason(path) == filetypes.DATA
+            if self.change.reader.excluded(path) or filetypes.skip_reason(path) == filetypes.DATA
         ]
 
     def folder_with(self, path: str, *names: str) -> str | None:

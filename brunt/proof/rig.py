@@ -8,7 +8,6 @@ from pathlib import Path
 import anyio
 from anyio import to_thread
 
-from brunt.change.snapshot import disk_version, read_versions
 from brunt.errors import BruntError
 from brunt.proof.copy import Copy, Files
 from brunt.proof.errors import Unavailable
@@ -18,6 +17,7 @@ from brunt.proof.outcome import Outcome
 from brunt.proof.project import Project
 from brunt.proof.runners.base import HELPERS, Launch, Places, Runner, Test
 from brunt.proof.sandbox import Sandbox, View
+from brunt.repo.snapshot import disk_version, read_versions
 from brunt.text import decode, one_line
 
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")

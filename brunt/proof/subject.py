@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from brunt.change.languages import language_of
-from brunt.change.model import ChangedFile, unchanged_file
-from brunt.change.secrets import PLACEHOLDER
-from brunt.change.syntax import Definition
 from brunt.proof.copy import Files
 from brunt.proof.errors import Unavailable, Unsupported
 from brunt.proof.project import Project, with_contents
 from brunt.proof.runners import has_runner, runner_for
 from brunt.proof.tripwire import with_tripwires
+from brunt.repo.languages import language_of
+from brunt.repo.rows import ChangedFile, unchanged_file
+from brunt.repo.secrets import PLACEHOLDER
+from brunt.repo.syntax import Definition
 from brunt.report.model import Finding
 from brunt.text import decode, split_lines
 

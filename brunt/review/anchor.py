@@ -8,8 +8,8 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
-from brunt.change.model import ChangedFile
-from brunt.change.secrets import PLACEHOLDER
+from brunt.repo.rows import ChangedFile
+from brunt.repo.secrets import PLACEHOLDER
 from brunt.review.answers import Claim
 from brunt.review.candidates import Candidate
 from brunt.review.gutter import GUTTER

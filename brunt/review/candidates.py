@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from brunt.change.model import ChangedFile
+from brunt.repo.rows import ChangedFile
 from brunt.report.model import MODEL, Location
 from brunt.vectors import Severity
 

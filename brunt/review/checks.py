@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from brunt.change.load import Change
-from brunt.change.model import ChangedFile
+from brunt.repo.rows import ChangedFile
 from brunt.review.candidates import Candidate
 from brunt.text import visible
 

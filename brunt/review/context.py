@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from brunt.change.model import ChangedFile
-from brunt.change.syntax import Definition
+from brunt.repo.rows import ChangedFile
+from brunt.repo.syntax import Definition
 
 SHORT_FUNCTION = 44  # rows, removed ones included
 _LONGEST_SIGNATURE = 8

@@ -4,8 +4,8 @@ import re
 import sys
 from collections.abc import Iterable
 
-from brunt.change.limits import MAX_LINE_LENGTH
-from brunt.change.model import ChangedFile, Row
+from brunt.repo.limits import MAX_LINE_LENGTH
+from brunt.repo.rows import ChangedFile, Row
 from brunt.text import visible
 
 GUTTER = re.compile(r"^ *\d* ?[ +-]\|", re.MULTILINE)
@@ -18,6 +18,7 @@ def render_rows(file: ChangedFile, indexes: Iterable[int]) -> str:
         lines.append("(new file)")
     elif file.old_path:
         lines.append(f"(renamed from {visible(file.old_path)})")
+    lines += [f"({visible(remark)})" for remark in file.remarks]
     previous: tuple[int, Row] | None = None
     for index in indexes:
         row = file.rows[index]

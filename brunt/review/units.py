@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 
-from brunt.change.model import ChangedFile
+from brunt.repo.rows import ChangedFile
 from brunt.review.context import Helpers, context_rows
 from brunt.review.gutter import render_rows, row_tokens
 

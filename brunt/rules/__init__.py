@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from brunt.change.filetypes import is_test_file
-from brunt.change.languages import extension
-from brunt.change.model import ChangedFile
+from brunt.repo.filetypes import is_test_file
+from brunt.repo.languages import extension
+from brunt.repo.rows import ChangedFile
 from brunt.review.candidates import Candidate
 from brunt.rules.catalog import Rule, all_rules
 from brunt.rules.patterns import match_patterns

@@ -6,7 +6,7 @@ from typing import Any
 
 from ast_grep_py import SgNode, SgRoot
 
-from brunt.change.model import ChangedFile
+from brunt.repo.rows import ChangedFile
 from brunt.rules.catalog import Rule
 from brunt.rules.pieces import Hit, Outcome, Piece, Span, closers, runs, text_of, unparsed
 from brunt.rules.strings import Strings

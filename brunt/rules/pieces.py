@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from brunt.change.model import ChangedFile
+from brunt.repo.rows import ChangedFile
 from brunt.rules.catalog import Rule
 
 Span = tuple[int, int]  # first and last, both included

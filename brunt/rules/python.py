@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from brunt.change.model import ChangedFile
+from brunt.repo.rows import ChangedFile
 from brunt.rules.pieces import Piece, closers, text_of
 
 # A hunk seldom shows the imports, and ruff knows a call only by what it was imported as.

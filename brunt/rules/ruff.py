@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 from ast_grep_py import SgNode, SgRoot
 from ruff import find_ruff_bin
 
-from brunt.change.languages import extension
-from brunt.change.model import ChangedFile
+from brunt.repo.languages import extension
+from brunt.repo.rows import ChangedFile
 from brunt.rules.catalog import Rule
 from brunt.rules.patterns import judge, span_of
 from brunt.rules.pieces import Hit, Outcome, Piece, runs, text_of, unparsed

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from brunt.change.git import Git
+from brunt.repo.git import Git
 
 GOOD = "def total(items):\n    # Adds them up.\n    return sum(items)\n"
 LAST = "def last(items):\n    check(items, 'it must not be empty')\n    return items[len(items)]\n"

@@ -18,7 +18,7 @@ from brunt.canary.plant import plant_beside, plant_in
 from brunt.canary.planter import Planter
 from brunt.canary.sites import site_of
 from brunt.canary.templates import LANGUAGES
-from brunt.change.model import ChangedFile
+from brunt.repo.rows import ChangedFile
 from brunt.review.units import Unit
 from brunt.vectors import builtin_vectors
 from tests.support.canary_hosts import HOSTS, plantings, unit_of

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from brunt.change import load as load_module
-from brunt.change.limits import MAX_FILE_BYTES, MAX_LINE_LENGTH
 from brunt.change.weave import TextPair, weave
 from brunt.errors import BruntError
+from brunt.repo.limits import MAX_FILE_BYTES, MAX_LINE_LENGTH
 from tests.support.changes import edits, load, unread
 
 LFS = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'ab' * 32}\nsize 9\n"

@@ -11,7 +11,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brunt.change.secrets import PLACEHOLDER, mask_secrets
+from brunt.repo.secrets import PLACEHOLDER, mask_secrets
 
 HEX = "0123456789abcdef"
 

@@ -4,9 +4,9 @@ import re
 import pytest
 from hypothesis import given
 
-from brunt.change.git import Git
 from brunt.github import runner
 from brunt.github.event import Event
+from brunt.repo.git import Git
 from tests.support.reports import finding, markup, report, report_full_of
 
 BAD = "def run(text):\n    return eval(text)\n"

@@ -2,9 +2,9 @@ import os
 
 import pytest
 
-from brunt.change.git import Git
-from brunt.change.snapshot import EXECUTABLE, FILE, SYMLINK, Version
 from brunt.proof.copy import Copy
+from brunt.repo.git import Git
+from brunt.repo.snapshot import EXECUTABLE, FILE, SYMLINK, Version
 from tests.support.proving import state_of
 
 FILES = {"a/b.py": Version(FILE, b"b"), "run": Version(EXECUTABLE, b"r"), "c": Version(FILE, b"c")}

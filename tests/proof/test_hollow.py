@@ -2,8 +2,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from brunt.change.languages import language_of
 from brunt.proof.hollow import hollowness
+from brunt.repo.languages import language_of
 
 
 def judge(extension, code):

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from brunt.change.model import ChangedFile, Row
 from brunt.data import load_data
+from brunt.repo.rows import ChangedFile, Row
 from brunt.rules import check
 from brunt.rules.catalog import all_rules
 from brunt.vectors import builtin_vectors

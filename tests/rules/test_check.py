@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from brunt.change.model import ChangedFile, Row
+from brunt.repo.rows import ChangedFile, Row
 from brunt.rules import Checked, check, covered_kinds
 
 VECTORS = ("correctness", "security")

@@ -5,7 +5,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from brunt.change.model import ChangedFile, Row
+from brunt.repo.rows import ChangedFile, Row
 from brunt.text import split_lines
 
 

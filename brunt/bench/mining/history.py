@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from brunt.change.git import Git, GitError
-from brunt.change.limits import MAX_FILE_BYTES
-from brunt.change.model import ChangedFile
-from brunt.change.snapshot import Version, path_text
 from brunt.change.weave import TextPair, weave
+from brunt.repo.git import Git, GitError
+from brunt.repo.limits import MAX_FILE_BYTES
+from brunt.repo.rows import ChangedFile
+from brunt.repo.snapshot import Version, path_text
 from brunt.text import decode, split_lines
 
 _LOG = ("log", "-z", "--no-merges", "--no-show-signature", "--no-color", "--encoding=UTF-8")

@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 
 from ast_grep_py import SgNode, SgRoot
 
-from brunt.change.model import ChangedFile, Row
+from brunt.repo.rows import ChangedFile, Row
 
 _WORDS_OF_PROSE = 3
 _NO_LOGIC = re.compile("comment|import|include|use_declaration|using_directive")  # kinds of node

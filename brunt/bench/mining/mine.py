@@ -11,8 +11,8 @@ from brunt.bench.mining import history, wording
 from brunt.bench.mining.history import Commit, Origin, Touch
 from brunt.bench.mining.lines import lines_added_apart, mended_lines, undoes
 from brunt.bench.records import Bug, Case
-from brunt.change.git import Git
-from brunt.change.model import ChangedFile
+from brunt.repo.git import Git
+from brunt.repo.rows import ChangedFile
 from brunt.text import one_line
 
 _MOST_FIXED_LINES = 20  # removed and added, and also how far apart they may lie

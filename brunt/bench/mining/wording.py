@@ -2,8 +2,8 @@
 
 import re
 
-from brunt.change.filetypes import skip_reason
-from brunt.change.languages import extension, language_of
+from brunt.repo.filetypes import skip_reason
+from brunt.repo.languages import extension, language_of
 
 
 def _any_word(pattern: str) -> re.Pattern[str]:

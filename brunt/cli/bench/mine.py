@@ -58,7 +58,7 @@ def mined_cases() -> "dict[str, Case]":
 
 def _mine(revisions: str, since: datetime | None, limit: int) -> "Mined":
     from brunt.bench.mining import mine as mining
-    from brunt.change.git import Git
+    from brunt.repo.git import Git
     from brunt.text import count
 
     git = Git.discover(Path.cwd(), dict(os.environ))

@@ -1,6 +1,5 @@
 """A file per family of test runners."""
 
-from brunt.change.languages import extension
 from brunt.proof.errors import Unsupported
 from brunt.proof.project import Project
 from brunt.proof.runners.base import Runner
@@ -8,6 +7,7 @@ from brunt.proof.runners.cargo import CargoRunner
 from brunt.proof.runners.go import GoRunner
 from brunt.proof.runners.node import NodeRunner
 from brunt.proof.runners.python import PythonRunner
+from brunt.repo.languages import extension
 
 _RUNNERS: dict[str, type[Runner]] = {
     "py": PythonRunner,

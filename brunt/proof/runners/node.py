@@ -9,8 +9,6 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field, ValidationError
 
-from brunt.change.languages import extension
-from brunt.change.snapshot import SYMLINK, Version
 from brunt.proof.copy import Files
 from brunt.proof.errors import Unavailable
 from brunt.proof.outcome import Failure, Results
@@ -26,6 +24,8 @@ from brunt.proof.runners.base import (
     quoted,
     read_events,
 )
+from brunt.repo.languages import extension
+from brunt.repo.snapshot import SYMLINK, Version
 
 _SUFFIX = re.compile(r"[._-](test|spec)\.[cm]?[jt]sx?$")
 _TEST_FILE = re.compile(rf"{_SUFFIX.pattern}|(^|/)((test|__tests__)/.*|test(-.*)?)\.[cm]?[jt]sx?$")

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import groupby
 
 from brunt.change.load import Change
-from brunt.change.model import ChangedFile
+from brunt.repo.rows import ChangedFile
 from brunt.report.model import Location
 from brunt.review.candidates import location_of
 from brunt.review.context import context_rows
@@ -97,8 +97,8 @@ def _through_the_gate(facts: list[Fact], change: Change) -> list[Fact]:
     changed = set(change.files)
     quoted = dict.fromkeys(use.file for fact in facts for use in fact.uses)
     others = [file for file in quoted if file not in changed]
-    cleared = change.gate.clear(others)
-    safe = {file: each.file for file, each in zip(others, cleared, strict=True)}
+    cleared = change.reader.mask(others)
+    safe = dict(zip(others, cleared, strict=True))
     return [
         replace(fact, uses=tuple(Use(safe.get(use.file, use.file), use.rows) for use in fact.uses))
         for fact in facts

@@ -3,8 +3,8 @@
 import re
 from functools import cached_property
 
-from brunt.change.languages import family
-from brunt.change.model import ChangedFile
+from brunt.repo.languages import family
+from brunt.repo.rows import ChangedFile
 
 _PYTHON = re.compile(r"^[ \t]*from (?P<module>\S+) import (?P<names>\([^)]*\)|.*)", re.MULTILINE)
 _SCRIPT = re.compile(

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from posixpath import dirname
 
-from brunt.change.model import ChangedFile
+from brunt.repo.rows import ChangedFile
 from brunt.review.gutter import quote_text
 from brunt.text import count
 

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from brunt.change.model import ChangedFile
+from brunt.repo.rows import ChangedFile
 
 # Comments and short strings are matched too, so that quotes inside them open nothing.
 _PYTHON_TEXT = re.compile(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from brunt.change.model import ChangedFile
+from brunt.repo.rows import ChangedFile
 from brunt.report.model import CROSS_FILE
 from brunt.review.anchor import anchor
 from brunt.review.answers import Claim

@@ -6,7 +6,7 @@ import warnings
 from dataclasses import dataclass
 from inspect import Parameter, Signature
 
-from brunt.change.syntax import Definition
+from brunt.repo.syntax import Definition
 
 
 @dataclass(frozen=True)

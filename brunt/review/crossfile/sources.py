@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from posixpath import basename, dirname
 
-from brunt.change import filetypes
-from brunt.change.languages import extension, family
-from brunt.change.limits import MAX_FILE_BYTES
 from brunt.change.load import Change
-from brunt.change.model import ChangedFile, unchanged_file
+from brunt.repo import filetypes
+from brunt.repo.languages import extension, family
+from brunt.repo.limits import MAX_FILE_BYTES
+from brunt.repo.rows import ChangedFile, unchanged_file
 from brunt.review.crossfile.imports import imported_names
 from brunt.review.crossfile.prose import without_docstrings
 from brunt.review.crossfile.subjects import Subject, key_word, module_name
@@ -127,7 +127,7 @@ def _other_paths(change: Change, changed: Collection[str]) -> list[str]:
         path
         for path in change.listing.head.files
         if path not in changed and path not in private and _is_code(path)
-        if not filetypes.skip_reason(path) and not change.excluded(path)
+        if not filetypes.skip_reason(path) and not change.reader.excluded(path)
     ]
 
 

@@ -7,10 +7,10 @@ from functools import cached_property
 from posixpath import basename, dirname
 from typing import Literal
 
-from brunt.change.filetypes import is_source
-from brunt.change.languages import family
-from brunt.change.model import ChangedFile
-from brunt.change.syntax import Definition
+from brunt.repo.filetypes import is_source
+from brunt.repo.languages import family
+from brunt.repo.rows import ChangedFile
+from brunt.repo.syntax import Definition
 from brunt.review.crossfile.imports import Bindings, imported_names, offered_names
 from brunt.review.crossfile.signatures import Resigned, compare_python, same_signature
 from brunt.text import visible

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from posixpath import basename, dirname, splitext
 
-from brunt.change.languages import family
-from brunt.change.model import ChangedFile
+from brunt.repo.languages import family
+from brunt.repo.rows import ChangedFile
 from brunt.review.crossfile.sources import IMPORTING, Source, may_use
 from brunt.review.crossfile.subjects import Subject, module_name
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from brunt.change.model import ChangedFile
+from brunt.repo.rows import ChangedFile
 from brunt.review.anchor import locate, squeeze
 from brunt.review.answers import Verdict
 from brunt.review.candidates import Candidate, location_of

@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from brunt.change.languages import extension, language_of
-from brunt.change.secrets.tokens import SAMPLE, Hit, looks_random
+from brunt.repo.languages import extension, language_of
+from brunt.repo.secrets.tokens import SAMPLE, Hit, looks_random
 
 # Formats in which a word without quotes is text, not a variable.
 _PLAIN_FORMATS = {

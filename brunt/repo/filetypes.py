@@ -3,7 +3,7 @@
 import re
 from posixpath import basename
 
-from brunt.change.languages import extension, language_of
+from brunt.repo.languages import extension, language_of
 
 WITHHELD = "credential file, withheld"
 DATA = "data file"

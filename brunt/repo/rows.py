@@ -1,11 +1,11 @@
-"""A change as frozen values. Text in them has passed the gate: its secrets are masked."""
+"""Files as frozen rows. Their secrets are masked by the reader."""
 
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from brunt.change.languages import language_of
-from brunt.change.syntax import Definition, find_definitions
+from brunt.repo.languages import language_of
+from brunt.repo.syntax import Definition, find_definitions
 from brunt.text import split_lines
 
 Status = Literal["added", "modified", "deleted", "renamed"]
@@ -28,6 +28,8 @@ class ChangedFile:
     rows: tuple[Row, ...]
     old_path: str | None = None  # set for a rename
     whole: bool = True  # false when a patch gave only the lines around its hunks
+    # What the change does that no row shows, such as a new mode, in sentences for the reviewer.
+    remarks: tuple[str, ...] = ()
 
     @cached_property
     def language(self) -> str | None:
@@ -97,6 +99,6 @@ class ChangedFile:
 
 
 def unchanged_file(path: str, text: str) -> ChangedFile:
-    """A file outside the change, in the form that the gate and the prompts take."""
+    """A file outside the change, in the form that masking and the prompts take."""
     rows = (Row(" ", number, line) for number, line in enumerate(split_lines(text), 1))
     return ChangedFile(path, "modified", tuple(rows))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from brunt.change.git import Git
+from brunt.repo.git import Git
 
 _ENCRYPTING_FILTER = re.compile(r"crypt|sops|strongbox|vault|gpg|\bage\b")
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from brunt.change.secrets.literals import Source, is_plain_value
-from brunt.change.secrets.tokens import Hit
+from brunt.repo.secrets.literals import Source, is_plain_value
+from brunt.repo.secrets.tokens import Hit
 
 _VALUE = r"""([^\s"'`;$(){}|&<>\\]{4,200})"""
 _QUOTE = r"""["']"""

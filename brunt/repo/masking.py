@@ -1,13 +1,13 @@
-"""The one gate for text that may leave the machine: hunks, context and snippets all pass it."""
+"""Masks the secrets in files, row by row."""
 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from brunt.change.model import ChangedFile, unchanged_file
-from brunt.change.secrets import PLACEHOLDER, Secret, mask_secrets
-from brunt.change.secrets.literals import Source
-from brunt.change.secrets.tokens import Hit, looks_random
+from brunt.repo.rows import ChangedFile, unchanged_file
+from brunt.repo.secrets import PLACEHOLDER, Secret, mask_secrets
+from brunt.repo.secrets.literals import Source
+from brunt.repo.secrets.tokens import Hit, looks_random
 
 _OWN_KEY_SUFFIXES = ("_API_KEY", "_ACCESS_KEY", "_SECRET_KEY", "_TOKEN", "_SECRET", "PASSWORD")
 # Anything shorter, or a plain word such as `disabled`, would mask ordinary code.
@@ -15,22 +15,33 @@ _OWN_KEY = re.compile(r"(?=.*[^A-Za-z]).{8,}|.{16,}")
 
 
 @dataclass(frozen=True)
-class Cleared:
+class Masked:
     file: ChangedFile  # with its secrets masked
     new_secrets: tuple[tuple[int, Secret], ...]  # those that the change adds, each with its row
+    values: Mapping[str, Hit]  # the secrets that it held, to be masked elsewhere too
 
 
-class Gate:
-    """It remembers the values that it has found, and masks them in whatever passes later."""
-
+class Masker:
     def __init__(self, env: Mapping[str, str]) -> None:
         self._own_keys = _own_keys(env)
         self._known: dict[str, Hit] = {}
 
-    def clear_text(self, text: str) -> str:
-        return self.clear([unchanged_file("text.txt", text)])[0].file.head_text.strip()
+    def mask_text(self, text: str) -> str:
+        return self.mask([unchanged_file("text.txt", text)])[0].file.head_text.strip()
 
-    def clear(self, files: Sequence[ChangedFile]) -> list[Cleared]:
+    def mask(self, files: Sequence[ChangedFile], *, remember: bool = False) -> list[Masked]:
+        """A value found in one is masked in all; with `remember`, in later calls too."""
+        return self._mask(files, self._known if remember else dict(self._known))
+
+    def share_secrets(self, masked: Sequence[Masked]) -> list[ChangedFile]:
+        """Files that were masked one by one, as if they had been masked together."""
+        values = {value: hit for each in masked for value, hit in each.values.items()}
+        files = [each.file for each in masked]
+        holders = [file for file in files if values and any(v in file.head_text for v in values)]
+        again = dict(zip(holders, self._mask(holders, values), strict=True))
+        return [again[file].file if file in again else file for file in files]
+
+    def _mask(self, files: Sequence[ChangedFile], known: dict[str, Hit]) -> list[Masked]:
         # Each version is searched as it really reads: woven, a removed row could part a name from
         # its value.
         versions = [(file, file.head_indexes, file.head_text) for file in files]
@@ -39,7 +50,7 @@ class Gate:
             for file in files
             if len(file.head_indexes) < len(file.rows)
         ]
-        results = mask_secrets([(file.path, text) for file, _, text in versions], self._known)
+        results = mask_secrets([(file.path, text) for file, _, text in versions], known)
         masked_rows: dict[ChangedFile, dict[int, str]] = {file: {} for file in files}
         added: dict[ChangedFile, list[tuple[int, Secret]]] = {file: [] for file in files}
         old = set()
@@ -57,10 +68,12 @@ class Gate:
                     old.add(secret.digest)
                 else:
                     added[file].append((row, secret))
+        found = {value: hit for value, hit in known.items() if value not in self._known}
         return [
-            Cleared(
+            Masked(
                 _with_rows(file, masked_rows[file]),
                 tuple((row, secret) for row, secret in added[file] if secret.digest not in old),
+                found,
             )
             for file in files
         ]

@@ -9,9 +9,9 @@ from itertools import accumulate
 
 import ahocorasick
 
-from brunt.change.secrets.literals import Source, find_literals
-from brunt.change.secrets.positions import find_by_position
-from brunt.change.secrets.tokens import (
+from brunt.repo.secrets.literals import Source, find_literals
+from brunt.repo.secrets.positions import find_by_position
+from brunt.repo.secrets.tokens import (
     Hit,
     find_catalogued,
     find_private_keys,

@@ -1,0 +1,90 @@
+"""Finds the files that match a pattern. RE2 takes linear time, so no pattern can hang a scan."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import accumulate
+
+import re2
+
+from brunt.repo.filetypes import is_source
+from brunt.repo.limits import MAX_FILE_BYTES, MAX_SEARCHED_BYTES
+from brunt.repo.snapshot import Snapshot
+from brunt.text import decode
+
+_PATTERN_BYTES = 1 << 21  # compiled; this also bounds the work for each byte of text
+_CHUNK_BYTES = 1 << 22
+
+
+class BadPattern(Exception):
+    pass
+
+
+class Pattern:
+    """A regular expression that matches within one line."""
+
+    def __init__(self, text: str) -> None:
+        options = re2.Options()
+        options.log_errors = False
+        options.never_nl = options.never_capture = True
+        options.max_mem = _PATTERN_BYTES
+        try:
+            self._compiled = re2.compile(f"(?m){text}".encode(errors="replace"), options)
+        except re2.error as error:
+            why = error.args[0]
+            raise BadPattern(decode(why) if isinstance(why, bytes) else why) from None
+
+    @classmethod
+    def word(cls, name: str) -> "Pattern":
+        return cls(rf"(^|\W){re2.escape(name)}($|\W)")
+
+    def matches(self, text: bytes, starts: Sequence[int]) -> list[int]:
+        """Which of the parts that start at these offsets match. `starts` ends with the length."""
+        found, at = [], 0
+        while at < len(text) and (match := self._compiled.search(text, at)):
+            if (part := bisect_right(starts, match.start()) - 1) == len(starts) - 1:
+                break
+            found.append(part)
+            at = starts[part + 1]
+        return found
+
+    def lines(self, text: str) -> list[int]:
+        """The lines that match, from 0."""
+        data = text.encode(errors="replace")
+        return self.matches(data, _starts(data.split(b"\n")[:-1]))
+
+
+class TextIndex:
+    """The text of many files, joined into chunks, so that one call searches hundreds of them."""
+
+    def __init__(self, snapshot: Snapshot, paths: Sequence[str]) -> None:
+        self._chunks: list[tuple[bytes, list[int], list[str]]] = []
+        self.is_whole = True
+        pending: dict[str, bytes] = {}
+        size = stored = 0
+        source_first = sorted(paths, key=lambda path: not is_source(path))
+        for path, data in snapshot.read(source_first, MAX_FILE_BYTES):
+            if b"\0" in data:
+                continue
+            if (size := size + len(data)) > MAX_SEARCHED_BYTES:
+                self.is_whole = False
+                break
+            pending[path] = data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+            if size - stored > _CHUNK_BYTES:
+                self._add(pending)
+                pending, stored = {}, size
+        self._add(pending)
+
+    def find(self, pattern: Pattern) -> list[str]:
+        return sorted(
+            paths[number]
+            for text, starts, paths in self._chunks
+            for number in pattern.matches(text, starts)
+        )
+
+    def _add(self, files: dict[str, bytes]) -> None:
+        texts = list(files.values())
+        self._chunks.append((b"\n".join([*texts, b""]), _starts(texts), list(files)))
+
+
+def _starts(parts: Sequence[bytes]) -> list[int]:
+    return list(accumulate((len(part) + 1 for part in parts), initial=0))
