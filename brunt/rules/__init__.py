@@ -17,7 +17,8 @@ NO_RULE = "no rule covers"
 
 @dataclass(frozen=True)
 class Checked:
-    candidates: tuple[Candidate, ...] = ()
+    candidates: tuple[Candidate, ...] = ()  # sure hits that the change brought in
+    leads: tuple[Candidate, ...] = ()  # unsure ones, at most medium: for a model to judge
     skipped: str | None = None  # no rule covers the file
     failed: str | None = None  # it should have been checked; there may still be candidates
 
