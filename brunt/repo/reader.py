@@ -82,6 +82,10 @@ class Reader:
         """The files that match before masking. Match again in what `read` gives, and send that."""
         return self._index.find(pattern)
 
+    def holders(self, words: Iterable[str]) -> dict[str, set[str]]:
+        """The files that hold each word before masking, in one pass. `a__b` is two words."""
+        return self._index.holders(words)
+
     @property
     def finds_all(self) -> bool:
         """False in a repository so large that `find` leaves files out."""

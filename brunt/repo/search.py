@@ -1,7 +1,7 @@
 """Finds the files that match a pattern. RE2 takes linear time, so no pattern can hang a scan."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
 import re2
@@ -13,6 +13,7 @@ from brunt.text import decode
 
 _PATTERN_BYTES = 1 << 21  # compiled; this also bounds the work for each byte of text
 _CHUNK_BYTES = 1 << 22
+_ONLY_WORDS = bytes(b if b > 127 or chr(b).isalnum() or chr(b) == "_" else 32 for b in range(256))
 
 
 class BadPattern(Exception):
@@ -80,6 +81,16 @@ class TextIndex:
             for text, starts, paths in self._chunks
             for number in pattern.matches(text, starts)
         )
+
+    def holders(self, words: Iterable[str]) -> dict[str, set[str]]:
+        found: dict[bytes, set[str]] = {word.encode(errors="replace"): set() for word in words}
+        wanted = set(found)
+        for text, starts, paths in self._chunks:
+            spaced = text.translate(_ONLY_WORDS).replace(b"__", b"  ")
+            for path, start, end in zip(paths, starts, starts[1:], strict=False):
+                for word in wanted.intersection(spaced[start:end].split()):
+                    found[word].add(path)
+        return {word.decode(): paths for word, paths in found.items()}
 
     def _add(self, files: dict[str, bytes]) -> None:
         texts = list(files.values())

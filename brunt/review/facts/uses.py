@@ -1,0 +1,276 @@
+"""Who still uses a subject. Files are ranked by the words they hold; only the best are parsed."""
+
+import re
+from collections.abc import Iterator
+from heapq import nsmallest
+from posixpath import basename, dirname
+
+from brunt.repo.filetypes import is_test_file, is_text
+from brunt.repo.languages import extension, family
+from brunt.repo.symbols.source import Source
+from brunt.review.facts.mentions import SELVES, Mention, mentions
+from brunt.review.facts.model import Fact, Subject, Use
+from brunt.review.facts.project import EXPLICIT, Project, module_name, module_path
+from brunt.review.facts.signatures import misfit, same_kind, shifts
+from brunt.review.facts.tables import sql_uses
+
+_MOST_FILES = 12  # for one subject
+_MOST_MENTIONS = 40  # in one file
+_MOST_USES, _MOST_GUESSES = 8, 3
+_PROSE = ("md", "mdx", "rst", "txt", "adoc")
+# How sure it is that a mention means the subject.
+_BY_NAME, _NEARBY, _LINKED, _BROKEN = 1, 2, 3, 4
+_Found = Iterator[tuple[int, Mention]]
+
+
+def words_of(subject: Subject) -> list[str]:
+    """The subject's name, then the words that a file which uses it is likely to hold."""
+    words = [subject.owner, subject.owner.lower(), *subject.bases, module_name(subject.home)]
+    return [subject.name, *filter(None, words)]
+
+
+def fact_about(subject: Subject, project: Project) -> Fact | None:
+    paths, is_all = _candidates(subject, project)
+    sources = project.read(paths)
+    found: list[tuple[int, Mention]] = []
+    if subject.sort == "file":
+        found += [each for source in sources for each in _file_uses(subject, source, project)]
+    elif subject.sort == "sql":
+        found += [(_LINKED, each) for source in sources for each in sql_uses(subject, source)]
+    elif subject.owner:
+        found += _member_uses(subject, sources, project, is_all=is_all)
+    else:
+        found += [each for source in sources for each in _name_uses(subject, source, project)]
+    if subject.sort == "signature":
+        found = [(sure, m) for rank, m in found if (sure := _rank_of_call(subject, m, rank))]
+    if not found:
+        return None
+    found.sort(key=lambda each: (-each[0], is_test_file(each[1].source.path)))
+    uses = list({(m.source.file, m.row): m for _, m in found}.values())
+    best = found[0][0]
+    sure = len({(m.source.file, m.row) for rank, m in found if rank >= _LINKED})
+    shown = uses[: min(_MOST_USES, max(sure, _MOST_GUESSES))]
+    whole = is_all and len(sources) == len(paths) and project.change.reader.finds_all
+    which = "Uses that may not fit it" if subject.sort == "signature" else "Remaining mentions"
+    notes = [] if whole and len(shown) == len(uses) else ["a sample"]
+    notes += ["matched by name, so some may mean something else"] if sure < len(shown) else []
+    aside = f" ({'; '.join(notes)})" if notes else ""
+    statement = f"{subject.statement} {which} follow{aside}."
+    weight = best + (best == _LINKED and subject.sort != "signature")
+    rows = tuple(Use.of(each.source.file, each.row, each.last_row) for each in shown)
+    return Fact(subject.file, subject.row, statement, rows, weight)
+
+
+def _candidates(subject: Subject, project: Project) -> tuple[list[str], bool]:
+    """The files most likely to use it, and whether no others could."""
+    home, language = subject.home, family(subject.home)
+    hints = [project.holders(word) for word in words_of(subject)[1:]]
+    owners = project.holders(subject.owner)
+
+    def may_use(path: str) -> bool:
+        if subject.sort == "sql":
+            return is_text(path) and (not subject.owner or path in owners)
+        return not language or family(path) in (language, None) or subject.sort == "file"
+
+    def rank(path: str) -> tuple[object, ...]:
+        score = sum(path in each for each in hints) + (path in owners)
+        near = dirname(path) == dirname(home)
+        return path != subject.file.path, -score, not near, is_test_file(path), path
+
+    paths = project.holders(subject.name)
+    if subject.sort == "export":  # only a file that names the module can take a name from it
+        paths = paths & hints[-1] | paths & {subject.file.path}
+    usable = [path for path in paths if may_use(path) and extension(path) not in _PROSE]
+    return nsmallest(_MOST_FILES, usable, key=rank), len(usable) <= _MOST_FILES
+
+
+def _file_uses(subject: Subject, source: Source, project: Project) -> _Found:
+    """Imports that now lead nowhere, and strings and settings that spell out the old path."""
+    home = subject.home
+    named = list(mentions(source, subject.name))[:_MOST_MENTIONS]
+    for each in source.imports:
+        modules = [each.module, f"{each.module.removesuffix('.')}.{each.name}"]
+        if [home] in (project.resolve(source.path, module) for module in modules):
+            yield from ((_LINKED, m) for m in named if m.row == each.row)
+            if all(m.row != each.row for m in named):  # the statement spans several rows
+                near = sorted(named, key=lambda m: abs(m.row - each.row))
+                yield from ((_LINKED, m) for m in near[:1])
+    has_namesake = any(basename(path) == basename(home) for path in project.change.reader.paths)
+    is_module = "/" in home and source.family != "javascript" and not project.successors(home)
+    dotted = ".".join(home.rpartition(".")[0].split("/")[-2:])
+    spellings = [home if has_namesake else basename(home), *[dotted] * is_module]
+    pattern = re.compile(rf"(?<![\w-])({'|'.join(map(re.escape, spellings))})(?![\w-])")
+    for mention in named if not subject.file.path.endswith(f"/{home}") else ():
+        text = source.file.rows[mention.row].text
+        is_new_path = subject.file.old_path and subject.file.path in text
+        if pattern.search(text) and not is_new_path and mention.role == "text":
+            yield _LINKED, mention
+
+
+def _name_uses(subject: Subject, source: Source, project: Project) -> _Found:
+    """Of a name at the top level of its module."""
+    name, homes = subject.name, {subject.home, subject.file.path}
+    at_home = source.path in homes
+    aliases = [each.local for each in source.imports if each.name == name != each.local]
+    named = [m for word in dict.fromkeys([name, *aliases]) for m in mentions(source, word)]
+    has_own = not at_home and any(not each.owner for each in source.named.get(name, ()))
+    module = module_name(subject.home)
+    for mention in sorted(named, key=lambda m: m.qualifier not in ("", module))[:_MOST_MENTIONS]:
+        qualifier = mention.qualifier
+        meant = project.modules_meant(source, qualifier, name)
+        linked = bool(homes.intersection(meant)) and not set(subject.moved_to).intersection(meant)
+        if source.family in EXPLICIT:
+            is_import = any(each.row == mention.row for each in source.imports)
+            is_lost = subject.sort != "export" or source.family == "python"
+            linked |= at_home and is_lost and not qualifier and not is_import
+        elif source.family and not qualifier and not meant:
+            linked = _is_in_scope(subject, source)
+        if linked and (qualifier or not has_own) and mention.role == "name":
+            if qualifier or not (mention.is_declaration or mention.is_shadowed):
+                yield _LINKED, mention
+        elif _is_spelled_out(subject, mention) and mention.role == "text":
+            yield _LINKED, mention
+        elif (
+            qualifier == module
+            and source.family not in EXPLICIT
+            and mention.role == "name"
+            and not meant
+            and not subject.moved_to
+        ):
+            yield _NEARBY, mention
+
+
+def _is_in_scope(subject: Subject, source: Source) -> bool:
+    """Whether a bare name that is not traced to an import can mean the subject."""
+    imported = [each for each in source.imports if each.local == subject.name]
+    if source.path == subject.file.path or source.family not in ("go", "rust", "java"):
+        return source.path == subject.file.path or not subject.moved_to
+    if imported:
+        package = f"/{imported[0].module.replace('.', '/')}"
+        is_moved = any(f"/{dirname(path)}".endswith(package) for path in subject.moved_to)
+        return f"/{dirname(subject.home)}".endswith(package) and not is_moved
+    if source.family == "rust":
+        return not subject.moved_to and any(each.name == "*" for each in source.imports)
+    return basename(dirname(source.path)) == basename(dirname(subject.home))
+
+
+def _is_spelled_out(subject: Subject, mention: Mention) -> bool:
+    """As settings, entry points and mocks name code: `module.name` or `module:name`."""
+    before = mention.source.text[max(0, mention.start - 200) : mention.start]
+    if subject.sort == "signature" or not before.endswith((".", ":")):
+        return False
+    module = re.split(r"[^\w./]", before[:-1])[-1].replace(".", "/")
+    is_plain = "/" in module or not mention.source.family or module == module_path(subject.home)
+    return is_plain and f"/{module_path(subject.home)}".endswith(f"/{module}")
+
+
+def _member_uses(
+    subject: Subject, sources: list[Source], project: Project, *, is_all: bool
+) -> list[tuple[int, Mention]]:
+    """With no types to go by, a receiver that is named or made like the owner counts most."""
+    name, owner = subject.name, subject.owner
+    others = [
+        each
+        for source in sources
+        for each in source.named.get(name, ())
+        if each not in subject.new and each.kind != "column"
+        if subject.sort != "signature" or source.file.rows[each.first].mark == " "
+    ]
+    if subject.sort == "name" and any(e.owner in (owner, *subject.bases) for e in others):
+        return []  # it is inherited, or declared in another part of the type
+    found = []
+    is_distinct = is_all and not others and bool(re.search(r"[a-z][A-Z]|[^_]_", name))
+    for source in sources:
+        has_own = any(each.kind == "type" for each in source.named.get(owner, ()))
+        if has_own and source.file is not subject.file:
+            continue
+        for rank, mention in _ranked_members(subject, source, project):
+            is_made = mention.role == "binding" and mention.qualifier in SELVES
+            if is_made and rank == _LINKED and source.family in EXPLICIT and not subject.new:
+                return []  # assigning it makes it
+            if rank == _LINKED or is_distinct or (rank == _NEARBY and not others):
+                found.append((rank, mention))
+    linked = [each for each in found if each[0] == _LINKED]
+    return linked if linked and not is_all else found
+
+
+def _ranked_members(subject: Subject, source: Source, project: Project) -> _Found:
+    owner = subject.owner
+    knows_owner = source.path in project.holders(owner)
+    receivers = _receivers(source, owner) if knows_owner else set()
+    guess = _NEARBY if knows_owner else _BY_NAME
+
+    def is_like_owner(word: str) -> bool:
+        plain = word.replace("_", "").lower()
+        return (
+            word in receivers
+            or plain == owner.lower()
+            or (knows_owner and plain.endswith(owner.lower()))
+        )
+
+    named = sorted(mentions(source, subject.name), key=lambda m: not is_like_owner(m.qualifier))
+    for mention in named[:_MOST_MENTIONS]:
+        qualifier, role = mention.qualifier, mention.role
+        if role == "none" or mention.is_declaration:
+            continue
+        if qualifier in SELVES or (not qualifier and role == "name"):
+            if qualifier or _has_bare_members(mention):
+                yield (_LINKED if _is_inside(mention, owner) else _BY_NAME), mention
+        elif qualifier and (role != "text" or not source.language or source.is_markup):
+            yield (_LINKED if is_like_owner(qualifier) else guess), mention
+        elif _is_field_named(subject, mention):
+            is_beside = owner in re.findall(r"\w+", source.file.rows[mention.row].text)
+            yield (_LINKED if is_beside else guess), mention
+
+
+def _receivers(source: Source, owner: str) -> set[str]:
+    """The `a` of `a = Owner()`, `a: Owner`, `a *Owner` and `Owner a`."""
+    found = set()
+    for mention in list(mentions(source, owner))[:_MOST_MENTIONS]:
+        text, word = source.file.rows[mention.row].text[:300], re.escape(owner)
+        found.update(re.findall(rf"(\w+)[\s:=*&?]+(?:new |mut |\w+\.)?{word}\b", text))
+        found.update(re.findall(rf"\b{word}[*&]? (\w+)", text))
+    return found
+
+
+def _is_inside(mention: Mention, owner: str) -> bool:
+    """Whether it is in the owner, or in a type that extends it."""
+    return any(
+        owner in re.findall(r"\w+", each.signature if each.kind == "type" else each.owner)
+        for each in mention.around
+    )
+
+
+def _has_bare_members(mention: Mention) -> bool:
+    return mention.source.family not in (*EXPLICIT, "go", "rust") and not mention.is_shadowed
+
+
+def _is_field_named(subject: Subject, mention: Mention) -> bool:
+    """Whether it is a key or a whole string, as constructors and ORMs take a field."""
+    text, start = mention.source.text, mention.start
+    is_whole = (
+        text[max(0, start - 2) : start].removesuffix("-").endswith(("'", '"'))
+        and text[start + len(mention.name)] in "\"'_"
+    )
+    is_field = subject.old is not None and subject.old.kind == "value"
+    return is_field and (mention.role == "key" or (mention.role == "text" and is_whole))
+
+
+def _rank_of_call(subject: Subject, mention: Mention, rank: int) -> int:
+    """0 for a use that fits the new signature, or that the change has seen to."""
+    source, arguments, old = mention.source, mention.arguments, subject.old
+    is_edited = any(row.mark != " " for row in source.file.rows[mention.row : mention.last_row + 1])
+    if not arguments or not old:
+        is_import = any(each.row == mention.row for each in source.imports)
+        is_type = old is not None and old.name != subject.name
+        return 0 if is_edited or is_import or is_type else min(rank, _NEARBY)
+    passes_self = source.family in ("python", "rust") and mention.qualifier == subject.owner != ""
+    if passes_self and re.match(r"\(\s*&?(mut )?self\b", arguments.text()):
+        return 0 if is_edited else rank
+    why = misfit(source, arguments, subject.new)
+    if why:
+        fitted = is_edited or not misfit(source, arguments, [old])
+        return (_BROKEN if rank == _LINKED else rank) if fitted else 0
+    if source.family == "python" and why == "" and same_kind(old, subject.new[-1]):
+        is_edited |= not shifts(old, subject.new[-1], arguments)
+    return 0 if is_edited else rank
