@@ -8,11 +8,9 @@ to get the share that is masked wrongly.
 """
 
 import argparse
-import io
 import random
 import string
 import subprocess
-import tarfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -30,7 +28,7 @@ def noise(length: int, alphabet: str = string.ascii_letters + string.digits) -> 
 
 
 PASSWORDS = {
-    "word": "swordfish",
+    "word": "tangerine",
     "word and digits": "marmot77",
     "mixed": "Autumn2031!",
     "random": noise(20),
@@ -70,13 +68,20 @@ def score_forms(show_misses: bool) -> None:
 
 
 def sent_files(repository: Path) -> Iterator[tuple[str, list[str]]]:
-    archive = subprocess.check_output(["git", "archive", "HEAD"], cwd=repository)
-    with tarfile.open(fileobj=io.BytesIO(archive)) as tar:
-        for member in tar:
-            if member.isfile() and not filetypes.skip_reason(member.name):
-                found = text_lines(member.name, tar.extractfile(member).read())
+    listing = subprocess.check_output(["git", "ls-tree", "-rz", "HEAD"], cwd=repository)
+    batch, pipe = ["git", "cat-file", "--batch"], subprocess.PIPE
+    with subprocess.Popen(batch, cwd=repository, stdin=pipe, stdout=pipe) as git:
+        for entry in listing.decode(errors="replace").split("\0")[:-1]:
+            about, path = entry.split("\t", 1)
+            if not about.startswith("100") or filetypes.skip_reason(path):
+                continue
+            git.stdin.write(f"{about.split()[2]}\n".encode())
+            git.stdin.flush()
+            size = git.stdout.readline().split()[-1]
+            if size != b"missing":
+                found = text_lines(path, git.stdout.read(int(size) + 1)[:-1])
                 if not isinstance(found, str):
-                    yield member.name, list(found[0])
+                    yield path, list(found[0])
 
 
 def score_tree(repository: Path) -> tuple[int, dict[str, str]]:

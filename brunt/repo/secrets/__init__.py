@@ -9,13 +9,15 @@ from itertools import accumulate
 
 import ahocorasick
 
-from brunt.repo.secrets.literals import Source, find_literals
-from brunt.repo.secrets.positions import find_by_position
+from brunt.repo.secrets.literals import Source
+from brunt.repo.secrets.looks import Look, look_of
+from brunt.repo.secrets.passwords import find_passwords
 from brunt.repo.secrets.tokens import (
     Hit,
     find_catalogued,
     find_private_keys,
     find_tokens,
+    is_public,
     looks_random,
 )
 
@@ -47,7 +49,7 @@ def mask_secrets(texts: Sequence[tuple[str, str]], known: dict[str, Hit]) -> lis
         for hit in hits:
             for start, end in hit.spans:
                 value = source.text[start:end]
-                if hit.reported and _is_distinctive(value) and (hit.certain or value not in known):
+                if _is_distinctive(value, hit) and (hit.certain or value not in known):
                     known[value] = hit
     if known:
         values = ahocorasick.Automaton()
@@ -70,10 +72,16 @@ def _find(source: Source) -> list[Hit]:
         for hit in find_catalogued(text, hits)
         if source.is_data(*hit.spans[0]) or looks_random(text[slice(*hit.spans[0])])
     ]
-    return _apart([*hits, *catalogued, *find_literals(source), *find_by_position(source)])
+    return [
+        hit._replace(certain=False, reported=False) if is_public(text, *hit.spans[0]) else hit
+        for hit in _apart([*hits, *catalogued, *find_passwords(source)])
+    ]
 
 
-def _is_distinctive(value: str) -> bool:
+def _is_distinctive(value: str, hit: Hit) -> bool:
+    least = Look.PHRASE if hit.reported else Look.MIXED
+    if not (hit.certain or (hit.spreads and look_of(value) >= least)):
+        return False
     # Long values that overlap themselves would match at every place in a text made of them.
     return bool(_DISTINCTIVE.fullmatch(value)) and (len(value) < 48 or value[:8] not in value[1:])
 
@@ -85,7 +93,7 @@ def _repeats(source: Source, values: ahocorasick.Automaton) -> Iterator[Hit]:
             # One line of a private key is no secret of its own.
             yield Hit(((start, end),), hit.name, certain=len(hit.spans) == 1)
         elif source.is_a_value(start, end):
-            yield Hit(((start, end),), hit.name, certain=False)
+            yield Hit(((start, end),), hit.name, certain=False, reported=False)
 
 
 def _apart(hits: list[Hit]) -> list[Hit]:

@@ -1,62 +1,44 @@
-"""Finds secrets that only their place gives away: `password = "…"`, or a password in a URL.
-
-Anyone can put code in such a place, so a value must be data: in source code it lies within a
-string or a comment, and nowhere does it hold a call, an interpolation or a command.
-"""
+"""Finds the literals of a text, and tells those that are data from those that run."""
 
 import re
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 from brunt.repo.languages import extension, language_of
-from brunt.repo.secrets.tokens import SAMPLE, Hit, looks_random
+from brunt.repo.secrets.looks import RUNNERS, Look, look_of
 
-# Formats in which a word without quotes is text, not a variable.
-_PLAIN_FORMATS = {
-    *("", "bash", "cfg", "cnf", "conf", "dist", "env", "example", "ini", "local", "md"),
-    *("properties", "rst", "sample", "sh", "txt", "xml", "yaml", "yml", "zsh"),
+# In these formats, a word without quotes is text and not a variable.
+_PROSE = {"md", "mdx", "rst", "txt", "adoc"}
+_SCRIPTS = {"sh", "bash", "zsh", "bat", "cmd", "mk", "dockerfile", "makefile", "justfile"}
+_SETTINGS = {
+    *("", "cfg", "cnf", "conf", "config", "dist", "env", "example", "ini", "ldif", "local"),
+    *("plist", "properties", "sample", "service", "template", "xml", "yaml", "yml"),
 }
-_BACKTICK_STRINGS = ("go", "javascript", "typescript", "tsx")
+_HASH_COMMENTS = {"py", "pyi", "ipynb", "rb", "pl", "r", "tf", "toml", "ps1", "ex", "exs", "nix"}
 # Line by line, because a string's ends need not pair up in a patch's hunks.
 _STRING = r"""(["'`])(?:(?!\1)[^\\\n]|\\.)*+\1?"""
-_STRING_OR_COMMENT = re.compile(rf"{_STRING}|(?:#|//|/\*|^[ \t]*\* )[^\n\r]*", re.MULTILINE)
-# In Python, // divides, and three quotes before a comma or a bracket close a long string.
-_PYTHON_STRING_OR_COMMENT = re.compile(rf"""(?:"{{3}}|'{{3}})(?=[,).\]])|{_STRING}|#[^\n\r]*""")
-_KEYWORD = re.compile(r"pass|pwd|secret|token|key|credential|auth|salt")
-_ASSIGNMENT = re.compile(
-    r"""(?P<rest>[\w-]{0,30}+)(?P<name_quote>\\?["'])?\]?
-    (?:(?:[ \t]?:[ \t]?|[ ])(?:&(?:'static[ ])?)?(?:str|[sS]tring|bytes|\w{1,12}\[str\]))?
-    (?P<operator>[ \t]{0,40}(?::=|=>|[!=]?==?|:)[ \t]{0,40}|,[ ]?|[(> ])
-    (?:(?:\n[ \t]{1,40}|\(\n[ \t]{1,40})?(?:[bru@]|\[\]byte\(|\\)?(?P<quote>["'`])
-        (?:(?:Bearer|Basic|Token)[ ])?(?P<quoted>[^"'`\\\n]{4,4096}+)\\?(?P=quote)
-      |(?P<scheme>(?:Bearer|Basic|Token)[ ])?
-        (?P<bare>(?:[^\s"'`\\,;|&<>(){}\[\]]|&(?![a-z]{2}|[./&~\s])){4,4096}+))
-    """,
-    re.VERBOSE,
-)
-_NAME_START = re.compile(r"[\w-]*\Z")
-_PASSWORD_NAME = re.compile(
-    r"(?:passw(?:or)?d|passphrase|[_-]pwd|(?:^|[_-])pass|secret"
-    r"|(?:secret|api|access|private|signing|encryption)[_-]?key(?:_base)?"
-    r"|(?:access|api|auth|bearer|bot|refresh|secret)[_-]?token)[_-]?\d*$"
-)
-_LABEL = re.compile(r"\w[\w.-]{9,}")
-_AWS_NAME = re.compile(r"aws.?secret|secret.?access.?key", re.IGNORECASE)
-_LINE_END = re.compile(r"""[ \t]*(?:$|[#<;\\"'])""", re.MULTILINE)
-_URL_PASSWORD = re.compile(r"""://[^\s:/@"'`]{0,100}+:([^\s/"'`\\<>]{3,200})@[\w\[$%{]""")
+# Three quotes before a comma or a bracket close a long string.
+_WITH_HASH = re.compile(rf"""(?:"{{3}}|'{{3}})(?=[,).\]])|{_STRING}|#[^\n\r]*""")
+_WITH_SLASHES = re.compile(rf"{_STRING}|(?://|/\*|^[ \t]*(?:\*|#|--) )(?:(?!\*/)[^\n\r])*", re.M)
+_LONG_QUOTE = re.compile(r"\"{3}|'{3}|`|r#\"|\"#;|<<[<~-]?'?EO[A-Z]\b|^\s?EO[A-Z]\b", re.M)
+_INTERPOLATION = re.compile(r"(?:[$#]\{|[$\\]\(|\{(?=\w))(?![\w.-]+:[-=]?\Z)[^})]*\Z")
+_EXPRESSION = re.compile(r"\{[{%][^}\n]*\Z")  # of a template or a workflow
 
-_CODE = re.compile(r"\{[^{}]*\}|\$[({]|[A-Za-z_]{4}\(")
-_BRACKETS_OR_STATEMENTS = re.compile(r"\(.*\)|;.*=|[;|&][a-z/.]{2,}$")
-_REFERENCE = re.compile(
-    r"\$[A-Za-z_]+\d?|%\w*%?|<.*>|\[.*\]|[!*&@:][a-z_-]+|[~.]{0,2}/[\w./-]*|\w+://.*"
-    r"|[A-Za-z_]+(?:\.[A-Za-z_]+)+|[A-Z]+(?:_[A-Z]+)+|\W+|(.)\1*"
-    r"|(?i:true|false|null|none|undefined|string|required|optional|inherit|hidden|text"
-    r"|function|object|number|boolean|symbol|bigint|base64(?:url)?|sha-?\d+|utf-?8"
-    r"|(?:[a-z]+[_-]|new|old|confirm|current)?(?:pass(?:word)?|secret|token|key)\d?)"
+_QUOTED = re.compile(r"""(["'`])(?=((?:(?!\1)[^\\\n]|\\[^"'\n]){4,4096}+)\\?\1)""")
+_BARE = re.compile(r"""(?:[^\s"'`\\,;|&<>(){}\[\]]|&(?![a-z]{2}|[./&~\s])){4,}+""")
+_SEPARATOR = re.compile(r":[-=]|[=:](?!=)|^-p")
+_SUBSCRIPT = re.compile(r"""[\w)\]]\[["']""")
+_RUN_NEXT = re.compile(rf"""(?<![\w-])(?:{RUNNERS})(?:[\s"'(\[,:]++-[\w-]+)*+[\s"'(\[,:]++\Z""")
+_COMMAND_NEXT = re.compile(r"""(?:(?<!\\)\n|\A|[;|&`]|\$\()[ \t@-]*+(?:\w+=\S*+[ \t]+)*+["']?\Z""")
+_RUN_VARIABLE = re.compile(
+    rf"""(?<![\w-])(?:{RUNNERS})(?: -\w+)?[ (]["'$({{]*+(\w++)(?![=.])"""
+    r"""|(?:^|[;|&])[ \t@]*+"?\$[{(]?(\w++)(?! ?[=:])""",
+    re.MULTILINE,
 )
-_PASSPHRASE = re.compile(r"(?!.*(?:password|secret|key|token))[a-z0-9]+(?: [a-z0-9]+){2,9}")
 
 
 @dataclass(frozen=True)
@@ -65,118 +47,123 @@ class Source:
     text: str
 
     @cached_property
+    def _format(self) -> str:
+        stem = self.path.rpartition("/")[2].partition(".")[0].lower()
+        if stem in ("dockerfile", "makefile", "justfile") and not language_of(self.path):
+            return stem
+        return extension(self.path) or ("sh" if self.text.startswith("#!") else "")
+
+    @property
+    def is_prose(self) -> bool:
+        return self._format in _PROSE
+
+    @property
+    def is_script(self) -> bool:
+        return self._format in _SCRIPTS
+
+    @cached_property
     def is_plain(self) -> bool:
-        return extension(self.path) in _PLAIN_FORMATS
+        return self.is_prose or self.is_script or self._format in _SETTINGS
+
+    def literals(self, start: int, end: int) -> list[tuple[int, int]]:
+        """Strings, words, and what follows a `=` or `:` in a word. Some lie within others."""
+        spans = {match.span(2) for match in _QUOTED.finditer(self.text, start, end)}
+        spans.update(self._words(start, end))
+        return sorted(spans, key=lambda span: (span[0], -span[1]))
+
+    def _words(self, start: int, end: int) -> Iterator[tuple[int, int]]:
+        for match in _BARE.finditer(self.text, start, end):
+            first, word = match.start(), match[0]
+            last = first + len(word.rstrip(".*:?") if self.is_prose else word)
+            if last - first >= 4:
+                yield first, last
+            if not word.isalnum():
+                for separator in islice(_SEPARATOR.finditer(word), 8):
+                    if last - first - separator.end() >= 4:
+                        yield first + separator.end(), last
+
+    def before(self, start: int) -> str:
+        return self.text[max(0, start - 200) : start]
+
+    def is_quoted(self, start: int, end: int) -> bool:
+        quote = self.text[start - 1 : start]
+        return quote in ('"', "'", "`") and self.text.startswith((quote, "\\" + quote), end)
 
     def is_data(self, start: int, end: int) -> bool:
-        return self.is_plain or self._in_string_or_comment(start, end)
+        """Whether this is in a string or a comment, or in a format that needs no quotes."""
+        if self.is_plain:
+            return self.is_quoted(start, end) or not _EXPRESSION.search(self.before(start))
+        index = bisect_right(self._data_spans, (start, 0))
+        if index == 0 or end > self._data_spans[index - 1][1]:
+            return False
+        if self.is_quoted(start, end):
+            return True
+        opening = self._data_spans[index - 1][0]
+        return not self.is_interpolated(start, opening) and not self.uses(start, end)
+
+    def is_interpolated(self, start: int, opening: int = 0) -> bool:
+        return _INTERPOLATION.search(self.text, max(opening, start - 200), start) is not None
+
+    def in_long_string(self, start: int) -> bool:
+        """Only a guess: quotes need not pair up in a patch."""
+        return bisect_right(self._long_quotes, start) % 2 == 1
+
+    def uses(self, start: int, end: int) -> int:
+        """How often this word is a name in the code."""
+        return 0 if self.is_plain else self._names[self.text[start:end]]
+
+    def runs(self, start: int, end: int) -> bool:
+        """Whether a command, a package, a call or a key stands here."""
+        before = self.before(start)
+        if self.text.startswith(("(", "[", "{"), end) or before.endswith("$"):
+            return True
+        if _SUBSCRIPT.search(before[-3:]):
+            return True
+        if before.endswith("`") and not self.is_prose:
+            # In other languages, backticks run a command.
+            return language_of(self.path) not in ("go", "javascript", "typescript", "tsx")
+        if _RUN_NEXT.search(before[-80:]):
+            return True
+        return self.is_script and _COMMAND_NEXT.search(before) is not None
+
+    def runs_variable(self, name: str) -> bool:
+        return not self.is_prose and name in self._run_variables
 
     def is_a_value(self, start: int, end: int) -> bool:
-        """Whether a password's text stands here as data, and not as a name or a command."""
-        before, after = self.text[max(0, start - 2) : start], self.text[end : end + 1]
-        if before[-1:].isalnum() or after.isalnum() or after == "(":
+        """Whether a password that was found elsewhere stands here as one too."""
+        before, after = self.before(start), self.text[end : end + 2]
+        if re.search(r"[\w/.-]\Z", before[-1:]) and not before.endswith(" -p"):
             return False
-        if self.is_plain and re.fullmatch(r"[a-z0-9._-]{,11}", self.text[start:end]):
-            assigned = before.endswith(("=", ":", ": ")) and after != " "
-            return assigned or self._in_string_or_comment(start, end)
-        return self.is_data(start, end)
+        if re.match(r"[\w/-]|\.\w", after) or not self.is_data(start, end) or self.runs(start, end):
+            return False
+        if look_of(self.text[start:end]) >= Look.STRONG:
+            return not (self.is_plain and not self.is_prose and _COMMAND_NEXT.search(before))
+        # It may be a name as well, so it stays wherever a name could do something.
+        line = before.rpartition("\n")[2]
+        if self.is_script or self.uses(start, end) or re.search(rf"\b(?:{RUNNERS})\b", line):
+            return False
+        if self.is_prose:
+            return not _COMMAND_NEXT.search(before)
+        if self.is_plain:
+            return bool(re.fullmatch(r"""\s*[\w.]+ ?[:=] ?["']?""", line)) and after[:1] in "\"'\n"
+        return after[1:] != ":"
 
-    def _in_string_or_comment(self, start: int, end: int) -> bool:
-        index = bisect_right(self._data_spans, (start, 0))
-        return index > 0 and end <= self._data_spans[index - 1][1]
+    @cached_property
+    def _lexer(self) -> re.Pattern[str]:
+        return _WITH_HASH if self._format in _HASH_COMMENTS else _WITH_SLASHES
 
     @cached_property
     def _data_spans(self) -> list[tuple[int, int]]:
-        is_python = language_of(self.path) == "python"
-        pattern = _PYTHON_STRING_OR_COMMENT if is_python else _STRING_OR_COMMENT
-        return [match.span() for match in pattern.finditer(self.text)]
+        return [match.span() for match in self._lexer.finditer(self.text)]
 
+    @cached_property
+    def _long_quotes(self) -> list[int]:
+        return [match.start() for match in _LONG_QUOTE.finditer(self.text)]
 
-def find_literals(source: Source) -> Iterator[Hit]:
-    text = source.text
-    for match in _URL_PASSWORD.finditer(text):
-        if is_plain_value(match[1]) and not re.fullmatch(r"[+.].*[+.]", match[1]):
-            yield Hit((match.span(1),), "password in a URL", certain=False)
-    lowered = text.encode("ascii", "replace").lower().decode()  # `str.lower` can change offsets
-    at = 0
-    while keyword := _KEYWORD.search(lowered, at):
-        at = keyword.end()
-        if assignment := _ASSIGNMENT.match(text, at):
-            at = assignment.end("rest")
-            before = _NAME_START.search(text, max(0, keyword.start() - 30), keyword.start())
-            assert before is not None
-            span = assignment.span("quoted" if assignment["quote"] else "bare")
-            name = text[before.start() : at]
-            if _is_secret(source, name, assignment, span):
-                yield _hit(name, text[span[0] : span[1]], span)
-                at = span[1]
-            elif _may_be_secret(source, name, assignment, span):
-                yield Hit((span,), "password or key", certain=False, reported=False)
-                at = span[1]
-            elif assignment["bare"]:  # it can hold assignments of its own, as a query string does
-                at = max(at, span[1] - 100)
+    @cached_property
+    def _names(self) -> Counter[str]:
+        return Counter(re.findall(r"\w{4,}", self._lexer.sub(" ", self.text)))
 
-
-def _hit(name: str, value: str, span: tuple[int, int]) -> Hit:
-    if _AWS_NAME.search(name) and re.fullmatch(r"[A-Za-z0-9+/]{40}", value):
-        return Hit((span,), "AWS secret key", looks_random(value) and not SAMPLE.search(value))
-    return Hit((span,), "password or key", certain=False)
-
-
-def _is_secret(source: Source, name: str, assignment: re.Match[str], span: tuple[int, int]) -> bool:
-    value = source.text[span[0] : span[1]]
-    random = looks_random(value)
-    if not (random or _PASSWORD_NAME.search(name.lower()) or _is_mixed_token(name, value)):
-        return False
-    if value == name or not is_plain_value(value):
-        return False
-    operator = assignment["operator"]
-    has_digit = re.search(r"\d", value) is not None
-    if operator.strip() in (",", "(", "") and not (has_digit and (assignment["quote"] or random)):
-        return False
-    if operator.strip() == "," and not assignment["name_quote"]:  # encode(password, "utf8")
-        return False
-    if assignment["quote"] == "`":  # elsewhere, backticks run a command
-        return language_of(source.path) in _BACKTICK_STRINGS and source.is_data(*span)
-    if assignment["quote"]:
-        return source.is_data(*span)
-    if source.text.startswith(("(", "[", "{"), span[1]):
-        return False
-    if language_of(source.path) not in (None, "bash"):
-        # A string of several lines can hold a header or an env file.
-        env_syntax = assignment["scheme"] or (name.isupper() and operator == "=")
-        return has_digit and (source.is_data(*span) or bool(random and env_syntax))
-    if source.is_plain and (operator == "=" or _LINE_END.match(source.text, span[1])):
-        return True
-    env_syntax = name.isupper() and operator == "="
-    return random or (has_digit and (env_syntax or not re.fullmatch(r"[\w.]+", value)))
-
-
-def _may_be_secret(
-    source: Source, name: str, assignment: re.Match[str], span: tuple[int, int]
-) -> bool:
-    """A value that reads like a name or a label, where a secret would stand."""
-    value = source.text[span[0] : span[1]]
-    is_text = assignment["quote"] in ('"', "'") or (source.is_plain and not assignment["quote"])
-    is_assigned = assignment["operator"].strip() in ("=", ":", ":=")
-    if not (is_text and is_assigned and _LABEL.fullmatch(value) and source.is_data(*span)):
-        return False
-    if _PASSWORD_NAME.search(name.lower()):
-        return not value.lower().endswith(name.lower())
-    return name.endswith("TOKEN") or (name.endswith("_KEY") and bool(re.search(r"\d|^sk-", value)))
-
-
-def _is_mixed_token(name: str, value: str) -> bool:
-    return name.lower().endswith("token") and bool(re.match(r"(?=.*\d)(?=.*[A-Za-z]).{10}", value))
-
-
-def is_plain_value(value: str) -> bool:
-    if " " in value:
-        return _PASSPHRASE.fullmatch(value) is not None
-    if not value.isprintable() or _CODE.search(value):
-        return False
-    # Generated keys, such as Django's, draw on all of the punctuation.
-    generated = len(value) >= 40 and looks_random(value)
-    return generated or not (
-        _BRACKETS_OR_STATEMENTS.search(value[:200]) or _REFERENCE.fullmatch(value)
-    )
+    @cached_property
+    def _run_variables(self) -> set[str]:
+        return {match[1] or match[2] for match in _RUN_VARIABLE.finditer(self.text)}

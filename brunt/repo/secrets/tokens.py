@@ -7,7 +7,9 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import re2
 
 if TYPE_CHECKING:
     from kingfisher_sdk import Scanner
@@ -18,6 +20,7 @@ class Hit(NamedTuple):
     name: str
     certain: bool
     reported: bool = True  # false where it is masked only to be safe
+    spreads: bool = True  # false where it is too much of a guess to mask its value elsewhere
 
 
 # Kingfisher passes over a lone AWS key id and a token whose length or checksum is off, and a
@@ -50,6 +53,17 @@ _PREFIX_OR_BODY = re.compile(r"^[A-Za-z][a-z0-9]{1,9}[_-]|^(?=.*\d).*[A-Za-z0-9]
 _CAPITALISED_WORD = re.compile(r"[A-Z][a-z]{4,}")
 # Neighbours that are common in random text and rare in names.
 _ODD_JOINT = re.compile(r"\d(?=[A-Za-z])|[a-z](?=[A-Z]{2})|[A-Z](?=[a-z][A-Z])")
+_ODD_WORD = re2.compile(rb"(?:(?:\d[A-Za-z]|[a-z][A-Z]{2}|[A-Z][a-z][A-Z])[\w+/-]*){2}[^\n]*")
+
+# Keys that their vendors mean to be shipped to every browser or phone.
+_PUBLISHABLE = re.compile(
+    r"pk_(?:live|test)_|pk\.eyJ|phc_|sb_publishable_|pub[0-9a-f]{32}$|MII.{3}ANBgkqhkiG9w0BAQEFAAO"
+)
+_GOOGLE_CLIENT = re.compile(
+    r"current_key|mobilesdk_app_id|GOOGLE_APP_ID|GCM_SENDER_ID|firebase|auth_?domain"
+    r"|messaging_?sender_?id|android\.(?:geo|maps)|maps/api/js|google_(?:api|maps)_key\">",
+    re.IGNORECASE,
+)
 
 _PEM_MARKER = re.compile(r"-----(BEGIN|END) ([A-Z0-9 ]{3,40})-----")
 _PEM_PIECE = re.compile(r"\\[nrt]|((?:[A-Za-z0-9+/]|\\/)++=*)")
@@ -68,6 +82,15 @@ def looks_random(word: str) -> bool:
     )
 
 
+def lines_with(pattern: Any, text: str) -> Iterator[tuple[int, int]]:
+    """Where an RE2 pattern matches, from the start of the line. It passes over the rest quickly."""
+    done = 0
+    for match in pattern.finditer(text.encode("ascii", "replace")):  # so that offsets agree
+        start = max(done, text.rfind("\n", done, match.start()) + 1)
+        done = match.end()
+        yield start, done
+
+
 def find_tokens(text: str) -> Iterator[Hit]:
     for name, pattern in _TOKENS:
         for match in pattern.finditer(text):
@@ -76,6 +99,13 @@ def find_tokens(text: str) -> Iterator[Hit]:
                 # Tests are full of web tokens, and most expire within the hour.
                 certain = not (SAMPLE.search(token) or token.startswith("eyJ"))
                 yield Hit((match.span(),), name, certain)
+
+
+def is_public(text: str, start: int, end: int) -> bool:
+    """A Google key has one shape for servers and for apps, so its neighbours have to tell."""
+    if text.startswith("AIza", start):
+        return _GOOGLE_CLIENT.search(text, max(0, start - 300), end + 300) is not None
+    return _PUBLISHABLE.match(text, start, end) is not None
 
 
 def find_private_keys(text: str) -> Iterator[Hit]:
@@ -135,7 +165,8 @@ def _may_hold_another_token(text: str, known: Sequence[Hit]) -> bool:
         and _PREFIX_OR_BODY.match(word)
         and not _HASH_OR_UUID.fullmatch(word)
         and match.end() - 1 not in explained
-        for match in _WORD_OR_LINK.finditer(text)
+        for line in lines_with(_ODD_WORD, text)
+        for match in _WORD_OR_LINK.finditer(text, *line)
         if (word := match[1])
     )
 

@@ -1,0 +1,163 @@
+"""What the words around a literal say about it."""
+
+import re
+from enum import Enum, auto
+from functools import lru_cache
+from typing import NamedTuple
+
+from brunt.repo.secrets.literals import Source
+
+
+class Tie(Enum):
+    """How a literal is bound to a word that speaks of a secret."""
+
+    ASSIGNED = auto()  # password = x, --password x, getenv("PASSWORD", x)
+    FOLLOWS = auto()  # password x
+    PAIRED = auto()  # login("bob", x), login -p x
+    SAME_LINE = auto()
+    KEY_ASSIGNED = auto()  # token = x: most keys and tokens are no secrets
+    KEY_NEARBY = auto()
+    NONE = auto()
+
+
+class Neighbours(NamedTuple):
+    tie: Tie
+    name: str = ""  # what the literal is given to
+
+
+PASSWORD_STEMS = "pass|pwd|psw|psk|pw\\b|secret|identified"
+LOGIN_STEMS = "log_?[io]n|sign_?in|auth|credential|connect|mysql|curl|jwt|crypt"
+KEY_STEMS = "key|token|salt|bearer|fernet|hmac|a[ks]ia"
+
+# These match a name as `_spaced` gives it.
+_PASSWORD = (
+    r"passw(?:or)?d|pass ?(?:phrase|code)|(?<!by)(?<!com)(?<!sur)pass|pwd|psw|psk|pw|secret"
+    r"|identified|(?:secret|api|access|private|signing|encryption|master) ?key(?: base)?"
+    r"|(?:access|api|auth|bearer|bot|refresh|secret) ?token"
+)
+_PASSWORD_NAME = re.compile(rf"(?:{_PASSWORD})(?: (?:value|str|string|default|prod|dev|test))?$")
+_PASSWORD_WORD = re.compile(r"passw(?:or)?d|pass ?phrase|\b(?:pwd|pw|secret)\b")
+_KEY_WORD = re.compile(
+    r"(?:key|token|salt|secret|password|credential)s?\b|\b(?:auth|authorization|bearer|fernet|hmac)\b"
+)
+_LOGIN_WORD = re.compile(
+    r"\b(?:log ?[io]n|sign ?in|auth|authenticate|credentials?|connect(?:ion)?|mysql\w*|sshpass"
+    r"|chpasswd|curl|jwt|b?crypt)\b"
+)
+_USER_AND_PASSWORD = re.compile(r"(?:log ?[io]n|sign ?in|auth|authenticate|credentials?)$")
+_HASH_NAME = re.compile(r"\b(?:id|uuid|sha|hash|digest|checksum|commit|rev|integrity|version)$")
+# Words that can stand between a name and its value.
+_VALUE_WORDS = {"value", "default", "defaults", "return", "or", "else", "equals", "by", "is"}
+_FILLERS = _VALUE_WORDS | {
+    *("type", "string", "str", "static", "bytes", "byte", "text", "optional", "new", "get", "set"),
+    *("unwrap", "convert", "to", "secure", "as", "from", "of", "b", "r", "u", "n", "l", "cdata"),
+    *("basic", "bearer"),
+}
+_NAME = re.compile(r"</[\w:-]+>|-{0,2}[A-Za-z_][\w-]*|\d+")
+_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|[^A-Za-z]+")
+_ASSIGNS = re.compile(r"[=:]|<-|\|\||\?\?|>\s*\Z")
+_ENDS_THE_VALUE = re.compile(
+    r"""[;+—]|&&|&\w+=|\s/\s|["'] : |(?<!\|)\|(?![|\n-])|[)}\]],|""|''|\. |^ ?[<>]=? """
+)
+_GOES_ON = re.compile(r"(?:[=(\\|?]|[:>][ >|-]*)\s*\n[ \t]+\W*\Z")
+_SIBLING = re.compile(r"""["']([\w.@-]+)["'], ?\s*["']\Z""")
+_USER_AND_COLON = re.compile(r"""[\s"'][\w.@-]+:\Z""")
+_USER_OPTION = re.compile(r"""(?: -u| --user|auth|echo) ["']?[\w.@-]+:\Z""")
+_SHORT_OPTION = re.compile(r"""[ "']-p["', ]{,4}\Z""")
+_USER = re.compile(r"root|admin|sa|postgres|user(?:name)?|.*@.*\..*")
+_SWITCH = re.compile(r"-+(?:no|ask|prompt|use|skip|show|reset|with)-")
+_KEY_ID = re.compile(r"A[KS]IA[A-Z0-9]{16}")
+
+
+@lru_cache(maxsize=4096)
+def _spaced(text: str) -> str:
+    """`dbPass2` and `DB_PASS` both give `db pass`."""
+    return _WORD_START.sub(" ", text).lower().strip()
+
+
+def neighbours_of(source: Source, start: int, end: int) -> Neighbours:
+    before, after = source.before(start), source.text[end : end + 120]
+    line, rest = before.rpartition("\n")[2], after.partition("\n")[0]
+    name, gap = _name_before(before)
+    words = _spaced(name)
+    quoted = source.is_quoted(start, end)
+    if name and _is_bound(source, gap, quoted):
+        assigned = _is_assigned(source, name, gap, line, rest)
+        if words == "pass" and name[0] != "-":  # as often a verb or a verdict
+            assigned &= bool(_ASSIGNS.search(gap)) and not source.is_prose and "::" not in line
+        if _PASSWORD_NAME.search(words) and not _SWITCH.match(name):
+            return Neighbours(Tie.ASSIGNED if assigned else Tie.FOLLOWS, name)
+        if _HASH_NAME.search(words):
+            return Neighbours(Tie.NONE, name)
+        if assigned and _KEY_WORD.search(words):
+            return Neighbours(Tie.KEY_ASSIGNED, name)
+    # A comment beside code says nothing of it: anyone can add one.
+    said = _spaced(line + " " + re.split(r"#|//|/\*", rest, maxsplit=1)[0])
+    logs_in = _LOGIN_WORD.search(said) is not None
+    if logs_in and _follows_a_user(line):
+        return Neighbours(Tie.PAIRED, name)
+    if (quoted or source.is_prose or name.startswith("-") or _USER_AND_COLON.search(line)) and (
+        logs_in or _PASSWORD_WORD.search(said)
+    ):
+        return Neighbours(Tie.SAME_LINE, name)
+    if _KEY_ID.search(before + after) or (
+        (quoted or name) and _KEY_WORD.search(_spaced(line[-60:]))
+    ):
+        return Neighbours(Tie.KEY_NEARBY, name)
+    return Neighbours(Tie.NONE, name)
+
+
+def _name_before(before: str) -> tuple[str, str]:
+    """The nearest word that is more than a link between a name and a value, and what follows it."""
+    for match in reversed(list(_NAME.finditer(before, max(0, len(before) - 120)))):
+        words = _spaced(match[0]).split()
+        if not (match[0].startswith("</") or (words and _FILLERS.issuperset(words))):
+            return match[0], before[match.end() :]
+    return "", ""
+
+
+def _has_value_word(gap: str) -> bool:
+    return not _VALUE_WORDS.isdisjoint(_spaced(gap).split())
+
+
+def _is_bound(source: Source, gap: str, quoted: bool) -> bool:
+    if _ENDS_THE_VALUE.search(gap):
+        return False
+    if "\n" not in gap:
+        return True
+    if source.is_script:
+        return "\\\n" in gap
+    says_so = _has_value_word(gap) or "<string>" in gap
+    return says_so or (_GOES_ON.search(gap) is not None and (quoted or not source.is_prose))
+
+
+def _is_assigned(source: Source, name: str, gap: str, line: str, rest: str) -> bool:
+    if name.startswith("--") or (name.startswith("-") and len(name) > 4):
+        return True
+    ends = re.match(r"""["'`]?[ \t]*(?:$|[#<;,.)}\]\\"'&|/])""", rest) is not None
+    if gap.endswith(('"', "'", "`")):
+        if not rest.lstrip("\\").startswith(gap[-1]):
+            return False  # the first word of a sentence
+        # The second of two arguments is a default or a value. In a longer list it is one more name.
+        if "," in gap and not _has_value_word(gap) and "=" not in gap:
+            return (
+                rest[1:2] == ")"
+                and re.search(rf"""\w\(["'][\w.#]*{name}["'], ?.\Z""", line) is not None
+            )
+        return "(" not in gap or bool(_ASSIGNS.search(gap)) or _has_value_word(gap) or "set" in name
+    if gap.endswith(("=", ":-", "Bearer ", "Basic ")):
+        return True
+    if _ASSIGNS.search(gap):
+        return ends and not (source.is_script and gap.endswith(" "))
+    if _has_value_word(gap):
+        return ends and source.is_prose and gap == " is "
+    # Settings that need no `=`: the name opens the line, or is in capitals.
+    opens = line.strip() == name and not (source.is_script or source.is_prose)
+    return source.is_plain and not rest.strip() and (opens or line.startswith(("ENV ", "ARG ")))
+
+
+def _follows_a_user(line: str) -> bool:
+    if sibling := _SIBLING.search(line):
+        callee = _spaced(line[: sibling.start()])
+        return bool(_USER.fullmatch(sibling[1]) or _USER_AND_PASSWORD.search(callee))
+    return bool(_USER_OPTION.search(line) or _SHORT_OPTION.search(line))

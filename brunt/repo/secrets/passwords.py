@@ -1,0 +1,154 @@
+"""Finds secrets that have no fixed shape, by a literal's look together with its neighbours."""
+
+import re
+from collections.abc import Iterator
+
+import re2
+
+from brunt.repo.filetypes import is_test_file
+from brunt.repo.secrets.literals import Source
+from brunt.repo.secrets.looks import Look, look_of
+from brunt.repo.secrets.neighbours import (
+    KEY_STEMS,
+    LOGIN_STEMS,
+    PASSWORD_STEMS,
+    Neighbours,
+    Tie,
+    neighbours_of,
+)
+from brunt.repo.secrets.tokens import SAMPLE, Hit, lines_with, looks_random
+
+# For each tie, the least look that is masked, and the least that is also reported.
+_LEAST = {
+    Tie.ASSIGNED: (Look.LABEL, Look.PHRASE),
+    Tie.FOLLOWS: (Look.MIXED, Look.MIXED),
+    Tie.PAIRED: (Look.WORD, Look.MIXED),
+    Tie.SAME_LINE: (Look.MIXED, None),
+    Tie.KEY_ASSIGNED: (Look.MIXED, Look.RANDOM),
+    Tie.KEY_NEARBY: (Look.RANDOM, None),
+    Tie.NONE: (None, None),
+}
+# Only these lines are read: those with a telling word, and the few after some of them.
+_TELLING = re2.compile(
+    rf"(?i)(?:{PASSWORD_STEMS}|a[ks]ia)[^\n]*(?:\n[^\n]*){{0,3}}"
+    rf"|(?:{LOGIN_STEMS})[^\n]*[\x22'\d:-][^\n]*"
+    rf"|(?:{KEY_STEMS})(?:[^\n]*\n)?[^\n]*[\w+/-]{{5}}\d[^\n]*"
+    rf"|(?:key|token)\W*[=:][ \x22'][^\n]*".encode()
+)
+_URL_PASSWORD = re.compile(r"""://[^\s:/@"'`]{0,100}+:([^\s/"'`\\<>]{3,200})@[\w\[$%{]""")
+_BLOCK = re.compile(r"^( *)(passwords|data|stringData):.*((?:\n(?:\1[ #].*|$))+)", re.MULTILINE)
+_ENTRY = re.compile(r"""^ +(?:[\w.-]+:|-) +["']?([^\s"']{4,})["']? *(?:#.*)?$""", re.MULTILINE)
+_KUBERNETES_SECRET = re.compile(r"^kind: *Secret\b", re.MULTILINE)
+_AWS_NAME = re.compile(r"aws.?secret|secret.?access.?key", re.IGNORECASE)
+_MADE_UP = re.compile(r"(?i)test|fake|dummy|mock|sample|change.?(?:me|this)|secret|password|\.\.\.")
+_PUBLIC_NAME = re.compile(r"(?i)public|publishable|pub_?key|anon|site_?key|cache|idempotency")
+
+
+def find_passwords(source: Source) -> Iterator[Hit]:
+    for match in _URL_PASSWORD.finditer(source.text):
+        if (look := look_of(match[1])) and source.is_data(*match.span(1)):
+            reported = _is_credible(source, match[1], look)
+            yield Hit((match.span(1),), "password in a URL", False, reported)
+    for start, end in _entries_of_secret_blocks(source):
+        if look := look_of(source.text[start:end]):
+            reported = _is_credible(source, source.text[start:end], look)
+            yield Hit(((start, end),), "password or key", False, reported)
+    taken = 0
+    for region in lines_with(_TELLING, source.text):
+        for start, end in source.literals(*region):
+            if start >= taken and (hit := _judge(source, start, end)):
+                taken = end
+                yield hit
+
+
+def _entries_of_secret_blocks(source: Source) -> Iterator[tuple[int, int]]:
+    """The values under a key that makes them all secret, whatever their own names."""
+    text, start = source.text, 0
+    if not (
+        source.is_plain and not source.is_script and ("Secret" in text or "passwords:" in text)
+    ):
+        return
+    for document in text.split("\n---"):
+        is_secret = _KUBERNETES_SECRET.search(document)
+        for block in _BLOCK.finditer(text, start, start + len(document)):
+            if is_secret or block[2] == "passwords":
+                entries = (entry.span(1) for entry in _ENTRY.finditer(text, *block.span(3)))
+                yield from (span for span in entries if not source.runs(*span))
+        start += len(document) + len("\n---")
+
+
+def _judge(source: Source, start: int, end: int) -> Hit | None:
+    value = source.text[start:end]
+    look = look_of(value) if len(value) <= 4096 else Look.CODE
+    if not look or not _can_be_a_value(source, start, end, look):
+        return None
+    around = neighbours_of(source, start, end)
+    masked, reported = _LEAST[around.tie]
+    if not (masked and look >= masked) and not _is_own_token(around, value):
+        return None
+    if not _is_inert(source, start, end, look, around):
+        return None
+    if _AWS_NAME.search(around.name) and re.fullmatch(r"[A-Za-z0-9+/]{40}", value):
+        certain = looks_random(value) and not SAMPLE.search(value)
+        return Hit(((start, end),), "AWS secret key", certain)
+    sure = reported is not None and look >= reported and not _PUBLIC_NAME.search(around.name)
+    sure |= look >= Look.MIXED and _is_own_token(around, value)
+    reports = sure and _is_credible(source, value, look)
+    guessed = around.tie in (Tie.SAME_LINE, Tie.KEY_NEARBY) or _is_weak_key(around, look)
+    return Hit(((start, end),), "password or key", False, reports, spreads=not guessed)
+
+
+def _is_weak_key(around: Neighbours, look: Look) -> bool:
+    return around.tie is Tie.KEY_ASSIGNED and look < Look.STRONG
+
+
+def _can_be_a_value(source: Source, start: int, end: int, look: Look) -> bool:
+    """A quick test that spares most words a look at their neighbours."""
+    if look >= Look.MIXED or source.is_quoted(start, end):
+        return True
+    lead = source.text[max(0, start - 2) : start]
+    if lead == "s " and source.text.endswith(("ed", "ing", "ly", "ble"), start, end):
+        return False  # the password is generated
+    if not source.is_plain:
+        return lead.endswith(("=", ": ", "r "))
+    return not source.is_prose or lead.endswith(("=", ":", ": ", "s ", "* ", "-p", "p ", "d "))
+
+
+def _is_own_token(around: Neighbours, value: str) -> bool:
+    """A constant such as `TOKEN` or `OPENAI_KEY` holds a secret, even one that reads like words."""
+    if around.tie is not Tie.KEY_ASSIGNED or not re.fullmatch(r"\w[\w.-]{9,}", value):
+        return False
+    if around.name.lower().endswith("token"):
+        return around.name.isupper() or bool(re.search(r"\d\d", value))
+    return around.name.endswith("_KEY") and bool(re.search(r"\d\d|^sk-", value))
+
+
+def _is_inert(source: Source, start: int, end: int, look: Look, around: Neighbours) -> bool:
+    """Whether masking this hides no code."""
+    value, quoted = source.text[start:end], source.is_quoted(start, end)
+    if value.lower() == around.name.lower() or source.runs(start, end):
+        return False
+    if look < Look.MIXED and re.match(r"""["']?(?::\s| ?=[^=])""", source.text[end : end + 3]):
+        return False  # it is a key itself
+    if source.runs_variable(around.name):
+        return False
+    if source.is_data(start, end):
+        return quoted or look is not Look.LABEL or "." not in value
+    # A string of several lines can hold a header or an env file.
+    is_named = around.tie in (Tie.ASSIGNED, Tie.KEY_ASSIGNED) and look >= Look.MIXED
+    is_no_name = look is Look.RANDOM or source.uses(start, end) <= 1
+    return (
+        is_named
+        and is_no_name
+        and source.in_long_string(start)
+        and not source.is_interpolated(start)
+    )
+
+
+def _is_credible(source: Source, value: str, look: Look) -> bool:
+    """Whether this may be a live secret, and not one that was made up for a test or a manual."""
+    if look is Look.LABEL or not value.isascii() or SAMPLE.search(value) or _MADE_UP.search(value):
+        return False
+    if source.is_prose or value.istitle():  # a translation of "Password" is one word too
+        return look >= Look.MIXED and not is_test_file(source.path)
+    return look is Look.RANDOM or not is_test_file(source.path)
