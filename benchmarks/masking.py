@@ -41,6 +41,11 @@ class Form(NamedTuple):
     kind: str
     value: str
 
+    @property
+    def label(self) -> str:
+        """As a line of missed.tsv, which lists the forms that are known to get through."""
+        return f"{self.kind}\t{self.path}\t{self.text.replace(self.value, '§')!r}"
+
     def is_masked(self) -> bool:
         text = mask_secrets([(self.path, self.text)], {})[0].text
         return self.value[:5] not in text and self.value[-5:] not in text
@@ -64,7 +69,7 @@ def score_forms(show_misses: bool) -> None:
             print(f"{name} set, {kind}: {sum(masked)} of {len(masked)} forms masked")
         for form, is_masked in results if show_misses else ():
             if not is_masked:
-                print(f"  missed in {form.path}: {form.text!r}")
+                print(form.label)
 
 
 def sent_files(repository: Path) -> Iterator[tuple[str, list[str]]]:

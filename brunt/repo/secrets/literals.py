@@ -16,6 +16,7 @@ _PROSE = {"md", "mdx", "rst", "txt", "adoc"}
 _SCRIPTS = {"sh", "bash", "zsh", "bat", "cmd", "mk", "dockerfile", "makefile", "justfile"}
 _SETTINGS = {
     *("", "cfg", "cnf", "conf", "config", "dist", "env", "example", "ini", "ldif", "local"),
+    *("http", "rest"),
     *("plist", "properties", "sample", "service", "template", "xml", "yaml", "yml"),
 }
 _HASH_COMMENTS = {"py", "pyi", "ipynb", "rb", "pl", "r", "tf", "toml", "ps1", "ex", "exs", "nix"}
@@ -25,13 +26,15 @@ _STRING = r"""(["'`])(?:(?!\1)[^\\\n]|\\.)*+\1?"""
 _WITH_HASH = re.compile(rf"""(?:"{{3}}|'{{3}})(?=[,).\]])|{_STRING}|#[^\n\r]*""")
 _WITH_SLASHES = re.compile(rf"{_STRING}|(?://|/\*|^[ \t]*(?:\*|#|--) )(?:(?!\*/)[^\n\r])*", re.M)
 _LONG_QUOTE = re.compile(r"\"{3}|'{3}|`|r#\"|\"#;|<<[<~-]?'?EO[A-Z]\b|^\s?EO[A-Z]\b", re.M)
-_INTERPOLATION = re.compile(r"(?:[$#]\{|[$\\]\(|\{(?=\w))(?![\w.-]+:[-=]?\Z)[^})]*\Z")
+_INTERPOLATION = re.compile(r"(?:[$#]\{|[$\\]\(|\{(?! *[\x22'\\]))(?![\w.-]+:[-=]?\Z)[^})]*\Z")
 _EXPRESSION = re.compile(r"\{[{%][^}\n]*\Z")  # of a template or a workflow
 
 _QUOTED = re.compile(r"""(["'`])(?=((?:(?!\1)[^\\\n]|\\[^"'\n]){4,4096}+)\\?\1)""")
 _BARE = re.compile(r"""(?:[^\s"'`\\,;|&<>(){}\[\]]|&(?![a-z]{2}|[./&~\s])){4,}+""")
 _SEPARATOR = re.compile(r":[-=]|[=:](?!=)|^-p")
 _SUBSCRIPT = re.compile(r"""[\w)\]]\[["']""")
+_PREREQUISITE_NEXT = re.compile(r"^[\w./ -]+:[^=\n]*\Z", re.MULTILINE)
+_RUNNER = re.compile(rf"(?<![\w-])(?:{RUNNERS})(?![\w-])")
 _RUN_NEXT = re.compile(rf"""(?<![\w-])(?:{RUNNERS})(?:[\s"'(\[,:]++-[\w-]+)*+[\s"'(\[,:]++\Z""")
 _COMMAND_NEXT = re.compile(r"""(?:(?<!\\)\n|\A|[;|&`]|\$\()[ \t@-]*+(?:\w+=\S*+[ \t]+)*+["']?\Z""")
 _RUN_VARIABLE = re.compile(
@@ -117,7 +120,9 @@ class Source:
         before = self.before(start)
         if self.text.startswith(("(", "[", "{"), end) or before.endswith("$"):
             return True
-        if _SUBSCRIPT.search(before[-3:]):
+        if _SUBSCRIPT.search(before[-3:]) or before.endswith("${"):
+            return True
+        if self._format in ("makefile", "justfile", "mk") and _PREREQUISITE_NEXT.search(before):
             return True
         if before.endswith("`") and not self.is_prose:
             # In other languages, backticks run a command.
@@ -125,6 +130,11 @@ class Source:
         if _RUN_NEXT.search(before[-80:]):
             return True
         return self.is_script and _COMMAND_NEXT.search(before) is not None
+
+    def in_a_command(self, start: int) -> bool:
+        """Whether an earlier word of this line starts a program, which this may then name."""
+        line = self.before(start).replace("\\\n", " ").rpartition("\n")[2]
+        return _RUNNER.search(line) is not None
 
     def runs_variable(self, name: str) -> bool:
         return not self.is_prose and name in self._run_variables
@@ -140,7 +150,7 @@ class Source:
             return not (self.is_plain and not self.is_prose and _COMMAND_NEXT.search(before))
         # It may be a name as well, so it stays wherever a name could do something.
         line = before.rpartition("\n")[2]
-        if self.is_script or self.uses(start, end) or re.search(rf"\b(?:{RUNNERS})\b", line):
+        if self.is_script or self.uses(start, end) or self.in_a_command(start):
             return False
         if self.is_prose:
             return not _COMMAND_NEXT.search(before)

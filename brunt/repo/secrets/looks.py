@@ -24,6 +24,7 @@ RUNNERS = (
     "eval|exec|execFile|execSync|system|popen|Popen|spawn|spawnSync|Command|command|cmd|run|RUN|CMD"
     "|entrypoint|ENTRYPOINT|script|sh|bash|zsh|python3?|node|npx|sudo|xargs|nohup|source|install"
     "|import|require|include|__import__|import_module|getattr|image|uses|FROM"
+    "|ssh|su|doas|time|timeout|nice|watch|uvx|pipx"
 )
 _CALL_OR_INTERPOLATION = re.compile(r"\{[\w .:!-]*\}|\{\{|[$#]\{|\$\(|\$IFS|[A-Za-z_]{4}\(|://")
 _STATEMENTS = re.compile(r"""[;|&`][a-z/.]{2,}(?![A-Za-z0-9])|^\+.*\+$|^\.\$.*\.$|[:=]["']""")
@@ -50,18 +51,22 @@ _PASSPHRASE = re.compile(
 )
 _LABEL = re.compile(r"[A-Za-z_]+(?:\.\w+)+|[A-Z]+(?:_[A-Z\d]+)+|[a-z]+(?:_[a-z]+)+")
 _MIXED = re.compile(
-    r"(?![\da-f]{7,9}$)"  # a commit
+    r"(?![\da-f]{6,9}$)"  # a commit or a colour
     r"(?:[A-Za-z]{4,}\d{2,}[A-Za-z]{,2}|\d{2,}[A-Za-z]{5,}|[a-z]{3}\d{3,}[a-z\d]*"
     r"|[A-Za-z]+(?:\d+[A-Za-z]+){2,}\d*|(?!String)[A-Za-z]{5,}[!@#$]+|[A-Z]?[a-z]+[013][a-z]{2,}\d+)"
 )
 _STRONG = re.compile(r"(?=.*[A-Za-z].*[A-Za-z])(?=.*\d)(?=.*[!@#$%^&*])[A-Za-z\d][\w!@#$%^&*+?-]+")
+# Nothing but a password is written like this: Autumn2031!
+UNMISTAKABLE = r"[A-Z][a-z]{2,}(?:\d{2,}[!#$@]+|[!#$]\d{2,}|@\d{3,})"
 _TOKEN = re.compile(r"[\w+/.~-]+=*")
-_ID = re.compile(r"[\da-f]{8}-[\da-f-]{27}|[a-z]+(?:[_.-][a-z]*\d*(?:T\d+Z)?)+|\D*[a-z]{5}\D*")
+_ID = re.compile(r"[\da-f]{8}-[\da-f-]{27}|[a-z]+(?:[_.-][a-z]*\d*(?:T\d+Z)?)+|(?=.*[a-z]{5})\D*")
 _GENERATED = re.compile(r"(?=.*[A-Z])(?=.*[a-z])(?=.*\d)(?!.*[a-z]{5}).{10,}")
 
 
 @lru_cache(maxsize=8192)
 def look_of(value: str) -> Look:
+    if len(value) > 4096:
+        return Look.CODE
     if " " in value:
         return Look.PHRASE if _PASSPHRASE.fullmatch(value) else Look.CODE
     if _is_code(value):

@@ -13,8 +13,9 @@ class Tie(Enum):
 
     ASSIGNED = auto()  # password = x, --password x, getenv("PASSWORD", x)
     FOLLOWS = auto()  # password x
-    PAIRED = auto()  # login("bob", x), login -p x
-    SAME_LINE = auto()
+    PAIRED = auto()  # login("bob", x)
+    OPTION = auto()  # login -p x, curl -u bob:x
+    SAME_LINE = auto()  # or in a table, under the word
     KEY_ASSIGNED = auto()  # token = x: most keys and tokens are no secrets
     KEY_NEARBY = auto()
     NONE = auto()
@@ -26,7 +27,10 @@ class Neighbours(NamedTuple):
 
 
 PASSWORD_STEMS = "pass|pwd|psw|psk|pw\\b|secret|identified"
-LOGIN_STEMS = "log_?[io]n|sign_?in|auth|credential|connect|mysql|curl|jwt|crypt"
+LOGIN_STEMS = (
+    "log_?[io]n|sign_?in|auth|credential|connect|mysql|curl|jwt|crypt|keystore|user|root|admin"
+    "|redis|sqlcmd|ftp|wifi|ssid|pfx|zip"
+)
 KEY_STEMS = "key|token|salt|bearer|fernet|hmac|a[ks]ia"
 
 # These match a name as `_spaced` gives it.
@@ -36,13 +40,13 @@ _PASSWORD = (
     r"|(?:access|api|auth|bearer|bot|refresh|secret) ?token"
 )
 _PASSWORD_NAME = re.compile(rf"(?:{_PASSWORD})(?: (?:value|str|string|default|prod|dev|test))?$")
-_PASSWORD_WORD = re.compile(r"passw(?:or)?d|pass ?phrase|\b(?:pwd|pw|secret)\b")
+_PASSWORD_WORD = re.compile(r"passw(?:or)?d|pass ?phrase|\b(?:pwd|(?:root)?pw|secret|admin)\b")
 _KEY_WORD = re.compile(
     r"(?:key|token|salt|secret|password|credential)s?\b|\b(?:auth|authorization|bearer|fernet|hmac)\b"
 )
 _LOGIN_WORD = re.compile(
     r"\b(?:log ?[io]n|sign ?in|auth|authenticate|credentials?|connect(?:ion)?|mysql\w*|sshpass"
-    r"|chpasswd|curl|jwt|b?crypt)\b"
+    r"|chpasswd|htpasswd|curl|jwt|b?crypt|key store|redis cli|sqlcmd|ftp|wi ?fi|ssid|pfx|zip)\b"
 )
 _USER_AND_PASSWORD = re.compile(r"(?:log ?[io]n|sign ?in|auth|authenticate|credentials?)$")
 _HASH_NAME = re.compile(r"\b(?:id|uuid|sha|hash|digest|checksum|commit|rev|integrity|version)$")
@@ -51,20 +55,24 @@ _VALUE_WORDS = {"value", "default", "defaults", "return", "or", "else", "equals"
 _FILLERS = _VALUE_WORDS | {
     *("type", "string", "str", "static", "bytes", "byte", "text", "optional", "new", "get", "set"),
     *("unwrap", "convert", "to", "secure", "as", "from", "of", "b", "r", "u", "n", "l", "cdata"),
-    *("basic", "bearer"),
+    *("basic", "bearer", "param", "parameter", "setting", "property", "config"),
 }
 _NAME = re.compile(r"</[\w:-]+>|-{0,2}[A-Za-z_][\w-]*|\d+")
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|[^A-Za-z]+")
-_ASSIGNS = re.compile(r"[=:]|<-|\|\||\?\?|>\s*\Z")
+_ASSIGNS = re.compile(r"[=:]|<-|\|\||\?\?|>\s*\Z|CDATA")
 _ENDS_THE_VALUE = re.compile(
     r"""[;+—]|&&|&\w+=|\s/\s|["'] : |(?<!\|)\|(?![|\n-])|[)}\]],|""|''|\. |^ ?[<>]=? """
 )
 _GOES_ON = re.compile(r"(?:[=(\\|?]|[:>][ >|-]*)\s*\n[ \t]+\W*\Z")
 _SIBLING = re.compile(r"""["']([\w.@-]+)["'], ?\s*["']\Z""")
+_FIRST_ARGUMENT = re.compile(r"""\w\(["']([\w.#-]+)["'], ?.\Z""")
+_SETTER = re.compile(r"(?:set|with) |(?:password|secret|passphrase)$")
 _USER_AND_COLON = re.compile(r"""[\s"'][\w.@-]+:\Z""")
 _USER_OPTION = re.compile(r"""(?: -u| --user|auth|echo) ["']?[\w.@-]+:\Z""")
-_SHORT_OPTION = re.compile(r"""[ "']-p["', ]{,4}\Z""")
+_SHORT_OPTION = re.compile(r"""[ "']-[pPa]["', ]{,4}\Z""")
 _USER = re.compile(r"root|admin|sa|postgres|user(?:name)?|.*@.*\..*")
+_USER_THEN_WORD = re.compile(r"""(?:user|login)[: ]+[\w.@-]+ (?:/ )?["']?\Z""")
+_COMPARED = re.compile(r"""["'] ?[!=]==? ?([\w.$>-]+)""")
 _SWITCH = re.compile(r"-+(?:no|ask|prompt|use|skip|show|reset|with)-")
 _KEY_ID = re.compile(r"A[KS]IA[A-Z0-9]{16}")
 
@@ -87,31 +95,48 @@ def neighbours_of(source: Source, start: int, end: int) -> Neighbours:
             assigned &= bool(_ASSIGNS.search(gap)) and not source.is_prose and "::" not in line
         if _PASSWORD_NAME.search(words) and not _SWITCH.match(name):
             return Neighbours(Tie.ASSIGNED if assigned else Tie.FOLLOWS, name)
-        if _HASH_NAME.search(words):
+        if assigned and _HASH_NAME.search(words):
             return Neighbours(Tie.NONE, name)
         if assigned and _KEY_WORD.search(words):
             return Neighbours(Tie.KEY_ASSIGNED, name)
+    if (compared := _COMPARED.match(rest)) and _PASSWORD_NAME.search(_spaced(compared[1])):
+        return Neighbours(Tie.ASSIGNED, compared[1])
+    return Neighbours(_loose_tie(source, before, after, quoted), name)
+
+
+def _loose_tie(source: Source, before: str, after: str, quoted: bool) -> Tie:
+    """For a literal that is given to no telling name."""
+    line, rest = before.rpartition("\n")[2], after.partition("\n")[0]
+    ahead = _spaced(line)
     # A comment beside code says nothing of it: anyone can add one.
-    said = _spaced(line + " " + re.split(r"#|//|/\*", rest, maxsplit=1)[0])
+    said = ahead + " " + _spaced(re.split(r"#|//|/\*", rest, maxsplit=1)[0])
     logs_in = _LOGIN_WORD.search(said) is not None
-    if logs_in and _follows_a_user(line):
-        return Neighbours(Tie.PAIRED, name)
-    if (quoted or source.is_prose or name.startswith("-") or _USER_AND_COLON.search(line)) and (
-        logs_in or _PASSWORD_WORD.search(said)
-    ):
-        return Neighbours(Tie.SAME_LINE, name)
-    if _KEY_ID.search(before + after) or (
-        (quoted or name) and _KEY_WORD.search(_spaced(line[-60:]))
-    ):
-        return Neighbours(Tie.KEY_NEARBY, name)
-    return Neighbours(Tie.NONE, name)
+    if logs_in and _USER_OPTION.search(line):
+        return Tie.OPTION
+    if _SHORT_OPTION.search(line) and (_LOGIN_WORD.search(ahead) or _PASSWORD_WORD.search(ahead)):
+        return Tie.OPTION
+    if sibling := _SIBLING.search(line):
+        is_user = _USER.fullmatch(sibling[1])
+        if (logs_in and is_user) or _USER_AND_PASSWORD.search(_spaced(line[: sibling.start()])):
+            return Tie.PAIRED
+        if is_user:
+            return Tie.SAME_LINE
+    is_a_cell = line.startswith("|") or line.endswith("value>")
+    if (is_a_cell and _PASSWORD_WORD.search(_spaced(before))) or _USER_THEN_WORD.search(line):
+        return Tie.SAME_LINE
+    is_text = quoted or source.is_plain or _USER_AND_COLON.search(line)
+    if is_text and (logs_in or _PASSWORD_WORD.search(said)):
+        return Tie.SAME_LINE
+    is_keyed = _KEY_ID.search(before + after) or _KEY_WORD.search(ahead[-60:])
+    return Tie.KEY_NEARBY if is_keyed else Tie.NONE
 
 
 def _name_before(before: str) -> tuple[str, str]:
     """The nearest word that is more than a link between a name and a value, and what follows it."""
     for match in reversed(list(_NAME.finditer(before, max(0, len(before) - 120)))):
         words = _spaced(match[0]).split()
-        if not (match[0].startswith("</") or (words and _FILLERS.issuperset(words))):
+        links = words and _FILLERS.issuperset(words)
+        if not (links or match[0].startswith("</")):
             return match[0], before[match.end() :]
     return "", ""
 
@@ -121,7 +146,7 @@ def _has_value_word(gap: str) -> bool:
 
 
 def _is_bound(source: Source, gap: str, quoted: bool) -> bool:
-    if _ENDS_THE_VALUE.search(gap):
+    if _ENDS_THE_VALUE.search(gap.replace("get; set;", "")):
         return False
     if "\n" not in gap:
         return True
@@ -140,24 +165,17 @@ def _is_assigned(source: Source, name: str, gap: str, line: str, rest: str) -> b
             return False  # the first word of a sentence
         # The second of two arguments is a default or a value. In a longer list it is one more name.
         if "," in gap and not _has_value_word(gap) and "=" not in gap:
-            return (
-                rest[1:2] == ")"
-                and re.search(rf"""\w\(["'][\w.#]*{name}["'], ?.\Z""", line) is not None
-            )
-        return "(" not in gap or bool(_ASSIGNS.search(gap)) or _has_value_word(gap) or "set" in name
-    if gap.endswith(("=", ":-", "Bearer ", "Basic ")):
+            first = _FIRST_ARGUMENT.search(line)
+            return rest[1:2] == ")" and first is not None and first[1].endswith(name)
+        if "(" in gap and not (_ASSIGNS.search(gap) or _has_value_word(gap)):
+            return _SETTER.match(_spaced(name)) is not None
+        return gap != " `" or source.is_prose
+    if gap == ":" or gap.endswith(("=", ":-", "Bearer ", "Basic ")):
         return True
     if _ASSIGNS.search(gap):
-        return ends and not (source.is_script and gap.endswith(" "))
+        return ends and not (source.is_script and gap == "= ")
     if _has_value_word(gap):
         return ends and source.is_prose and gap == " is "
     # Settings that need no `=`: the name opens the line, or is in capitals.
     opens = line.strip() == name and not (source.is_script or source.is_prose)
     return source.is_plain and not rest.strip() and (opens or line.startswith(("ENV ", "ARG ")))
-
-
-def _follows_a_user(line: str) -> bool:
-    if sibling := _SIBLING.search(line):
-        callee = _spaced(line[: sibling.start()])
-        return bool(_USER.fullmatch(sibling[1]) or _USER_AND_PASSWORD.search(callee))
-    return bool(_USER_OPTION.search(line) or _SHORT_OPTION.search(line))

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from heapq import merge
 
 import re2
 
 from brunt.repo.filetypes import is_test_file
+from brunt.repo.languages import language_of
 from brunt.repo.secrets.literals import Source
-from brunt.repo.secrets.looks import Look, look_of
+from brunt.repo.secrets.looks import UNMISTAKABLE, Look, look_of
 from brunt.repo.secrets.neighbours import (
     KEY_STEMS,
     LOGIN_STEMS,
@@ -23,19 +25,23 @@ _LEAST = {
     Tie.ASSIGNED: (Look.LABEL, Look.PHRASE),
     Tie.FOLLOWS: (Look.MIXED, Look.MIXED),
     Tie.PAIRED: (Look.WORD, Look.MIXED),
+    Tie.OPTION: (Look.WORD, Look.MIXED),
     Tie.SAME_LINE: (Look.MIXED, None),
     Tie.KEY_ASSIGNED: (Look.MIXED, Look.RANDOM),
     Tie.KEY_NEARBY: (Look.RANDOM, None),
     Tie.NONE: (None, None),
 }
 # Only these lines are read: those with a telling word, and the few after some of them.
+_WITH_NEXT_LINES = re2.compile(rf"(?i)(?:{PASSWORD_STEMS}|a[ks]ia)[^\n]*".encode())
+_NEXT_LINES = re.compile(r"(?:\n.*){0,3}")
 _TELLING = re2.compile(
-    rf"(?i)(?:{PASSWORD_STEMS}|a[ks]ia)[^\n]*(?:\n[^\n]*){{0,3}}"
-    rf"|(?:{LOGIN_STEMS})[^\n]*[\x22'\d:-][^\n]*"
+    rf"(?i)(?:{LOGIN_STEMS})[^\n]*(?:[a-z]\d\d|\d[a-z]|[a-z][!@#$]|-[pa]|[\x22'], ?[\x22'])[^\n]*"
+    rf"|(?:curl|auth)[^\n]*\w:\w[^\n]*|(?-i:{UNMISTAKABLE})[^\n]*"
     rf"|(?:{KEY_STEMS})(?:[^\n]*\n)?[^\n]*[\w+/-]{{5}}\d[^\n]*"
     rf"|(?:key|token)\W*[=:][ \x22'][^\n]*".encode()
 )
 _URL_PASSWORD = re.compile(r"""://[^\s:/@"'`]{0,100}+:([^\s/"'`\\<>]{3,200})@[\w\[$%{]""")
+_DSN_PASSWORD = re.compile(r""":([^\s:/@"'`\\<>]{3,200}+)@tcp\(""")
 _BLOCK = re.compile(r"^( *)(passwords|data|stringData):.*((?:\n(?:\1[ #].*|$))+)", re.MULTILINE)
 _ENTRY = re.compile(r"""^ +(?:[\w.-]+:|-) +["']?([^\s"']{4,})["']? *(?:#.*)?$""", re.MULTILINE)
 _KUBERNETES_SECRET = re.compile(r"^kind: *Secret\b", re.MULTILINE)
@@ -45,7 +51,7 @@ _PUBLIC_NAME = re.compile(r"(?i)public|publishable|pub_?key|anon|site_?key|cache
 
 
 def find_passwords(source: Source) -> Iterator[Hit]:
-    for match in _URL_PASSWORD.finditer(source.text):
+    for match in _passwords_before_hosts(source.text):
         if (look := look_of(match[1])) and source.is_data(*match.span(1)):
             reported = _is_credible(source, match[1], look)
             yield Hit((match.span(1),), "password in a URL", False, reported)
@@ -54,11 +60,30 @@ def find_passwords(source: Source) -> Iterator[Hit]:
             reported = _is_credible(source, source.text[start:end], look)
             yield Hit(((start, end),), "password or key", False, reported)
     taken = 0
-    for region in lines_with(_TELLING, source.text):
+    for region in _regions(source.text):
         for start, end in source.literals(*region):
             if start >= taken and (hit := _judge(source, start, end)):
                 taken = end
                 yield hit
+
+
+def _regions(text: str) -> Iterator[tuple[int, int]]:
+    done = 0
+    wide = (
+        (start, following.end())
+        for start, end in lines_with(_WITH_NEXT_LINES, text)
+        if (following := _NEXT_LINES.match(text, end))
+    )
+    for start, end in merge(wide, lines_with(_TELLING, text)):
+        if end > done:
+            yield max(start, done), end
+            done = end
+
+
+def _passwords_before_hosts(text: str) -> Iterator[re.Match[str]]:
+    yield from _URL_PASSWORD.finditer(text)
+    if "@tcp(" in text:
+        yield from _DSN_PASSWORD.finditer(text)
 
 
 def _entries_of_secret_blocks(source: Source) -> Iterator[tuple[int, int]]:
@@ -79,11 +104,13 @@ def _entries_of_secret_blocks(source: Source) -> Iterator[tuple[int, int]]:
 
 def _judge(source: Source, start: int, end: int) -> Hit | None:
     value = source.text[start:end]
-    look = look_of(value) if len(value) <= 4096 else Look.CODE
+    look = look_of(value)
     if not look or not _can_be_a_value(source, start, end, look):
         return None
     around = neighbours_of(source, start, end)
     masked, reported = _LEAST[around.tie]
+    if around.tie is Tie.NONE and re.fullmatch(UNMISTAKABLE, value):
+        masked = look
     if not (masked and look >= masked) and not _is_own_token(around, value):
         return None
     if not _is_inert(source, start, end, look, around):
@@ -132,16 +159,30 @@ def _is_inert(source: Source, start: int, end: int, look: Look, around: Neighbou
         return False  # it is a key itself
     if source.runs_variable(around.name):
         return False
+    is_bound = around.tie in (Tie.ASSIGNED, Tie.KEY_ASSIGNED, Tie.OPTION)
+    may_be_a_program = look is not Look.STRONG and len(value) < 32
+    if may_be_a_program and not is_bound and source.in_a_command(start):
+        return False
     if source.is_data(start, end):
         return quoted or look is not Look.LABEL or "." not in value
-    # A string of several lines can hold a header or an env file.
-    is_named = around.tie in (Tie.ASSIGNED, Tie.KEY_ASSIGNED) and look >= Look.MIXED
-    is_no_name = look is Look.RANDOM or source.uses(start, end) <= 1
+    return _is_embedded_setting(source, start, end, look, around)
+
+
+def _is_embedded_setting(
+    source: Source, start: int, end: int, look: Look, around: Neighbours
+) -> bool:
+    """A string of several lines, or a format unknown here, can hold a header or an env file."""
+    if around.tie not in (Tie.ASSIGNED, Tie.KEY_ASSIGNED) or source.is_interpolated(start):
+        return False
+    lead = source.before(start)
+    env_syntax = around.name.isupper() and lead.endswith(around.name + "=")
+    is_text = source.in_long_string(start) or not language_of(source.path)
+    if look is Look.RANDOM:
+        return is_text or env_syntax or lead.endswith(("Bearer ", "Basic "))
+    if not is_text or source.uses(start, end) > 1:
+        return False
     return (
-        is_named
-        and is_no_name
-        and source.in_long_string(start)
-        and not source.is_interpolated(start)
+        env_syntax or look is Look.STRONG or (look is Look.MIXED and source.in_long_string(start))
     )
 
 

@@ -6,7 +6,7 @@ A span holds only the characters of a token, so no call or statement can hide in
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import re2
@@ -25,24 +25,26 @@ class Hit(NamedTuple):
 
 # Kingfisher passes over a lone AWS key id and a token whose length or checksum is off, and a
 # mistyped token is still nearly all of a secret. Each pattern opens with a literal, for speed.
+_SHAPES = [
+    ("AWS access key", "A[KS]IA", r"[A-Z0-9]{16}\b"),
+    ("GitHub token", "gh[pousr]_", r"[A-Za-z0-9]{30,}"),
+    ("GitHub token", "github_pat_", r"\w{40,}"),
+    ("GitLab token", "glpat-", r"[\w-]{20,}"),
+    ("Slack token", "xox[abeprs]-", r"\d[A-Za-z0-9-]{18,}"),
+    ("Stripe key", "sk_(?:live|test)_", r"[A-Za-z0-9]{16,}"),
+    ("Stripe key", "rk_(?:live|test)_", r"[A-Za-z0-9]{16,}"),
+    ("Google API key", "AIza", r"[\w-]{30,}"),
+    ("Anthropic API key", "sk-ant-", r"[\w-]{20,}"),
+    ("OpenAI API key", "sk-", r"(?:(?:proj|svcacct|admin)-[\w-]{20,}|[A-Za-z0-9]{32,})"),
+    ("SendGrid API key", r"SG\.", r"[\w-]{22}\.[\w-]{43}"),
+    ("npm token", "npm_", r"[A-Za-z0-9]{36,}"),
+    ("JSON web token", "eyJ", r"(?<!-eyJ)(?<!_eyJ)[\w-]{8,}+\.eyJ[\w-]{4,}+\.[\w-]{16,}"),
+]
 _TOKENS = [
     (name, re.compile(rf"{prefix}(?:(?<![^\W_]{prefix})|(?<=\\[nrt]{prefix})){rest}", re.ASCII))
-    for name, prefix, rest in [
-        ("AWS access key", "A[KS]IA", r"[A-Z0-9]{16}\b"),
-        ("GitHub token", "gh[pousr]_", r"[A-Za-z0-9]{30,}"),
-        ("GitHub token", "github_pat_", r"\w{40,}"),
-        ("GitLab token", "glpat-", r"[\w-]{20,}"),
-        ("Slack token", "xox[abeprs]-", r"\d[A-Za-z0-9-]{18,}"),
-        ("Stripe key", "sk_(?:live|test)_", r"[A-Za-z0-9]{16,}"),
-        ("Stripe key", "rk_(?:live|test)_", r"[A-Za-z0-9]{16,}"),
-        ("Google API key", "AIza", r"[\w-]{30,}"),
-        ("Anthropic API key", "sk-ant-", r"[\w-]{20,}"),
-        ("OpenAI API key", "sk-", r"(?:(?:proj|svcacct|admin)-[\w-]{20,}|[A-Za-z0-9]{32,})"),
-        ("SendGrid API key", r"SG\.", r"[\w-]{22}\.[\w-]{43}"),
-        ("npm token", "npm_", r"[A-Za-z0-9]{36,}"),
-        ("JSON web token", "eyJ", r"(?<!-eyJ)(?<!_eyJ)[\w-]{8,}+\.eyJ[\w-]{4,}+\.[\w-]{16,}"),
-    ]
+    for name, prefix, rest in _SHAPES
 ]
+_PREFIX = re2.compile(rf"(?:{'|'.join(shape[1] for shape in _SHAPES)})[\w-]{{8}}[^\n]*".encode())
 SAMPLE = re.compile(r"example|placeholder|redacted|your[_-]|(.)\1{7}", re.IGNORECASE)
 _TOKEN_TEXT = re.compile(r"[\w+/.:~@%=-]{12,}", re.ASCII)
 _WORD_OR_LINK = re.compile(
@@ -92,8 +94,8 @@ def lines_with(pattern: Any, text: str) -> Iterator[tuple[int, int]]:
 
 
 def find_tokens(text: str) -> Iterator[Hit]:
-    for name, pattern in _TOKENS:
-        for match in pattern.finditer(text):
+    for line, (name, pattern) in product(lines_with(_PREFIX, text), _TOKENS):
+        for match in pattern.finditer(text, *line):
             token = match[0]
             if not re.fullmatch(r"[a-z]+(?:[_-][a-z]{1,15}){3,}", token):  # a CSS class, say
                 # Tests are full of web tokens, and most expire within the hour.
