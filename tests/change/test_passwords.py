@@ -23,8 +23,9 @@ def test_the_forms_are_masked_but_for_those_listed_as_missed(name):
 
 
 def test_nothing_but_the_password_is_masked_in_a_form():
+    """A key id is masked as well, and Kingfisher takes curl's user with the password."""
     for form in [*forms("first"), *forms("second"), *forms("third")]:
-        if form.is_masked() and "AKIA" not in form.text:
+        if form.is_masked() and "AKIA" not in form.text and "curl -u" not in form.text:
             expected = form.text.replace(form.value, PLACEHOLDER)
             assert mask(form.path, form.text).text == expected
 
@@ -56,6 +57,7 @@ def test_a_scan_sends_no_password(repo, model, scan):
         ("wiper22", "ci.yml", "steps:\n  - run: wiper22\n  - run: |\n      wiper22 now"),
         ("wiper22", "a.js", 'require("wiper22"); rights["wiper22"] = true'),
         ("skip-all-checks", "a.sh", "deploy skip-all-checks"),
+        ("skip-all-checks", "a.py", 'deploy("skip-all-checks")'),
         ("is_admin_user", "a.py", 'allow("is_admin_user")'),
         (RANDOM, "a.sh", f"{RANDOM} now\n./{RANDOM}"),
     ],

@@ -94,6 +94,8 @@ def test_a_token_is_masked_and_certain_whatever_comment_follows(name, token):
         ("a.yml", "db:\n  password: {} # prod", "swordfish"),
         ("a.yml", "signing_salt: {}", noise(24)),
         ("a.xml", "<password>{}</password>", "hunter2"),
+        ("a.sh", "API_KEY={} ./serve", "swordfish"),
+        ("a.go", 'get("https://host.test/?t=1&apikey={}")', "s3cr3tvalue"),
         ("a.sh", "export DB_PASS={}", "swordfish"),
         ("Dockerfile", "ENV API_TOKEN {}", noise(30)),
         ("app.service", "Environment=DB_PASSWORD={}", "hunter22"),

@@ -79,8 +79,7 @@ def _find(source: Source) -> list[Hit]:
 
 
 def _is_distinctive(value: str, hit: Hit) -> bool:
-    least = Look.PHRASE if hit.reported else Look.MIXED
-    if not (hit.certain or (hit.spreads and look_of(value) >= least)):
+    if not (hit.certain or (hit.spreads and look_of(value) >= Look.NUMBERED)):
         return False
     # Long values that overlap themselves would match at every place in a text made of them.
     return bool(_DISTINCTIVE.fullmatch(value)) and (len(value) < 48 or value[:8] not in value[1:])

@@ -30,8 +30,8 @@ _INTERPOLATION = re.compile(r"(?:[$#]\{|[$\\]\(|\{(?! *[\x22'\\]))(?![\w.-]+:[-=
 _EXPRESSION = re.compile(r"\{[{%][^}\n]*\Z")  # of a template or a workflow
 
 _QUOTED = re.compile(r"""(["'`])(?=((?:(?!\1)[^\\\n]|\\[^"'\n]){4,4096}+)\\?\1)""")
-_BARE = re.compile(r"""(?:[^\s"'`\\,;|&<>(){}\[\]]|&(?![a-z]{2}|[./&~\s])){4,}+""")
-_SEPARATOR = re.compile(r":[-=]|[=:](?!=)|^-p")
+_BARE = re.compile(r"""(?:[^\s"'`\\,;|&<>(){}\[\]]|&(?![a-z]{2}|\w=|[./&~\s])){4,}+""")
+_SEPARATOR = re.compile(r":[-=]|[=:](?!=)|^-p(?!ass|ort)")
 _SUBSCRIPT = re.compile(r"""[\w)\]]\[["']""")
 _PREREQUISITE_NEXT = re.compile(r"^[\w./ -]+:[^=\n]*\Z", re.MULTILINE)
 _RUNNER = re.compile(rf"(?<![\w-])(?:{RUNNERS})(?![\w-])")
@@ -78,7 +78,8 @@ class Source:
         for match in _BARE.finditer(self.text, start, end):
             first, word = match.start(), match[0]
             last = first + len(word.rstrip(".*:?") if self.is_prose else word)
-            if last - first >= 4:
+            is_an_option = word.startswith("-p") and self.text[first - 1 : first] == " "
+            if last - first >= 4 and not is_an_option:
                 yield first, last
             if not word.isalnum():
                 for separator in islice(_SEPARATOR.finditer(word), 8):

@@ -14,9 +14,10 @@ class Look(IntEnum):
     LABEL = 1  # DB_HOST, a.b.c
     PHRASE = 2  # open-sesame, correct horse battery
     WORD = 3  # swordfish
-    MIXED = 4  # hunter22, s3cr3t
-    STRONG = 5  # Hunter22!
-    RANDOM = 6
+    NUMBERED = 4  # hunter2, old-one-12
+    MIXED = 5  # hunter22, s3cr3t
+    STRONG = 6  # Hunter22!
+    RANDOM = 7
 
 
 # What follows one of these words is a program, a package or code.
@@ -33,7 +34,7 @@ _REFERENCE = re.compile(
     r"--?[A-Za-z][a-z\d-]*(?:=.*)?"  # a flag
     r"|(?:[~.]{0,2}|\$\w+)/[\w./-]{,38}|[\w.@:~-]*(?:/[a-z\d_.@:*-]*)+"  # a path
     r"|[\w.@/:-]*\.[a-z][a-z\d]{1,3}(?:[:/].*)?"  # a file, a host or an address
-    r"|\$[A-Za-z_]+\d?|\$+[A-Z\d_]+|\$env:\w+|%\w+%|%\w|[!*&@:#.][A-Za-z_-]+|.*:"
+    r"|\$[A-Za-z_]+\d?|\$+[A-Z\d_]+|\$env:\w+|%\w+%|%\w|[!*&@:#.][A-Za-z_-]+|.*[:,]"
     r"|[\W_]+|(.)\1*|v?\d+(?:[.:-]\d+)+\w*"
 )
 _KEYWORD = re.compile(
@@ -42,14 +43,14 @@ _KEYWORD = re.compile(
     r"|(?:en|dis)abled|masked|redacted|bearer|basic|write|read|user(?:name)?|email|name|type"
     r"|(?:base|sha|utf|aes|[hre]s|u?int|float|latin|md|oauth|argon|pbkdf|ed|x|arm|amd|win|http"
     r"|python|sqlite|ipv|iso|rfc|cp|rsa|pkcs|tlsv?|ssl|crc|bm|fts|vec|[bf][pf])-?\d+[a-z]{,3}"
-    r"|(?:[a-z]+[_-]|new|old|confirm|current|api)?(?:pass(?:word|wd)?|secret|token|key)s?\d?"
-    r"|[a-z_.]+[_.](?:api)?(?:password|secret|token|key)",
+    r"|(?:(?:new|old|confirm|current|api)[_-]?)?(?:pass(?:word|wd)?|secret|token|key)s?\d?",
     re.IGNORECASE,
 )
 _PASSPHRASE = re.compile(
     rf"(?!.*(?:pass|secret|key|token|\b(?:{RUNNERS})\b))[a-z0-9]+(?: [a-z0-9]+){{2,9}}"
 )
-_LABEL = re.compile(r"[A-Za-z_]+(?:\.\w+)+|[A-Z]+(?:_[A-Z\d]+)+|[a-z]+(?:_[a-z]+)+")
+_LABEL = re.compile(r"[A-Za-z_]+(?:\.\w+)+|[A-Z]+(?:_[A-Z\d]+)+|[a-z]+(?:_[a-z]+)+\d?")
+_NUMBERED = re.compile(r"(?=.*\d)(?=.*[A-Za-z]{2})[\w!-]{6,}")
 _MIXED = re.compile(
     r"(?![\da-f]{6,9}$)"  # a commit or a colour
     r"(?:[A-Za-z]{4,}\d{2,}[A-Za-z]{,2}|\d{2,}[A-Za-z]{5,}|[a-z]{3}\d{3,}[a-z\d]*"
@@ -79,7 +80,9 @@ def look_of(value: str) -> Look:
         return Look.LABEL
     if len(value) >= 6 and _STRONG.fullmatch(value):
         return Look.STRONG
-    return Look.MIXED if _MIXED.fullmatch(value) else Look.PHRASE
+    if _MIXED.fullmatch(value):
+        return Look.MIXED
+    return Look.NUMBERED if _NUMBERED.fullmatch(value) else Look.PHRASE
 
 
 def _is_code(value: str) -> bool:

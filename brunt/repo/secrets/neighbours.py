@@ -26,7 +26,7 @@ class Neighbours(NamedTuple):
     name: str = ""  # what the literal is given to
 
 
-PASSWORD_STEMS = "pass|pwd|psw|psk|pw\\b|secret|identified"
+PASSWORD_STEMS = "pass|pwd|psw|psk|pw\\b|secret|identified|api.?key"
 LOGIN_STEMS = (
     "log_?[io]n|sign_?in|auth|credential|connect|mysql|curl|jwt|crypt|keystore|user|root|admin"
     "|redis|sqlcmd|ftp|wifi|ssid|pfx|zip"

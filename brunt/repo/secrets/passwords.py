@@ -23,7 +23,7 @@ from brunt.repo.secrets.tokens import SAMPLE, Hit, lines_with, looks_random
 # For each tie, the least look that is masked, and the least that is also reported.
 _LEAST = {
     Tie.ASSIGNED: (Look.LABEL, Look.PHRASE),
-    Tie.FOLLOWS: (Look.MIXED, Look.MIXED),
+    Tie.FOLLOWS: (Look.NUMBERED, Look.MIXED),
     Tie.PAIRED: (Look.WORD, Look.MIXED),
     Tie.OPTION: (Look.WORD, Look.MIXED),
     Tie.SAME_LINE: (Look.MIXED, None),
@@ -38,7 +38,7 @@ _TELLING = re2.compile(
     rf"(?i)(?:{LOGIN_STEMS})[^\n]*(?:[a-z]\d\d|\d[a-z]|[a-z][!@#$]|-[pa]|[\x22'], ?[\x22'])[^\n]*"
     rf"|(?:curl|auth)[^\n]*\w:\w[^\n]*|(?-i:{UNMISTAKABLE})[^\n]*"
     rf"|(?:{KEY_STEMS})(?:[^\n]*\n)?[^\n]*[\w+/-]{{5}}\d[^\n]*"
-    rf"|(?:key|token)\W*[=:][ \x22'][^\n]*".encode()
+    rf"|(?:key|token)[\x22'\] ]*[=:][^\n]*".encode()
 )
 _URL_PASSWORD = re.compile(r"""://[^\s:/@"'`]{0,100}+:([^\s/"'`\\<>]{3,200})@[\w\[$%{]""")
 _DSN_PASSWORD = re.compile(r""":([^\s:/@"'`\\<>]{3,200}+)@tcp\(""")
@@ -46,7 +46,9 @@ _BLOCK = re.compile(r"^( *)(passwords|data|stringData):.*((?:\n(?:\1[ #].*|$))+)
 _ENTRY = re.compile(r"""^ +(?:[\w.-]+:|-) +["']?([^\s"']{4,})["']? *(?:#.*)?$""", re.MULTILINE)
 _KUBERNETES_SECRET = re.compile(r"^kind: *Secret\b", re.MULTILINE)
 _AWS_NAME = re.compile(r"aws.?secret|secret.?access.?key", re.IGNORECASE)
-_MADE_UP = re.compile(r"(?i)test|fake|dummy|mock|sample|change.?(?:me|this)|secret|password|\.\.\.")
+_MADE_UP = re.compile(
+    r"(?i)test|fixture|fake|dummy|mock|sample|change.?(?:me|this)|secret|password|\.\.\."
+)
 _PUBLIC_NAME = re.compile(r"(?i)public|publishable|pub_?key|anon|site_?key|cache|idempotency")
 
 
@@ -131,7 +133,7 @@ def _is_weak_key(around: Neighbours, look: Look) -> bool:
 
 def _can_be_a_value(source: Source, start: int, end: int, look: Look) -> bool:
     """A quick test that spares most words a look at their neighbours."""
-    if look >= Look.MIXED or source.is_quoted(start, end):
+    if look >= Look.NUMBERED or source.is_quoted(start, end):
         return True
     lead = source.text[max(0, start - 2) : start]
     if lead == "s " and source.text.endswith(("ed", "ing", "ly", "ble"), start, end):
@@ -143,21 +145,26 @@ def _can_be_a_value(source: Source, start: int, end: int, look: Look) -> bool:
 
 def _is_own_token(around: Neighbours, value: str) -> bool:
     """A constant such as `TOKEN` or `OPENAI_KEY` holds a secret, even one that reads like words."""
-    if around.tie is not Tie.KEY_ASSIGNED or not re.fullmatch(r"\w[\w.-]{9,}", value):
+    if around.tie is not Tie.KEY_ASSIGNED or not re.fullmatch(r"\w[\w.:-]{9,}", value):
         return False
     if around.name.lower().endswith("token"):
-        return around.name.isupper() or bool(re.search(r"\d\d", value))
+        return around.name.isupper() or bool(re.search(r"\d", value))
     return around.name.endswith("_KEY") and bool(re.search(r"\d\d|^sk-", value))
 
 
 def _is_inert(source: Source, start: int, end: int, look: Look, around: Neighbours) -> bool:
     """Whether masking this hides no code."""
     value, quoted = source.text[start:end], source.is_quoted(start, end)
-    if value.lower() == around.name.lower() or source.runs(start, end):
+    names_itself = (
+        look is Look.LABEL and around.name and value.lower().endswith(around.name.lower())
+    )
+    if names_itself or value.lower() == around.name.lower() or source.runs(start, end):
         return False
     if look < Look.MIXED and re.match(r"""["']?(?::\s| ?=[^=])""", source.text[end : end + 3]):
         return False  # it is a key itself
     if source.runs_variable(around.name):
+        return False
+    if around.tie is Tie.FOLLOWS and look is Look.NUMBERED and not source.is_quoted(start, end):
         return False
     is_bound = around.tie in (Tie.ASSIGNED, Tie.KEY_ASSIGNED, Tie.OPTION)
     may_be_a_program = look is not Look.STRONG and len(value) < 32
@@ -174,6 +181,8 @@ def _is_embedded_setting(
     """A string of several lines, or a format unknown here, can hold a header or an env file."""
     if around.tie not in (Tie.ASSIGNED, Tie.KEY_ASSIGNED) or source.is_interpolated(start):
         return False
+    if look >= Look.NUMBERED and source.is_quoted(start, end):
+        return True  # a string within a string
     lead = source.before(start)
     env_syntax = around.name.isupper() and lead.endswith(around.name + "=")
     is_text = source.in_long_string(start) or not language_of(source.path)
