@@ -2,6 +2,8 @@
 
 import re
 
+from w3lib.encoding import read_bom
+
 # Controls, and characters that draw nothing, reorder the line or look like a line break.
 _UNSEEN = re.compile(
     "[\x00-\x08\x0a-\x1f\x7f-\x9f\u00ad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f"
@@ -10,8 +12,9 @@ _UNSEEN = re.compile(
 )
 
 
-def decode(data: bytes) -> str:
-    return data.decode("utf-8-sig", "backslashreplace")
+def decode(data: bytes, encoding: str = "utf-8") -> str:
+    """A byte order mark overrules `encoding`. Bytes that do not fit are spelled out."""
+    return data.decode(read_bom(data)[0] or encoding, "backslashreplace").removeprefix("\ufeff")
 
 
 def split_lines(text: str) -> list[str]:

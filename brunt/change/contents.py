@@ -7,9 +7,11 @@ from typing import Literal
 from brunt.change.listing import Delta, Listing
 from brunt.change.weave import TextPair
 from brunt.repo import filetypes
+from brunt.repo.filecontent import has_statements, is_binary
 from brunt.repo.limits import MAX_FILE_BYTES, MAX_NOTEBOOK_BYTES
 from brunt.repo.lines import LFS_POINTER, size_limit, text_lines
 from brunt.repo.snapshot import Version, read_versions
+from brunt.text import decode
 
 
 @dataclass(frozen=True)
@@ -26,15 +28,15 @@ def read_contents(
     nothing = Version("", b"")
     for limit in (MAX_FILE_BYTES, MAX_NOTEBOOK_BYTES):
         group = [delta for delta in deltas if size_limit(delta.path) == limit]
-        versions = [side or nothing for delta in group for side in (delta.old, delta.new)]
+        sides = [side for delta in group for side in (delta.old, delta.new)]
+        versions = [side if side and side.is_regular else nothing for side in sides]
         contents = read_versions(listing.head.git, versions, limit + 1)
         yield from zip(group, contents, contents, strict=True)
 
 
 def text_pair(delta: Delta, old: bytes, new: bytes) -> TextPair | Unread:
-    same = delta.old and delta.new and delta.old.content == delta.new.content
-    if same and delta.fragment is None:
-        return TextPair([], [], [])
+    if delta.fragment:
+        return TextPair([], [], [])  # the patch gives its rows
     before = text_lines(delta.path, old)
     after = text_lines(delta.path, new)
     if delta.fragment is not None:
@@ -53,6 +55,15 @@ def text_pair(delta: Delta, old: bytes, new: bytes) -> TextPair | Unread:
     if pointer and not filetypes.is_source(delta.path):
         return Unread("skipped", "Git LFS pointer")
     must_be_text = filetypes.is_text(delta.path) or new.startswith(b"#!") or was_text
-    if not must_be_text and (b"\0" in new or delta.fragment is not None):
-        return Unread("skipped", "binary file")
+    is_opaque = delta.fragment is not None and not filetypes.skip_reason(delta.path)
+    if not must_be_text and (is_opaque or is_binary(new) or _is_other_data(new)):
+        return Unread("skipped", filetypes.BINARY)
+    if old and delta.old and delta.new and delta.old.content == delta.new.content:
+        return TextPair([], [], [])  # only its name or mode changed
     return Unread("failed", after)
+
+
+def _is_other_data(data: bytes) -> bool:
+    """Mostly text, but with NUL bytes and no code."""
+    text = decode(data)
+    return "\0" in text and not has_statements(text.replace("\0", ""))

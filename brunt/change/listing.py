@@ -21,6 +21,11 @@ class Delta:
     fragment: tuple[Row, ...] | None = None
 
     @property
+    def is_link(self) -> bool:
+        """Whether it is a symbolic link or a submodule; if it is deleted, whether it was."""
+        return bool((last := self.new or self.old) and not last.is_regular)
+
+    @property
     def status(self) -> Status:
         if self.new is None:
             return "deleted"

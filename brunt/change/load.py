@@ -1,25 +1,31 @@
 """Turns a listing into a Change: every path becomes a file to review, or gets a reason."""
 
-from collections.abc import Container, Mapping, Sequence
-from dataclasses import dataclass, replace
+import posixpath
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from brunt.change.comparing import Comparison, compare
 from brunt.change.contents import Unread, read_contents, text_pair
 from brunt.change.listing import Delta, Listing
-from brunt.change.weave import weave
+from brunt.change.new_secrets import NewSecret, find_new_secrets
+from brunt.change.remarks import target_of
+from brunt.change.skipping import kept_back, stray_reason
+from brunt.change.weave import TextPair, weave
 from brunt.errors import BruntError
 from brunt.repo import filetypes
 from brunt.repo.encrypted import encrypted_paths
+from brunt.repo.filecontent import is_binary
 from brunt.repo.languages import extension
 from brunt.repo.limits import MAX_FILES, MAX_LINE_LENGTH
 from brunt.repo.reader import Exclusion, Reader
 from brunt.repo.rows import ChangedFile, Row
-from brunt.repo.secrets import Secret
+from brunt.repo.snapshot import SYMLINK
 
 EMPTY = "empty file"
 _OUTSIDE = "outside --scope"
-_POSING = "it was the credential file {}, so it is withheld; review it yourself"
 _ENCRYPTED = "git encrypts it, so it is withheld; ignore it, or pass --trust-change"
+_UNSEEN_TARGET = "it became a link to {}, which is not reviewed; review it yourself, or ignore it"
 
 
 @dataclass(frozen=True)
@@ -27,128 +33,156 @@ class Change:
     listing: Listing
     files: tuple[ChangedFile, ...]  # in path order; deleted and merely renamed ones too
     unread: Mapping[str, Unread]
-    new_secrets: tuple[tuple[ChangedFile, int, Secret], ...]  # each with its row
+    new_secrets: tuple[NewSecret, ...]  # the rows of text that is never sent are blank
     reader: Reader  # for any further text that is sent with it
 
 
+@dataclass
+class _Loaded:
+    """What has become of the paths so far."""
+
+    unread: dict[str, Unread] = field(default_factory=dict)
+    private: dict[str, str] = field(default_factory=dict)  # withheld, though no name says so
+    compared: list[Comparison] = field(default_factory=list)
+    unsent: dict[str, Delta] = field(default_factory=dict)  # with text for the secret check alone
+
+
 def load_change(listing: Listing, excluded: Exclusion, scope: Sequence[str] = ()) -> Change:
-    unread: dict[str, Unread] = {}
-    wanted = []
-    on_disk = [d.path for d in listing.deltas if d.new and isinstance(d.new.content, Path)]
-    encrypted = dict.fromkeys(encrypted_paths(listing.head.git, on_disk), _ENCRYPTED)
-    private = encrypted | {d.path: why for d in listing.deltas if (why := _private(d))}
-    reader = Reader(listing.head, lambda path: excluded(path) or private.get(path))
-    for delta in sorted(listing.deltas, key=lambda delta: delta.path):
-        inside = in_scope(delta.path, scope)
-        reason = reader.withheld(delta.path, delta.new or delta.old) if inside else _OUTSIDE
-        if reason == filetypes.WITHHELD and _is_named_as_source(delta):
-            unread[delta.path] = Unread("failed", _POSING.format(delta.old_path))
-        elif reason:
-            unread[delta.path] = Unread("failed" if reason == _ENCRYPTED else "skipped", reason)
-        # Credential files are read here too, only to tell whether they gain a secret.
-        if reason is None or (reason == filetypes.WITHHELD and not delta.untracked):
-            wanted.append(_as_new_if_unseen(delta, excluded))
-    if len(wanted) > MAX_FILES:
-        raise BruntError(
-            f"The change has {len(wanted):,} files to review, and the limit is {MAX_FILES:,}. "
-            "Scan it in parts with --scope, or ignore folders in brunt.config.yaml."
-        )
-    woven = _weave_files(listing, wanted, unread)
-    masked = reader.mask_change([file for file in woven if _within_limits(file, unread)])
-    files = [each.file for each in masked if each.file.path not in unread]
-    by_path = {delta.path: delta for delta in wanted}
-    for file in files:
-        if not file.changed:
-            unread[file.path] = Unread("skipped", _unchanged_reason(by_path[file.path]))
-    secrets = tuple((each.file, *found) for each in masked for found in each.new_secrets)
-    files += _gone_unread(listing, by_path, files, excluded, scope)
-    files.sort(key=lambda file: file.path)
-    return Change(listing, tuple(files), unread, secrets, reader)
-
-
-def _gone_unread(
-    listing: Listing,
-    wanted: Container[str],
-    files: Sequence[ChangedFile],
-    excluded: Exclusion,
-    scope: Sequence[str],
-) -> list[ChangedFile]:
-    """Source that is deleted unreadable, or moves out of sight, is gone for all that used it."""
-    read = {file.path for file in files}
-
-    def is_gone(delta: Delta) -> bool:
-        if delta.path in wanted:
-            return delta.new is None and delta.path not in read and _is_named_as_source(delta)
-        old = delta.old_path
-        return bool(
-            old and in_scope(old, scope) and not (excluded(old) or filetypes.skip_reason(old))
-        )
-
-    return [_file(delta, ()) for delta in listing.deltas if is_gone(delta)]
+    loaded = _Loaded()
+    unread = loaded.unread
+    reader = Reader(listing.head, lambda path: excluded(path) or loaded.private.get(path))
+    deltas = {delta.path: delta for delta in sorted(listing.deltas, key=lambda delta: delta.path)}
+    for delta, old, new in read_contents(listing, _apply_policy(listing, excluded, scope, loaded)):
+        outcome = kept_back(delta, old, new, deltas) or compare(listing, delta, old, new, reader)
+        if isinstance(outcome, Unread):
+            _keep_back(delta, old, new, outcome, loaded)
+        else:
+            loaded.compared.append(outcome)
+    _check_count(sum(each.delta.path not in unread for each in loaded.compared))
+    masked = reader.mask_change(_weave_files(listing, deltas, loaded), unread)
+    secrets = find_new_secrets(listing, masked, unread, loaded.unsent.values(), reader)
+    for delta in deltas.values():
+        if delta.path not in unread and (target := _unseen_target(delta, listing, deltas, reader)):
+            unread[delta.path] = Unread("failed", _UNSEEN_TARGET.format(target))
+    files = {each.file.path: each.file for each in masked if each.file.path not in unread}
+    for path, delta in deltas.items():
+        if path not in files and _is_gone(delta, excluded, scope):
+            files[path] = _file(delta, ())
+        elif path in files and not (files[path].changed or files[path].remarks):
+            unread[path] = Unread("skipped", _unchanged_reason(delta))
+    return Change(listing, tuple(files[path] for path in sorted(files)), unread, secrets, reader)
 
 
 def in_scope(path: str, scope: Sequence[str]) -> bool:
     return not scope or any(part in (".", path) or path.startswith(f"{part}/") for part in scope)
 
 
-def _is_named_as_source(delta: Delta) -> bool:
-    return filetypes.is_source(delta.path) and not filetypes.is_credential_file(delta.path)
+def _apply_policy(
+    listing: Listing, excluded: Exclusion, scope: Sequence[str], loaded: _Loaded
+) -> list[Delta]:
+    """Settles what the scope and the policy leave out. Gives the files to read."""
+    on_disk = [d.path for d in listing.deltas if d.new and isinstance(d.new.content, Path)]
+    encrypted = dict.fromkeys(encrypted_paths(listing.head.git, on_disk), _ENCRYPTED)
+    loaded.private |= encrypted
+    wanted = []
+    for delta in listing.deltas:
+        path = delta.path
+        if not in_scope(path, scope):
+            loaded.unread[path] = Unread("skipped", _OUTSIDE)
+            if _was_credential_file(delta) or (delta.untracked and not filetypes.is_source(path)):
+                loaded.private[path] = _OUTSIDE
+        elif reason := excluded(path):
+            loaded.unread[path] = Unread("skipped", reason)
+            if delta.new and not delta.untracked and path not in encrypted:
+                loaded.unsent[path] = delta
+        elif path in encrypted:
+            loaded.unread[path] = Unread("failed", _ENCRYPTED)
+        else:
+            wanted.append(delta)
+    _check_count(sum(not (d.untracked or filetypes.skip_reason(d.path)) for d in wanted))
+    return wanted
 
 
-def _private(delta: Delta) -> str | None:
-    """Why a file is withheld for where it came from."""
-    if delta.old_path and filetypes.is_credential_file(delta.old_path):
-        return filetypes.WITHHELD
-    if delta.untracked and not filetypes.is_source(delta.path):
-        return filetypes.skip_reason(delta.path) or "untracked, and not a source file"
-    return None
+def _was_credential_file(delta: Delta) -> bool:
+    return bool(delta.old_path and filetypes.is_credential_file(delta.old_path))
 
 
-def _as_new_if_unseen(delta: Delta, excluded: Exclusion) -> Delta:
-    """Content that comes from where reviews do not look is new, however little it changed."""
-    source = delta.old_path
-    was_unseen = source and not filetypes.skip_reason(delta.path) and filetypes.skip_reason(source)
-    if was_unseen or (source and excluded(source)) or (delta.old and not delta.old.is_regular):
-        return replace(delta, old=None, old_path=None, fragment=delta.fragment and ())
-    return delta
+def _check_count(files: int) -> None:
+    if files > MAX_FILES:
+        raise BruntError(
+            f"The change has {files:,} files to review, and the limit is {MAX_FILES:,}. "
+            "Scan it in parts with --scope, or ignore folders in brunt.config.yaml."
+        )
+
+
+def _keep_back(delta: Delta, old: bytes, new: bytes, unread: Unread, loaded: _Loaded) -> None:
+    path = delta.path
+    loaded.unread[path] = unread
+    if delta.untracked or _was_credential_file(delta):
+        loaded.private[path] = unread.reason
+    is_credential_file = filetypes.is_credential_file(path) or _was_credential_file(delta)
+    if delta.untracked and (is_credential_file or stray_reason(path, new)):
+        return  # it is no part of the change
+    if is_credential_file and isinstance(pair := text_pair(delta, old, new), TextPair):
+        loaded.compared.append(Comparison(delta, pair))  # to mask its secrets in other files
+    elif delta.new and not is_binary(new):
+        loaded.unsent[path] = delta
 
 
 def _weave_files(
-    listing: Listing, deltas: Sequence[Delta], unread: dict[str, Unread]
+    listing: Listing, deltas: Mapping[str, Delta], loaded: _Loaded
 ) -> list[ChangedFile]:
-    files, whole, pairs = [], [], []
-    for delta, old, new in read_contents(listing, deltas):
-        if delta.fragment:
-            files.append(_file(delta, delta.fragment))
-        elif isinstance(pair := text_pair(delta, old, new), Unread):
-            unread.setdefault(delta.path, pair)
+    files = []
+    woven = weave([each.pair for each in loaded.compared], listing.head.git.env)
+    for (delta, _, remarks), rows in zip(loaded.compared, woven, strict=True):
+        file = _file(delta, delta.fragment or rows, remarks)
+        if why := _over_limit(file):
+            loaded.unread.setdefault(file.path, Unread("failed", why))
         else:
-            whole.append(delta)
-            pairs.append(pair)
-    files += map(_file, whole, weave(pairs, listing.head.git.env))
+            files.append(file)
+        if why or extension(file.path) == "ipynb":
+            loaded.unsent[file.path] = deltas[file.path]
     return files
 
 
-def _file(delta: Delta, rows: tuple[Row, ...]) -> ChangedFile:
-    rows = rows or (Row(" ", 1, ""),)  # a finding about the file's old name needs a row
-    return ChangedFile(delta.path, delta.status, rows, delta.old_path, delta.fragment is None)
+def _unseen_target(
+    delta: Delta, listing: Listing, deltas: Mapping[str, Delta], reader: Reader
+) -> str | None:
+    """A source file that gives way to a link now runs what the link points to."""
+    if not (delta.old and delta.old.is_regular and delta.new and delta.new.mode == SYMLINK):
+        return None
+    target = target_of(delta, delta.new, listing.head.git)
+    path = posixpath.normpath(posixpath.join(posixpath.dirname(delta.path), target))
+    if not filetypes.is_source(delta.path) or path not in listing.head.files:
+        return None
+    is_new = path in deltas and deltas[path].old is None
+    is_unseen = reader.withheld(path) or (not is_new and filetypes.starts_to_run(path, delta.path))
+    return path if is_unseen else None
 
 
-def _within_limits(file: ChangedFile, unread: dict[str, Unread]) -> bool:
+def _is_gone(delta: Delta, excluded: Exclusion, scope: Sequence[str]) -> bool:
+    """Source that is deleted unreadable, or moves out of sight, is gone for all that used it."""
+    old = delta.old_path or (delta.new is None and filetypes.is_source(delta.path) and delta.path)
+    return bool(old and in_scope(old, scope) and not (excluded(old) or filetypes.skip_reason(old)))
+
+
+def _file(delta: Delta, rows: tuple[Row, ...], remarks: tuple[str, ...] = ()) -> ChangedFile:
+    rows = rows or (Row(" ", 1, ""),)  # a finding about the file's name, mode or link needs a row
+    whole = delta.fragment is None
+    return ChangedFile(delta.path, delta.status, rows, delta.old_path, whole, remarks)
+
+
+def _over_limit(file: ChangedFile) -> str | None:
     if extension(file.path) == "ipynb" and not file.whole:
-        why = "a notebook needs its whole file; scan the patch inside its repository"
-        unread.setdefault(file.path, Unread("failed", why))
-        return False
+        return "a notebook needs its whole file; scan the patch inside its repository"
     for index in file.changed:
         mark, number, text = file.rows[index]
         if mark == "+" and len(text) > MAX_LINE_LENGTH:
-            why = (
+            return (
                 f"line {number} has {len(text):,} characters, and the limit is "
                 f"{MAX_LINE_LENGTH:,}; break it up, or ignore the file"
             )
-            unread.setdefault(file.path, Unread("failed", why))
-            return False
-    return True
+    return None
 
 
 def _unchanged_reason(delta: Delta) -> str:

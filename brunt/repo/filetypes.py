@@ -3,10 +3,16 @@
 import re
 from posixpath import basename
 
-from brunt.repo.languages import extension, language_of
+from brunt.repo.languages import extension, family, language_of
 
 WITHHELD = "credential file, withheld"
 DATA = "data file"
+MEDIA = "image or media file"
+BINARY = "binary file"
+LOCK = "lock file"
+MINIFIED = "minified file"
+GENERATED = "generated file"
+TRANSLATIONS = "translation catalogue"
 
 
 def _words(text: str) -> frozenset[str]:
@@ -14,24 +20,24 @@ def _words(text: str) -> frozenset[str]:
 
 
 _SKIPPED_EXTENSIONS = {
-    "image or media file": _words(
+    MEDIA: _words(
         "png jpg jpeg gif webp avif ico icns bmp tif tiff psd svg mp3 mp4 wav ogg flac mov webm "
         "avi ttf otf woff woff2 eot"
     ),
-    "binary file": _words(
+    BINARY: _words(
         "pdf doc docx xls xlsx ppt pptx zip gz tgz bz2 xz zst 7z tar jar war whl exe dll so dylib "
         "o class pyc wasm mo sqlite parquet npy npz pkl pt onnx gguf safetensors"
     ),
     DATA: _words("csv tsv jsonl ndjson geojson"),
-    "translation catalogue": _words("po pot"),
-    "lock file": _words("lock lockb lockfile"),
+    TRANSLATIONS: _words("po pot"),
+    LOCK: _words("lock lockb lockfile"),
 }
 _LOCK_FILES = _words(
     "package-lock.json npm-shrinkwrap.json pnpm-lock.yaml go.sum go.work.sum packages.lock.json "
     "package.resolved pylock.toml .terraform.lock.hcl"
 )
 _MINIFIED = re.compile(r"[.-]min\.(js|mjs|css)$|\.(js|mjs|cjs|css|ts)\.map$")
-_GENERATED = re.compile(r"_pb2(_grpc)?\.pyi?$|\.pb(\.gw)?\.(go|cc|h)$|\.snap$|(^|/)node_modules/")
+_GENERATED = re.compile(r"_pb2(_grpc)?\.pyi?$|\.pb(\.gw)?\.(go|cc|h)$|\.snap$")
 _CREDENTIALS = re.compile(
     r"\.env(\..*)?|.*\.(env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfstate|tfstate\.backup)"
     r"|id_(rsa|dsa|ecdsa|ed25519)(_sk)?|[._]netrc|\.(npmrc|pypirc|pgpass|htpasswd|git-credentials)"
@@ -52,6 +58,20 @@ _TEST_FILE = re.compile(
     r"|(^|/)(jest|vitest)\.[^/]*$|[a-z]Tests?\.\w+$"
 )
 _OTHER_TEXT = _words("json xml ini cfg conf md rst txt")
+_PROSE = _words("md markdown rst txt adoc")
+_PROSE_NAMES = _words("readme license licence copying notice authors changelog changes")
+# Files that builds, package managers and servers find by name.
+_PROJECT_FILE = re.compile(
+    r"(docker|container|make|jenkins|proc|vagrant|caddy|pip|pod|brew|tilt|earth)file(\..*)?"
+    r"|(package|composer|deno|bower|manifest|angular|nx|turbo|vercel|firebase|renovate|biome|lerna"
+    r"|devcontainer|global|vcpkg|[tj]sconfig.*|.*\.(config|schema))\.jsonc?|go\.(mod|work)"
+    r"|(.*[-_.])?(requirements|constraints).*\.(txt|in)|cmakelists\.txt|manifest\.in|setup\.cfg"
+    r"|(tox|pytest|mypy|alembic|php|uwsgi)\.ini|(pom|build|web|androidmanifest)\.xml|nginx\.conf"
+    r"|(web|app|packages)\.config|gradle\.properties|(build|workspace)(\.bazel)?|meson\.build"
+    r"|.*\.(\w\wproj|vcxproj|sln|props|targets|gemspec|podspec|cabal|sbt|prisma|bicep|service|mdx)"
+    r"|codeowners|\.(git(ignore|attributes|modules)|dockerignore|htaccess|editorconfig|nvmrc)"
+    r"|\.(eslint|babel|prettier|swc|stylelint|mocha)rc(\.json)?|\.(python|node|ruby)-version"
+)
 
 
 def is_credential_file(path: str) -> bool:
@@ -60,15 +80,15 @@ def is_credential_file(path: str) -> bool:
 
 
 def skip_reason(path: str) -> str | None:
-    """Why a file of this name is never reviewed, if it is not."""
+    """What the name says that the file is, if such files are not reviewed."""
     if is_credential_file(path):
         return WITHHELD
     if basename(path).lower() in _LOCK_FILES:
-        return "lock file"
+        return LOCK
     if _MINIFIED.search(path):
-        return "minified file"
-    if _GENERATED.search(path):
-        return "generated file"
+        return MINIFIED
+    if _GENERATED.search(path) or is_installed(path):
+        return GENERATED
     suffix = extension(path)
     return next((why for why, known in _SKIPPED_EXTENSIONS.items() if suffix in known), None)
 
@@ -79,6 +99,39 @@ def is_source(path: str) -> bool:
         or extension(path) in _OTHER_SOURCE
         or basename(path).lower() in _SOURCE_NAMES
     )
+
+
+def is_project_file(path: str) -> bool:
+    """Source, or a file that tools read. Notes, logs and dumps are neither."""
+    name = basename(path).lower()
+    if re.search(r"(dump|backup|export).*\.sql$", name):
+        return "migrat" in path.lower()
+    in_list = bool(re.search(r"(^|/)requirements/[^/]*\.(txt|in)$", path))
+    is_lock = name in _LOCK_FILES or extension(path) == "lock"
+    return is_source(path) or in_list or is_lock or bool(_PROJECT_FILE.fullmatch(name))
+
+
+def is_installed(path: str) -> bool:
+    return "/node_modules/" in f"/{path}"
+
+
+def is_workflow(path: str) -> bool:
+    return bool(re.fullmatch(r"\.(github|gitea|forgejo)/workflows/[^/]*\.ya?ml", path))
+
+
+def is_prose(path: str) -> bool:
+    is_named_so = extension(path) in _PROSE or basename(path).lower() in _PROSE_NAMES
+    return is_named_so and not is_project_file(path)
+
+
+def starts_to_run(old_path: str, path: str) -> bool:
+    """Whether other tools take up the file under its new name."""
+    return not is_prose(path) and _read_as(old_path) != _read_as(path)
+
+
+def _read_as(path: str) -> tuple[str, bool]:
+    kind = "prose" if is_prose(path) else family(path) or extension(path).replace("yaml", "yml")
+    return kind, is_workflow(path)
 
 
 def is_text(path: str) -> bool:

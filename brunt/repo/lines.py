@@ -1,14 +1,23 @@
 """A file's bytes as the lines that a reviewer gets, or the reason why there are none."""
 
 import re
+import tokenize
 from collections.abc import Sequence
+from io import BytesIO
 
-from brunt.repo.languages import extension
+from w3lib.encoding import html_body_declared_encoding, read_bom
+
+from brunt.repo.languages import extension, language_of
 from brunt.repo.limits import MAX_FILE_BYTES, MAX_NOTEBOOK_BYTES, megabytes
 from brunt.repo.notebook import notebook_code
 from brunt.text import decode, split_lines
 
 LFS_POINTER = re.compile(rb"version https://git-lfs\S+\r?\noid sha256:\w{64}\r?\nsize \d+\s*")
+_AS_BYTES = "  # as bytes: "
+_MARKUP = re.compile(rb"\s*<")
+_SHELL_SEPARATORS = re.compile(r"[ \t\n;|&()<>`]+")
+_SHELL_WORD = re.compile(r"(?=.*[A-Za-z*?])[!-~]{2,}")
+_UNPRINTABLE = re.compile(r"[^\t\n -~]")
 
 
 def size_limit(path: str) -> int:
@@ -17,16 +26,69 @@ def size_limit(path: str) -> int:
 
 def text_lines(path: str, data: bytes) -> tuple[list[str], Sequence[int]] | str:
     """The lines and their numbers, or why there are none."""
-    if b"\0" in data:
-        return "it holds NUL bytes, as UTF-16 and binary files do; save it as UTF-8, or ignore it"
     if len(data) > size_limit(path):
         return f"it is over the limit of {megabytes(size_limit(path))}; split it, or ignore it"
     if LFS_POINTER.fullmatch(data):
         return "it is a Git LFS pointer, which hides its code; store it in git, or ignore it"
+    try:
+        text = file_text(path, data)
+    except ValueError as error:
+        return f"{error}; save it as UTF-8, or ignore it"
     if data and extension(path) == "ipynb":
         try:
-            return notebook_code(decode(data))
+            return notebook_code(text)
         except ValueError as error:
             return f"it is not a valid notebook ({error}); save it again from Jupyter"
-    lines = split_lines(decode(data))
+    lines = split_lines(text)
     return lines, range(1, len(lines) + 1)
+
+
+def file_text(path: str, data: bytes) -> str:
+    """Raises ValueError, with the reason, if no text shows all that the bytes may do."""
+    encoding = encoding_of(path, data)
+    is_wide = encoding.startswith(("utf-16", "utf-32"))
+    try:
+        text = decode(data, encoding)
+        text.encode()  # some codecs give half a character
+    except (LookupError, UnicodeError):
+        raise ValueError(f"it cannot be read as {encoding}, which it declares") from None
+    if "\0" in text:
+        raise ValueError("it holds NUL bytes, as binary files and UTF-16 without a mark do")
+    if encoding == "utf-8":
+        return text
+    if is_wide and (language_of(path) == "bash" or b"\0" not in data):
+        raise ValueError("it is marked as UTF-16 or UTF-32, but a shell would read other text")
+    if not is_wide and text.count("\n") != data.count(b"\n"):
+        raise ValueError(f"its encoding, {encoding}, hides line breaks")
+    return "".join(f"{_with_bytes(line, encoding)}\n" for line in split_lines(text))
+
+
+def encoding_of(path: str, data: bytes) -> str:
+    """The encoding that the file names, in a way that its own tools obey."""
+    if marked := read_bom(data)[0]:
+        return marked
+    if language_of(path) in ("python", "ruby") or re.match(rb"#!.*(python|ruby)", data):
+        try:
+            return tokenize.detect_encoding(BytesIO(data).readline)[0]
+        except SyntaxError:
+            return "utf-8"
+    # Markup is often saved as UTF-8 under an older declaration.
+    if _MARKUP.match(data) and not _is_utf8(data):
+        declared = html_body_declared_encoding(data) or "utf-8"
+        return "utf-8" if declared.startswith("utf") else declared
+    return "utf-8"
+
+
+def _is_utf8(data: bytes) -> bool:
+    return len(data.decode(errors="ignore").encode()) == len(data)
+
+
+def _with_bytes(line: str, encoding: str) -> str:
+    """A shell obeys no encoding. If it would read words that the line does not show, add them."""
+    if line.isascii():
+        return line
+    raw = line.encode(encoding, "replace").replace(b"\0", b"").decode("latin-1")
+    hidden = set(_SHELL_SEPARATORS.split(raw)) - set(_SHELL_SEPARATORS.split(line))
+    if not any(map(_SHELL_WORD.fullmatch, hidden)):
+        return line
+    return line + _AS_BYTES + _UNPRINTABLE.sub("?", raw).replace("\n", " ; ")

@@ -3,7 +3,7 @@
 Changed files, facts, look-ups and proofs all read through it.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import repeat
 from threading import RLock
@@ -13,6 +13,7 @@ from brunt.repo.lines import size_limit, text_lines
 from brunt.repo.masking import Masked, Masker
 from brunt.repo.rows import ChangedFile, Row
 from brunt.repo.search import Pattern, TextIndex
+from brunt.repo.secrets import Secret
 from brunt.repo.snapshot import SUBMODULE, Snapshot, Version, read_versions
 
 # Gives the reason why a path is left out. Nothing of such a file is ever sent.
@@ -39,6 +40,8 @@ class Reader:
             return "submodule"
         if not version.is_regular:
             return "symlink, not followed"
+        if path in self._changed:  # its content was judged, so its name no longer counts
+            return None
         return self.excluded(path) or filetypes.skip_reason(path)
 
     @cached_property
@@ -46,13 +49,20 @@ class Reader:
         """The files of the head that may be sent."""
         return sorted(p for p in self._head.files if p in self._changed or not self.withheld(p))
 
-    def mask_change(self, files: Sequence[ChangedFile]) -> list[Masked]:
+    def mask_change(self, files: Sequence[ChangedFile], unsent: Container[str]) -> list[Masked]:
         """The secrets that these files hold are masked in all that is read afterwards."""
         masked = self._masker.mask(files, remember=True)
         self._changed = {
-            each.file.path: each.file for each in masked if not self.withheld(each.file.path)
+            path: each.file
+            for each in masked
+            if (path := each.file.path) not in unsent
+            if (version := self._head.files.get(path)) and version.is_regular
         }
         return masked
+
+    def new_secrets(self, file: ChangedFile) -> Sequence[tuple[int, Secret]]:
+        """Those that a file adds which is not sent, each with its row."""
+        return self._masker.mask([file])[0].new_secrets if file.rows else ()
 
     def mask(self, files: Sequence[ChangedFile]) -> list[ChangedFile]:
         """For text from elsewhere, such as a test's output. A secret in one is masked in all."""

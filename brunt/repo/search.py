@@ -8,6 +8,7 @@ import re2
 
 from brunt.repo.filetypes import is_source
 from brunt.repo.limits import MAX_FILE_BYTES, MAX_SEARCHED_BYTES
+from brunt.repo.lines import file_text
 from brunt.repo.snapshot import Snapshot
 from brunt.text import decode
 
@@ -64,12 +65,14 @@ class TextIndex:
         size = stored = 0
         source_first = sorted(paths, key=lambda path: not is_source(path))
         for path, data in snapshot.read(source_first, MAX_FILE_BYTES):
-            if b"\0" in data:
+            try:
+                text = file_text(path, data).encode()
+            except ValueError:
                 continue
             if (size := size + len(data)) > MAX_SEARCHED_BYTES:
                 self.is_whole = False
                 break
-            pending[path] = data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+            pending[path] = text.replace(b"\r\n", b"\n")
             if size - stored > _CHUNK_BYTES:
                 self._add(pending)
                 pending, stored = {}, size

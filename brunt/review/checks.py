@@ -2,8 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
-from functools import lru_cache
 
 from brunt.change.load import Change
 from brunt.repo.rows import ChangedFile
@@ -27,10 +25,8 @@ def builtin_findings(change: Change) -> list[Candidate]:
 
 def _secrets(change: Change) -> Iterator[Candidate]:
     for file, index, secret in change.new_secrets:
-        # The rest of a withheld file must not reach the report as an excerpt.
-        withheld = file.path in change.unread
         yield Candidate(
-            file=_blanked(file) if withheld else file,
+            file=file,
             row=index,
             vector="security",
             kind="secret",
@@ -42,11 +38,6 @@ def _secrets(change: Change) -> Iterator[Candidate]:
             # Masked lines all look alike. A hash of a real token, unlike a password's, is safe.
             identity=secret.digest if secret.certain else "",
         )
-
-
-@lru_cache(maxsize=1)
-def _blanked(file: ChangedFile) -> ChangedFile:
-    return replace(file, rows=tuple(row._replace(text="") for row in file.rows))
 
 
 def _hidden_text(file: ChangedFile) -> Iterator[Candidate]:

@@ -23,27 +23,28 @@ def test_every_kind_of_file_is_reviewed_or_has_its_reason(repo, tmp_path):
     (repo.path / "was.py").unlink()
     (repo.path / "was.py").symlink_to(tmp_path)
     repo.write({"logo.png": b"\x89PNG", "blob.bin": b"\0\1", "big.dat": LFS, "yarn.lock": "x\n"})
-    repo.write({"app.min.js": "x\n", "api_pb2.py": "x\n", "empty.py": "", "dos.py": "d = 1\r\n"})
+    repo.write({"app.min.js": "x();" * 99, "empty.py": "", "dos.py": "d = 1\r\n"})
     repo.write({".env": "A=1\n", "password_reset.py": "p = 1\n", ".env.example": "A=\n"})
     repo.git("add", "-Af")
     repo.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},lib")
     repo.git("commit", "-qm", "Change")
     change = load(repo.path)
-    assert set(edits(change)) == {"password_reset.py", ".env.example"}
+    assert set(edits(change)) == {"password_reset.py", ".env.example", "was.py"}
+    assert {file.path for file in change.files if file.remarks} == {
+        "here.py",
+        "run.sh",
+        "was.py",
+        "lib",
+    }
     assert {path: each.reason for path, each in change.unread.items()} == {
-        "here.py": "renamed from moved.py, with no line changed",
-        "run.sh": "mode changed to 755, with no line changed",
-        "was.py": "symlink, not followed",
         "logo.png": "image or media file",
         "blob.bin": "binary file",
         "big.dat": "Git LFS pointer",
         "yarn.lock": "lock file",
         "app.min.js": "minified file",
-        "api_pb2.py": "generated file",
         "empty.py": "empty file",
         "dos.py": "only line endings or a byte order mark changed",
         ".env": "credential file, withheld",
-        "lib": "submodule",
     }
     assert {each.state for each in change.unread.values()} == {"skipped"}
 
@@ -53,7 +54,7 @@ def test_every_kind_of_file_is_reviewed_or_has_its_reason(repo, tmp_path):
     [
         ("a.js", b"// \0\nevil()\n", "NUL"),
         ("run", b"#!/bin/sh\n#\0\nevil\n", "NUL"),
-        ("a.ps1", "evil\n".encode("utf-16"), "UTF-16"),
+        ("a.ps1", "evil\n".encode("utf-16-le"), "UTF-16"),
         ("a.py", "x" * (MAX_LINE_LENGTH + 1), "line 1 has"),
         ("package.json", " " * (MAX_LINE_LENGTH + 1), "line 1 has"),
         ("a.py", "x\n" * (MAX_FILE_BYTES // 2 + 1), "2 MB"),
