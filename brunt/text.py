@@ -2,8 +2,6 @@
 
 import re
 
-from w3lib.encoding import read_bom
-
 # Controls, and characters that draw nothing, reorder the line or look like a line break.
 _UNSEEN = re.compile(
     "[\x00-\x08\x0a-\x1f\x7f-\x9f\u00ad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f"
@@ -14,7 +12,16 @@ _UNSEEN = re.compile(
 
 def decode(data: bytes, encoding: str = "utf-8") -> str:
     """A byte order mark overrules `encoding`. Bytes that do not fit are spelled out."""
-    return data.decode(read_bom(data)[0] or encoding, "backslashreplace").removeprefix("\ufeff")
+    return data.decode(marked_encoding(data) or encoding, "backslashreplace").removeprefix("\ufeff")
+
+
+def marked_encoding(data: bytes) -> str | None:
+    """The encoding that a byte order mark names."""
+    if data[:4].isascii():  # no mark is, and the import takes 50 ms
+        return None
+    from bs4.dammit import EncodingDetector
+
+    return EncodingDetector.strip_byte_order_mark(data[:4].ljust(4))[1]
 
 
 def split_lines(text: str) -> list[str]:

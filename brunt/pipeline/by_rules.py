@@ -13,7 +13,7 @@ from brunt.pipeline.ledger import Ledger
 from brunt.repo.rows import ChangedFile
 from brunt.report.model import CROSS_FILE, RULES, Canaries
 from brunt.review.units import build_units
-from brunt.rules import Checked, check, covered_kinds
+from brunt.rules import NO_RULE, Checked, check, covered_kinds
 
 _MOST_HOSTS = 12
 _HOST_TOKENS = 1500
@@ -36,6 +36,9 @@ async def review_by_rules(job: Job, ledger: Ledger) -> None:
             ledger.stopped = "no model is available, so only the rules ran"
             ledger.fail_stage("review", f"No model is available. {HOW_TO_GET_A_MODEL}")
         return
+    for file in job.change.files:
+        if file.remarks and not (file.changed and file.head_indexes):
+            ledger.skip(file.path, f"{NO_RULE} a change of name, mode, link or encoding")
     hosts = []
     for file, result in results.items():
         if result.skipped:

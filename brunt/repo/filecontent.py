@@ -7,8 +7,8 @@ from collections.abc import Callable
 
 from brunt.repo import filetypes
 from brunt.repo.languages import extension
-from brunt.repo.lines import LFS_POINTER, encoding_of
-from brunt.text import decode
+from brunt.repo.lines import LFS_POINTER
+from brunt.text import decode, marked_encoding
 
 _CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32)])
 _ODD_BYTES = 32  # a script can carry a few, and still run
@@ -42,7 +42,7 @@ _DUMP = re.compile(rb"(?i)^-- .{0,40}\bdump\b|^PRAGMA foreign_keys=OFF;|^COPY .*
 def is_binary(data: bytes) -> bool:
     if data.startswith(b"#!"):
         return False
-    if encoding_of("", data[:4]) != "utf-8":
+    if marked_encoding(data):
         data = decode(data).encode()
     return any(
         _odd_bytes(part) >= min(_ODD_BYTES, max(1, len(data) / 10)) for part in (data[:512], data)

@@ -5,12 +5,10 @@ import tokenize
 from collections.abc import Sequence
 from io import BytesIO
 
-from w3lib.encoding import html_body_declared_encoding, read_bom
-
 from brunt.repo.languages import extension, language_of
 from brunt.repo.limits import MAX_FILE_BYTES, MAX_NOTEBOOK_BYTES, megabytes
 from brunt.repo.notebook import notebook_code
-from brunt.text import decode, split_lines
+from brunt.text import decode, marked_encoding, one_line, split_lines
 
 LFS_POINTER = re.compile(rb"version https://git-lfs\S+\r?\noid sha256:\w{64}\r?\nsize \d+\s*")
 _AS_BYTES = "  # as bytes: "
@@ -50,8 +48,10 @@ def file_text(path: str, data: bytes) -> str:
     try:
         text = decode(data, encoding)
         text.encode()  # some codecs give half a character
-    except (LookupError, UnicodeError):
-        raise ValueError(f"it cannot be read as {encoding}, which it declares") from None
+    except (LookupError, ValueError):
+        raise ValueError(
+            f"it cannot be read as {one_line(encoding, 40)}, which it declares"
+        ) from None
     if "\0" in text:
         raise ValueError("it holds NUL bytes, as binary files and UTF-16 without a mark do")
     if encoding == "utf-8":
@@ -65,7 +65,7 @@ def file_text(path: str, data: bytes) -> str:
 
 def encoding_of(path: str, data: bytes) -> str:
     """The encoding that the file names, in a way that its own tools obey."""
-    if marked := read_bom(data)[0]:
+    if marked := marked_encoding(data):
         return marked
     if language_of(path) in ("python", "ruby") or re.match(rb"#!.*(python|ruby)", data):
         try:
@@ -74,7 +74,9 @@ def encoding_of(path: str, data: bytes) -> str:
             return "utf-8"
     # Markup is often saved as UTF-8 under an older declaration.
     if _MARKUP.match(data) and not _is_utf8(data):
-        declared = html_body_declared_encoding(data) or "utf-8"
+        from bs4.dammit import EncodingDetector
+
+        declared = EncodingDetector.find_declared_encoding(data[:4096], is_html=True) or "utf-8"
         return "utf-8" if declared.startswith("utf") else declared
     return "utf-8"
 

@@ -141,7 +141,7 @@ def test_what_no_line_shows_is_a_remark(repo, tmp_path):
         assert remarks(change) == {
             "b.py": "Only its path changed. Check what finds or runs it by its path.",
             "run.sh": "Its line endings changed from LF to CRLF.",
-            "req.ini": "Its encoding changed from UTF-8 to UTF-16-LE.",
+            "req.ini": "Its encoding changed from UTF-8 to UTF-16LE.",
             "tool": "Its mode changed from 644 to 755.",
             "current": "It was a symbolic link to a.py, and is now a symbolic link to b.py.",
             "logo.png": f"It is now a symbolic link to {tmp_path}/outside.",
@@ -273,3 +273,9 @@ def test_a_secret_in_text_that_is_not_sent_is_a_finding(repo, model, scan, path,
 def test_a_secret_that_was_there_before_is_not_new(repo, model, scan):
     repo.change({"a.csv": f"a,b\n1,{TOKEN}\n"}, {"a.csv": f"a,b\n2,{TOKEN}\n"})
     assert findings(scan()) == []
+
+
+def test_rules_alone_skip_a_file_that_has_only_remarks(repo, scan):
+    repo.change({"a.py": PYTHON}, {"a.py": None, "b.py": PYTHON})
+    [entry] = json.loads(scan("--provider", "rules").stdout)["files"]
+    assert (entry["state"], entry["reason"][:14]) == ("skipped", "no rule covers")
