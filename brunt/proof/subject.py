@@ -12,6 +12,7 @@ from brunt.proof.project import Project, with_contents
 from brunt.proof.runners import has_runner, runner_for
 from brunt.proof.tripwire import with_tripwires
 from brunt.repo.languages import language_of
+from brunt.repo.lines import encoding_of
 from brunt.repo.rows import ChangedFile, unchanged_file
 from brunt.repo.secrets import PLACEHOLDER
 from brunt.repo.syntax import Definition
@@ -193,7 +194,8 @@ class Subject:
         return Spot(file, range(found[0], found[-1] + 1), function, old_function)
 
     def _file(self, path: str) -> ChangedFile:
-        text = decode(self.project.read(self.project.head, path))
+        data = self.project.read(self.project.head, path)
+        text = decode(data, encoding_of(path, data))
         files = self.project.change.files
         scanned = next((file for file in files if file.path == path and file.changed), None)
         if scanned is None:

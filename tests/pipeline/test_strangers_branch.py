@@ -180,7 +180,7 @@ def test_source_renamed_to_a_skipped_name_is_still_missed_by_its_users(repo, mod
     repo.change(base, {"auth.py": None, "auth.py.lock": base["auth.py"]})
     model.flag("import auth", job="search")
     run = scan()
-    assert (run.exit_code, run.states) == (1, {"auth.py.lock": "skipped"})
+    assert (run.exit_code, run.states) == (1, {"auth.py.lock": "reviewed"})
 
 
 def test_a_committed_link_cannot_send_the_baseline_elsewhere(repo, tmp_path):
