@@ -152,6 +152,25 @@ BREAKS = {
         ),
         ["class B { void f(Till t) { t.pay(); } }"],
     ),
+    "java call at home": (
+        edited(
+            "A.java",
+            "class A {\n  void pay() {}\n  void f() { pay(); }\n}\n",
+            "void pay",
+            "void charge",
+        ),
+        ["void f() { pay(); }"],
+    ),
+    "swapped parameters": (
+        edited(
+            "t.js",
+            "export function f(a, b) {}\n",
+            "a, b",
+            "b, a",
+            t_test_js='import { f } from "./t";\nf(1, 2);',
+        ),
+        ["f(1, 2);"],
+    ),
     "kotlin function": (
         edited(
             "a/b/Tax.kt",
@@ -246,6 +265,17 @@ HARMLESS = {
     ),
     "a star": ({"tax.py": "from core import *\n"}, {"u.py": "from tax import rate\n"}),
     "a decorator": ({"tax.py": f"@inject\n{RATE}"}, {"u.py": "from tax import rate\nrate()\n"}),
+    "made by a loop": (
+        {"tax.py": "for rate in a:\n    pass\n"},
+        {"u.py": "from tax import rate\n"},
+    ),
+    "a test's table": ({"tests/s.sql": USERS, "u.py": QUERY}, {"tests/s.sql": None}),
+    "a second schema": ({"a.sql": USERS, "b.sql": USERS, "u.py": QUERY}, {"a.sql": None}),
+    "a file's name": edited(
+        "config.py", "import json\nx = 1\n", "import json\n", "", Makefile="cat config.json"
+    ),
+    "an ignore file": ({"err.log": "x\n", ".gitignore": "/err.log\n"}, {"err.log": None}),
+    "a default before": edited("a.js", "function f(a, b = 1, c) {}\n\n", "\n\n", "\nf(1);\n"),
     "a spread": ({"tax.py": RATE}, {"u.py": "from tax import rate\nrate(*a, *b)\n"}),
 }
 

@@ -3,6 +3,8 @@
 import re
 import sys
 from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from ast_grep_py import SgNode
@@ -34,6 +36,7 @@ _OPAQUE = re.compile(
     r"lambda|^arrow_|func_literal|initializer$|secondary_constructor|_expression$|^call$|string"
     r"|comment|import|^decorator$|annotation$|^modifiers$|attribute|type_(param|argum)|^for_"
 )
+_is_opaque = cache(_OPAQUE.search)
 _NAME_LEAF = re.compile(r"identifier(_pattern)?$|^(constant|name|variable_name|word)$")
 _NAME_HOLDER = re.compile(
     r"declarator$|pattern(_list)?$|^(variable_(declaration|list|name)|property_element|type)$"
@@ -65,11 +68,14 @@ class Declaration(NamedTuple):
             return True
         fixed = [each for each in self.parameters if not _VARIADIC.search(each)]
         most = len(fixed) if len(fixed) == len(self.parameters) else sys.maxsize
-        return sum(not _OPTIONAL.search(each) for each in fixed) <= arguments <= most
+        required = list(takewhile(lambda each: not _OPTIONAL.search(each), fixed))
+        inherits_defaults = {"override", "fun"} <= set(self.signature.split())  # Kotlin
+        return (inherits_defaults or len(required) <= arguments) and arguments <= most
 
 
 def find_declarations(root: SgNode, row_at: Callable[[int], int]) -> list[Declaration]:
     found = []
+    counted = root.kind() != "module"  # Python's calls are bound to the signature instead
     stack = [(node, root, "", False) for node in reversed(root.named_children())]
     while stack:
         node, parent, owner, exported = stack.pop()
@@ -80,7 +86,7 @@ def find_declarations(root: SgNode, row_at: Callable[[int], int]) -> list[Declar
         if label == "formal_parameter" or (label.endswith("_parameter") and _is_field(node)):
             kind = "value"  # of a record
         if kind is None:
-            if not _OPAQUE.search(label):
+            if not _is_opaque(label):
                 exported |= label == "export_statement"
                 stack += [(n, node, owner, exported) for n in reversed(node.named_children())]
             continue
@@ -103,7 +109,7 @@ def find_declarations(root: SgNode, row_at: Callable[[int], int]) -> list[Declar
         rows = row_at(span.start.index), row_at(span.end.index - 1)
         kind = "function" if function else kind
         signature = "" if kind == "value" else _signature(function or node)
-        parameters = _parameters(function or node) if kind == "function" else None
+        parameters = _parameters(function or node) if kind == "function" and counted else None
         marks = parent.named_children()[:-1] if parent.kind() == "decorated_definition" else []
         decorators = tuple(each.text() for each in marks if each.kind() == "decorator")
         found += [

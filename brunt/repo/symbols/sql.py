@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
+from brunt.repo.search import Pattern
 from brunt.repo.symbols.declared import Declaration
 
 _NAME = r"""(?:if\s+(?:not\s+)?exists\s+)?(?:["`\[]?\w+["`\]]?\.)?["`\[]?(\w+)["`\]]?"""
@@ -15,7 +16,7 @@ TABLE_LEAD = (
 _LEAD = re.compile(TABLE_LEAD, re.I)
 _TOKEN = re.compile(r"--.*|'[^'\n]*'|\w+|[(),;]")
 _WORD = re.compile(r"\w+")
-_HINTS = (" table", "table(", "_table", "table_", "tablename")  # much faster than the pattern
+_ANY_LEAD = Pattern(f"(?i){TABLE_LEAD}")  # many times faster than `re` at finding none
 _NOT_COLUMNS = ("constraint", "primary", "foreign", "unique", "check", "index", "default", "not")
 _ALTER = re.compile(
     rf"\b(alter|drop)\s+table\s+(?:only\s+)?{_NAME}"
@@ -51,7 +52,7 @@ def find_tables(code: str, row_at: Callable[[int], int]) -> Iterator[Declaration
 
 
 def has_tables(text: str) -> bool:
-    return any(word in text.lower() for word in _HINTS) and bool(_LEAD.search(text))
+    return bool(_ANY_LEAD.matches(data := text.encode(errors="replace"), [0, len(data)]))
 
 
 def find_alterations(code: str) -> Iterator[tuple[bool, str, str, int]]:

@@ -26,5 +26,7 @@ def find_facts(change: Change) -> list[Fact]:
         places = {(use.file, use.rows.start) for use in fact.uses}
         facts += [] if places <= shown else [fact]
         shown |= places
+    project.renew_allowance()
     facts += [fact for fact in new_code.facts() if (fact.file, fact.row) not in shown]
+    project.renew_allowance()
     return sorted([*facts, *lost_tables(project)], key=lambda fact: -fact.weight)

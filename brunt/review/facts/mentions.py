@@ -19,7 +19,7 @@ _NAMES = re.compile(r"identifier|^(constant|name|variable_name|word)$")
 _KEYED = re.compile(r"_argument$|^pair|^(literal_element|field_initializer|jsx_attribute)$")
 _BINDING = re.compile(
     r"parameters?$|^(assignment|variable_decla\w+|\w+_pattern|pattern_list|as_pattern_target"
-    r"|for_\w+|let_declaration|\w*function_de\w+|class_de\w+|method_\w+n|function_item)$"
+    r"|for_\w+|let_declaration|\w*function_de\w+|class_de\w+|method_de\w+|function_item)$"
 )
 
 

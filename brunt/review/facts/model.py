@@ -6,7 +6,7 @@ from typing import Literal
 from brunt.repo.rows import ChangedFile
 from brunt.repo.symbols import Declaration
 
-_LONGEST_USE = 12
+_LONGEST_USE = 8
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from posixpath import dirname
 from brunt.repo.symbols.declared import CONSTRUCTORS, Declaration
 from brunt.repo.symbols.imports import Import
 from brunt.repo.symbols.source import Source
-from brunt.review.facts.mentions import SELVES, Mention
+from brunt.review.facts.mentions import SELVES, Mention, mentions
 from brunt.review.facts.model import Fact, Use
 from brunt.review.facts.project import EXPLICIT, Project
 from brunt.review.facts.signatures import misfit
@@ -37,7 +37,8 @@ class NewCode:
             self.words.update(name for _, name in calls)
 
     def facts(self) -> Iterator[Fact]:
-        for source in self._project.read(self._calls):
+        # One at a time, so that a large change does not hold all its trees.
+        for source in filter(None, map(self._project.source, self._calls)):
             for each in source.imports:
                 if source.file.rows[each.row].mark == "+":
                     yield from self._missing(source, each)
@@ -56,7 +57,11 @@ class NewCode:
         if len(paths) != 1 or project.resolve(source.path, submodule):
             return
         for module in project.read(paths):
-            if module.places and not module.is_markup and not offers(module, name):
+            # A name that is there in any other way may be made as the module runs.
+            unsure = module.is_markup or "globals()" in module.text or not module.places
+            if unsure or offers(module, name):
+                continue
+            if name in module.named or not any(m.role != "none" for m in mentions(module, name)):
                 statement = (
                     f"{visible(source.path)} now imports `{visible(name)}` from "
                     f"{visible(module.path)}, which has no declaration or export of that name."

@@ -14,7 +14,7 @@ from brunt.repo.symbols.source import Source
 # In these families a file has only the names that it declares or imports.
 EXPLICIT = ("python", "javascript")
 _FRONT_FILES = ("__init__", "index", "mod", "lib")
-_MOST_FILES_READ = 150  # outside the change
+_FILES_READ = 150  # outside the change, for one kind of fact
 _TREES_KEPT = 500
 
 
@@ -42,7 +42,11 @@ class Project:
         self.source = lru_cache(_TREES_KEPT)(self._source)
         self._files = dict(self.changed)
         self._tried: set[str] = set()
+        self._allowance = _FILES_READ
         self._holders: dict[str, set[str]] = {}
+
+    def renew_allowance(self) -> None:
+        self._allowance = _FILES_READ
 
     def search(self, words: set[str]) -> None:
         self._holders = self.change.reader.holders(map(key_word, words)) if words else {}
@@ -52,10 +56,11 @@ class Project:
         return self._holders.get(key_word(name), set())
 
     def read(self, paths: Iterable[str]) -> list[Source]:
-        """Those that can be read. Once many files have been, no more are."""
+        """Those that can be read. Once the allowance is spent, no new file is."""
         paths = list(paths)
         new = [path for path in paths if path not in self._files and path not in self._tried]
-        if new := new[: _MOST_FILES_READ - len(self._tried)]:
+        if new := new[: self._allowance]:
+            self._allowance -= len(new)
             self._tried.update(new)
             self._files |= {file.path: file for file in self.change.reader.read(new)}
         return [source for path in paths if path in self._files and (source := self.source(path))]
@@ -122,6 +127,10 @@ class Project:
         # A file that is only renamed has one empty row in place of its text.
         has_text = file.changed or path not in self.changed or len(file.rows) > 1
         return Source(file) if file.whole and has_text and not too_wide else None
+
+    @cached_property
+    def file_names(self) -> set[str]:
+        return set(map(basename, self.change.reader.paths))
 
     @cached_property
     def _paths(self) -> set[str]:

@@ -12,6 +12,7 @@ from brunt.repo.symbols import Declaration
 from brunt.repo.symbols.source import Source
 
 _ARGUMENTS = ("argument_list", "arguments", "call_suffix", "value_arguments")
+_NAMED = re.compile(r"^\(?\s*\w+ = ")
 _SPREAD = re.compile(r"^(\.\.\.|\*)|(\.\.\.|_\*)$")
 
 
@@ -65,7 +66,11 @@ def fits_old_calls(source: Source, olds: list[Declaration], news: list[Declarati
 
 
 def shifts(old: Declaration, new: Declaration, arguments: SgNode) -> bool:
-    """Whether an argument of a Python call now goes to another parameter."""
+    """Whether an argument now goes to another parameter."""
+    if old.parameters is not None and new.parameters is not None:
+        given = [each for each in arguments.named_children() if not _NAMED.search(each.text())]
+        pairs = zip(old.parameters, new.parameters, given, strict=False)
+        return any(was != now and was in new.parameters for was, now, _ in pairs)
     before, after, was, now = (
         bind(old, arguments),
         bind(new, arguments),
@@ -105,7 +110,15 @@ def _extends(old: Declaration, new: Declaration) -> bool:
     kept = new.parameters[: len(old.parameters)]
     results = [re.sub(r"\s", "", each.signature.rpartition(")")[2]) for each in (old, new)]
     same_result = results[0] == results[1] or not all(results)
-    return kept == old.parameters and new.takes(len(kept)) and same_result and same_kind(old, new)
+    same_start = [each.partition(" = ")[0] for each in kept] == [
+        each.partition(" = ")[0] for each in old.parameters
+    ]
+    return (
+        same_start
+        and all(map(new.takes, filter(old.takes, range(len(kept) + 1))))
+        and same_result
+        and same_kind(old, new)
+    )
 
 
 def _signature(function: Declaration) -> Signature | None:

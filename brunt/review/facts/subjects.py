@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from posixpath import dirname
 
+from brunt.repo.filetypes import is_test_file
 from brunt.repo.languages import family
 from brunt.repo.rows import ChangedFile
 from brunt.repo.symbols.declared import CONSTRUCTORS, Declaration
@@ -29,6 +30,7 @@ def find_subjects(project: Project) -> list[Subject]:
                 base = Source(file, base=True)
                 subjects += _declarations(base, head)
                 subjects += _imports(base, head)
+    subjects.sort(key=lambda each: is_test_file(each.home))  # only so many files are read
     placed = (_placed(each, homes, project) for each in subjects)
     return [*filter(None, placed), *dropped_by_statements(project, homes)]
 
@@ -72,10 +74,16 @@ def _declarations(base: Source, head: Source) -> Iterator[Subject]:
         subject = Subject("name", file, old.first, gone, old.name, owner, old, tuple(news), bases)
         is_constructor = bool(owner) and old.name in (*CONSTRUCTORS, owner)
         if not news:
+            # A grammar that fails on the head loses declarations that are still there.
+            if not any(
+                r.mark == "-" and old.name in r.text for r in file.rows[old.first : old.last + 1]
+            ):
+                continue
             by_language = is_constructor or old.name == "_" or old.name.endswith("__")
             with_its_owner = old.owner in before and old.owner not in after
-            if old.kind in ("table", "column") and not with_its_owner:
-                yield replace(subject, sort="sql", statement=f"The SQL {old.kind} {gone}")
+            if old.kind in ("table", "column"):
+                if not (with_its_owner or is_test_file(base.path)):
+                    yield replace(subject, sort="sql", statement=f"The SQL {old.kind} {gone}")
             elif not (by_language or with_its_owner or (not owner and provides(head, name))):
                 yield subject
         elif old.exported and not offers(head, name):

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Container, Iterator
+from itertools import islice
 
 from brunt.repo.filetypes import is_source, is_test_file
 from brunt.repo.rows import ChangedFile
@@ -19,7 +20,7 @@ _HISTORY = re.compile(r"migrat|alembic", re.I)
 _TABLE_WORD = r"\b(?i:(?:from|into|update|join)[\s(]+|(?:delete|insert)\()[\"`]?(?:\w+\.)?"
 _MENTION = re.compile(rf"(?:{_TABLE_WORD}|[\"'](?=\w+[\"']))([A-Za-z]\w{{2,60}})\b", re.A)
 _STATEMENT_REACH = 400  # characters between a column and its table
-_MOST_TABLES, _MOST_SCHEMAS = 500, 10
+_MOST_TABLES, _MOST_SCHEMAS, _MOST_MENTIONS = 500, 10, 200
 
 
 def dropped_by_statements(project: Project, declared: Container[str]) -> Iterator[Subject]:
@@ -41,17 +42,25 @@ def dropped_by_statements(project: Project, declared: Container[str]) -> Iterato
     return (subject for name, subject in dropped.items() if name not in created)
 
 
-def sql_uses(subject: Subject, source: Source) -> Iterator[Mention]:
+def sql_uses(subject: Subject, sources: list[Source]) -> Iterator[Mention]:
     """Earlier migrations name it for good, and are no uses."""
+    sources = [source for source in sources if not _HISTORY.search(source.path)]
+    schemas = [source for source in sources if not is_test_file(source.path)]
+    namesakes = [each for source in schemas for each in source.named.get(subject.name, ())]
+    if subject.old and any(
+        e.kind == subject.old.kind and e.owner == subject.owner for e in namesakes
+    ):
+        return  # another file declares it too
     table = re.escape(subject.owner or subject.name)
-    statement = re.compile(rf"({_TABLE_WORD}|[\"']){table}\b")
-    for mention in mentions(source, subject.name) if not _HISTORY.search(source.path) else ():
-        reach = _STATEMENT_REACH if subject.owner else 20
-        near = source.text[max(0, mention.start - reach) : mention.start + len(table) + reach]
-        is_cause = source.file is subject.file and mention.row == subject.row
-        is_use = statement.search(near) and not is_cause and not mention.is_declaration
-        if is_use and mention.role == "text":
-            yield mention
+    statement = re.compile(rf"{_TABLE_WORD}{table}\b|\([\"']{table}[\"']")
+    reach = _STATEMENT_REACH if subject.owner else 20
+    for source in sources:
+        for mention in islice(mentions(source, subject.name), _MOST_MENTIONS):
+            near = source.text[max(0, mention.start - reach) : mention.start + len(table) + reach]
+            is_cause = source.file is subject.file and mention.row == subject.row
+            is_use = statement.search(near) and not is_cause and not mention.is_declaration
+            if is_use and mention.role == "text":
+                yield mention
 
 
 def lost_tables(project: Project) -> Iterator[Fact]:

@@ -6,7 +6,7 @@ from heapq import nsmallest
 from posixpath import basename, dirname
 
 from brunt.repo.filetypes import is_test_file, is_text
-from brunt.repo.languages import extension, family
+from brunt.repo.languages import family
 from brunt.repo.symbols.source import Source
 from brunt.review.facts.mentions import SELVES, Mention, mentions
 from brunt.review.facts.model import Fact, Subject, Use
@@ -17,7 +17,7 @@ from brunt.review.facts.tables import sql_uses
 _MOST_FILES = 12  # for one subject
 _MOST_MENTIONS = 40  # in one file
 _MOST_USES, _MOST_GUESSES = 8, 3
-_PROSE = ("md", "mdx", "rst", "txt", "adoc")
+_NO_USERS = re.compile(r"\.(mdx?|rst|adoc|\w*ignore)$")
 # How sure it is that a mention means the subject.
 _BY_NAME, _NEARBY, _LINKED, _BROKEN = 1, 2, 3, 4
 _Found = Iterator[tuple[int, Mention]]
@@ -26,6 +26,7 @@ _Found = Iterator[tuple[int, Mention]]
 def words_of(subject: Subject) -> list[str]:
     """The subject's name, then the words that a file which uses it is likely to hold."""
     words = [subject.owner, subject.owner.lower(), *subject.bases, module_name(subject.home)]
+    words += ["CREATE"] if subject.sort == "sql" else []
     return [subject.name, *filter(None, words)]
 
 
@@ -36,7 +37,7 @@ def fact_about(subject: Subject, project: Project) -> Fact | None:
     if subject.sort == "file":
         found += [each for source in sources for each in _file_uses(subject, source, project)]
     elif subject.sort == "sql":
-        found += [(_LINKED, each) for source in sources for each in sql_uses(subject, source)]
+        found += [(_LINKED, each) for each in sql_uses(subject, sources)]
     elif subject.owner:
         found += _member_uses(subject, sources, project, is_all=is_all)
     else:
@@ -53,7 +54,7 @@ def fact_about(subject: Subject, project: Project) -> Fact | None:
     whole = is_all and len(sources) == len(paths) and project.change.reader.finds_all
     which = "Uses that may not fit it" if subject.sort == "signature" else "Remaining mentions"
     notes = [] if whole and len(shown) == len(uses) else ["a sample"]
-    notes += ["matched by name, so some may mean something else"] if sure < len(shown) else []
+    notes += ["some may be unaffected, or mean something else"] if sure < len(shown) else []
     aside = f" ({'; '.join(notes)})" if notes else ""
     statement = f"{subject.statement} {which} follow{aside}."
     weight = best + (best == _LINKED and subject.sort != "signature")
@@ -80,7 +81,7 @@ def _candidates(subject: Subject, project: Project) -> tuple[list[str], bool]:
     paths = project.holders(subject.name)
     if subject.sort == "export":  # only a file that names the module can take a name from it
         paths = paths & hints[-1] | paths & {subject.file.path}
-    usable = [path for path in paths if may_use(path) and extension(path) not in _PROSE]
+    usable = [path for path in paths if may_use(path) and not _NO_USERS.search(path)]
     return nsmallest(_MOST_FILES, usable, key=rank), len(usable) <= _MOST_FILES
 
 
@@ -95,7 +96,7 @@ def _file_uses(subject: Subject, source: Source, project: Project) -> _Found:
             if all(m.row != each.row for m in named):  # the statement spans several rows
                 near = sorted(named, key=lambda m: abs(m.row - each.row))
                 yield from ((_LINKED, m) for m in near[:1])
-    has_namesake = any(basename(path) == basename(home) for path in project.change.reader.paths)
+    has_namesake = basename(home) in project.file_names
     is_module = "/" in home and source.family != "javascript" and not project.successors(home)
     dotted = ".".join(home.rpartition(".")[0].split("/")[-2:])
     spellings = [home if has_namesake else basename(home), *[dotted] * is_module]
@@ -122,7 +123,7 @@ def _name_uses(subject: Subject, source: Source, project: Project) -> _Found:
         if source.family in EXPLICIT:
             is_import = any(each.row == mention.row for each in source.imports)
             is_lost = subject.sort != "export" or source.family == "python"
-            linked |= at_home and is_lost and not qualifier and not is_import
+            linked |= at_home and is_lost and not (qualifier or is_import) and mention.name == name
         elif source.family and not qualifier and not meant:
             linked = _is_in_scope(subject, source)
         if linked and (qualifier or not has_own) and mention.role == "name":
@@ -137,14 +138,16 @@ def _name_uses(subject: Subject, source: Source, project: Project) -> _Found:
             and not meant
             and not subject.moved_to
         ):
-            yield _NEARBY, mention
+            yield (_LINKED if source.family == "rust" else _NEARBY), mention
 
 
 def _is_in_scope(subject: Subject, source: Source) -> bool:
     """Whether a bare name that is not traced to an import can mean the subject."""
     imported = [each for each in source.imports if each.local == subject.name]
-    if source.path == subject.file.path or source.family not in ("go", "rust", "java"):
-        return source.path == subject.file.path or not subject.moved_to
+    if source.path == subject.file.path:
+        return not (subject.moved_to and re.search(r"include\b|::\*|\.\*", source.text))
+    if source.family not in ("go", "rust", "java"):
+        return not subject.moved_to
     if imported:
         package = f"/{imported[0].module.replace('.', '/')}"
         is_moved = any(f"/{dirname(path)}".endswith(package) for path in subject.moved_to)
@@ -160,7 +163,8 @@ def _is_spelled_out(subject: Subject, mention: Mention) -> bool:
     if subject.sort == "signature" or not before.endswith((".", ":")):
         return False
     module = re.split(r"[^\w./]", before[:-1])[-1].replace(".", "/")
-    is_plain = "/" in module or not mention.source.family or module == module_path(subject.home)
+    is_whole = not mention.source.family or module == module_path(subject.home)
+    is_plain = "/" in module or (is_whole and subject.sort == "name")  # not `config.json`
     return is_plain and f"/{module_path(subject.home)}".endswith(f"/{module}")
 
 
@@ -260,17 +264,19 @@ def _rank_of_call(subject: Subject, mention: Mention, rank: int) -> int:
     """0 for a use that fits the new signature, or that the change has seen to."""
     source, arguments, old = mention.source, mention.arguments, subject.old
     is_edited = any(row.mark != " " for row in source.file.rows[mention.row : mention.last_row + 1])
+    new = subject.new[-1]
+    # Where only types changed, or the call cannot be bound, the reviewer has to judge.
+    doubtful = 0 if is_edited or is_test_file(source.path) else min(rank, _NEARBY)
     if not arguments or not old:
         is_import = any(each.row == mention.row for each in source.imports)
-        is_type = old is not None and old.name != subject.name
-        return 0 if is_edited or is_import or is_type else min(rank, _NEARBY)
+        is_type = new.name != subject.name
+        return 0 if is_import or is_type else doubtful
     passes_self = source.family in ("python", "rust") and mention.qualifier == subject.owner != ""
     if passes_self and re.match(r"\(\s*&?(mut )?self\b", arguments.text()):
-        return 0 if is_edited else rank
-    why = misfit(source, arguments, subject.new)
-    if why:
+        return doubtful
+    if why := misfit(source, arguments, subject.new):
         fitted = is_edited or not misfit(source, arguments, [old])
         return (_BROKEN if rank == _LINKED else rank) if fitted else 0
-    if source.family == "python" and why == "" and same_kind(old, subject.new[-1]):
-        is_edited |= not shifts(old, subject.new[-1], arguments)
-    return 0 if is_edited else rank
+    if not is_edited and (shifts(old, new, arguments) or not same_kind(old, new)):
+        return rank
+    return 0 if source.family == "python" and why == "" else doubtful
