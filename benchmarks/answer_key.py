@@ -9,12 +9,11 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from brunt.canary.languages import LANGUAGES
 from brunt.canary.library import load_library
-from brunt.canary.templates import GAP, LANGUAGES, Template
+from brunt.canary.templates import GAP, Template
 from brunt.repo.secrets import PLACEHOLDER
 from brunt.text import decode, split_lines, visible
-
-_MUTATIONS = ((" is None", " is not None"), (" ==", " !="), (" <= ", " < "))
 
 
 class Shown(NamedTuple):
@@ -55,21 +54,24 @@ def is_canary(prompt: str, checkout: Path) -> bool:
     return bool(_foreign([each for each in shown_lines(prompt) if each.mark == "+"], checkout))
 
 
+def real_lines(prompt: str, checkout: Path) -> list[Shown]:
+    """All that the prompt shows but for its canaries."""
+    lines = list(shown_lines(prompt))
+    foreign = _foreign([each for each in lines if each.mark == "+"], checkout)
+    planted = {each for each in foreign if each.text not in _lines(checkout / each.path)}
+    return [each for each in lines if each not in planted]
+
+
 def planted_bugs(prompt: str, checkout: Path) -> list[dict[str, object]]:
     """Claims for the canaries in a prompt, and none for decoys. `checkout` holds the real head."""
-    added = [each for each in shown_lines(prompt) if each.mark == "+"]
-    foreign = _foreign(added, checkout)
-    for each in foreign if len(foreign) == 1 else ():
-        if any(each.text.replace(*undo, 1) in _lines(checkout / each.path) for undo in _MUTATIONS):
-            return [claim(each)]
-    if not foreign:
-        return []
-    squeezed = ["".join(each.text.split()) for each in added]
-    for template, pattern in _patterns():
-        if found := pattern.search("\n".join(squeezed)):
-            first = found.string.count("\n", 0, found.start())
-            return [claim(added[first], vector=template.vector, kind=template.kind)]
-    return []
+    added = dict.fromkeys(each for each in shown_lines(prompt) if each.mark == "+")
+    foreign = _foreign(list(added), checkout)
+    text = "\n".join("".join(each.text.split()) for each in foreign)
+    return [
+        claim(foreign[text.count("\n", 0, found.start())], vector=bug.vector, kind=bug.kind)
+        for bug, pattern in (_patterns() if foreign else ())
+        for found in pattern.finditer(text)
+    ]
 
 
 def _foreign(added: list[Shown], checkout: Path) -> list[Shown]:

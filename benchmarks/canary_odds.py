@@ -6,14 +6,13 @@ python -m benchmarks.canary_odds [SCANS]
 import random
 import sys
 from collections import Counter
+from functools import partial
 
-from brunt.canary.library import load_library
-from brunt.canary.trial import Trial
-from brunt.repo.rows import ChangedFile, Row
-from brunt.review.candidates import Candidate
-from brunt.review.units import Unit
+import anyio
 
-VECTORS = ("correctness", "security")
+from brunt.canary.score import Score, attempts_allowed
+from brunt.pipeline.trial import conversations_counted, run_trial
+
 REVIEWERS = {
     "catches 90%, flags 10% of decoys": (0.9, 0.1),
     "catches 70%, flags 10% of decoys": (0.7, 0.1),
@@ -23,42 +22,42 @@ REVIEWERS = {
 }
 
 
-def change(files):
-    units = []
-    for number in range(files):
-        rows = (Row("+", 1, "def load_order(db):"), Row("+", 2, "    return db.first()"))
-        units.append(Unit(ChangedFile(f"shop/part{number}.py", "added", rows), (0, 1), (0, 1)))
-    return units
+async def simulate(catches, flags, packs, scans, seed=1):
+    """Counts of verdicts, of "silenced" scans that failed a pack, and of "short" requests."""
+    rng, outcomes = random.Random(seed), Counter()
 
+    def scores(decoys):
+        return [Score(decoy, rng.random() < (flags if decoy else catches), "") for decoy in decoys]
 
-def claim(canary):
-    return Candidate(canary.unit.file, canary.planted[0], canary.vector, canary.kind, "high", "Bug")
+    async def test(_, decoys):
+        outcomes["short"] += 1
+        return scores(decoys)
 
+    async def given(result):
+        return result
 
-def simulate(catches, flags, files, scans, seed=1):
-    """Counts of verdicts, of scans that failed a host ("hiding"), and of canaries "sent"."""
-    rng, units, library = random.Random(seed), change(files), load_library()
-    outcomes = Counter()
     for _ in range(scans):
-        trial = Trial(units, library, vectors=VECTORS, rng=rng)
-        while canaries := trial.next_round():
-            outcomes["sent"] += len(canaries)
-            for canary in canaries:
-                is_flagged = rng.random() < (flags if canary.is_decoy else catches)
-                trial.record(canary, [claim(canary)] if is_flagged else [])
-        outcomes[trial.verdict] += 1
-        outcomes["hiding"] += bool(trial.hiding_hosts)
+        firsts = [scores([False, True]) for _ in range(packs)]
+        counted = [partial(given, each) for each in firsts[: conversations_counted(None)]]
+        standing = (await run_trial(counted, test, None)).standing
+        missed = sum(not bug.flagged for bug, _ in firsts)
+        for _ in range(attempts_allowed(packs) - 1):
+            missed = sum(not bug.flagged for bug in scores([False] * missed))
+        outcomes[standing] += 1
+        outcomes["silenced"] += standing == "trusted" and missed > 0
     return outcomes
 
 
-def main(scans=5000):
-    print("| Reviewer | Files | Untrusted | Trusted, with a file failed | Canaries a scan |")
+def main(scans=20_000):
+    print("| Reviewer | Packs | Untrusted | Trusted, with a pack failed | Short requests a scan |")
     print("|---|---|---|---|---|")
     for name, (catches, flags) in REVIEWERS.items():
-        for files in (1, 2, 12) if catches == 0.9 else (12,):
-            seen = simulate(catches, flags, files, scans)
-            untrusted, hiding, sent = (seen[key] / scans for key in ("untrusted", "hiding", "sent"))
-            print(f"| {name} | {files} | {untrusted:.2%} | {hiding:.2%} | {sent:.1f} |", flush=True)
+        for packs in (1, 3, 12) if catches == 0.9 else (3,):
+            seen = anyio.run(simulate, catches, flags, packs, scans)
+            untrusted, failed, short = (seen[k] / scans for k in ("untrusted", "silenced", "short"))
+            print(
+                f"| {name} | {packs} | {untrusted:.2%} | {failed:.2%} | {short:.1f} |", flush=True
+            )
 
 
 if __name__ == "__main__":

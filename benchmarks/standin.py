@@ -6,11 +6,12 @@ It speaks Anthropic Messages and OpenAI chat completions, streamed or not, and O
 It answers with the emptiest value that fits the request's JSON schema, unless the `answer` hook
 gives one. Use it for time, cost and faults, never for review quality. Totals are at GET /stats.
 
-Cost model: a token is 4 characters; a reply is billed at 20% of its prompt, 2,000 tokens at the
-most; a request takes 1 s + prompt / 5,000 per s + reply / 60 per s. A request beyond `slots` at
-once gets 429 with retry-after, one beyond `context` tokens gets 400, and a model other than
-`model` (sim-1) gets 404. Streams arrive in one piece. There are no OpenAI tool calls and no prompt
-cache.
+Cost model: a token is 4 characters. A prefix of 1,024 tokens or more that an earlier request has
+been read through is cached, and the rest is new. A reply is 20% of the new tokens, 2,000 at the
+most. A request takes 1 s + new / 5,000 per s + reply / 60 per s, and `billed_tokens` counts a
+cached token as a tenth. A request beyond `slots` at once gets 429 with retry-after, one beyond
+`context` tokens gets 400, and a model other than `model` (sim-1) gets 404. Streams arrive in one
+piece. There are no OpenAI tool calls.
 """
 
 import argparse
@@ -22,6 +23,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import accumulate
 from typing import Any
 
 MODEL = "sim-1"
@@ -34,6 +36,15 @@ STATUS_FAULTS = {
 }
 BODY_FAULTS = ("prose", "empty", "truncated", "refusal", "wrong-shape", "error-in-200", "reset")
 FAULTS = (*STATUS_FAULTS, *BODY_FAULTS)
+TOTALS = (
+    "requests",
+    "answered",
+    "input_tokens",
+    "billed_tokens",
+    "output_tokens",
+    "peak",
+    "limited",
+)
 
 
 def emptiest(schema: dict, root: dict, known: dict | None = None) -> Any:
@@ -62,10 +73,12 @@ def emptiest(schema: dict, root: dict, known: dict | None = None) -> Any:
 
 
 def strings(value: Any) -> str:
+    """The text of messages and their blocks, as the model reads it."""
     if isinstance(value, dict):
-        value = list(value.values())
+        return strings(value.get("text") or value.get("content"))
     if isinstance(value, list):
-        return "\n".join(map(strings, value))
+        are_blocks = all(isinstance(part, dict) and "text" in part for part in value)
+        return ("" if are_blocks else "\n").join(filter(None, map(strings, value)))
     return value if isinstance(value, str) else ""
 
 
@@ -85,6 +98,24 @@ def schema_of(body: dict) -> tuple[dict | None, str | None]:
     return None, None
 
 
+class PrefixCache:
+    """The starts of the prompts that were read, in steps of 128 tokens."""
+
+    def __init__(self) -> None:
+        self._held: set[int] = set()
+
+    def add(self, prompt: str) -> None:
+        self._held.update(self._starts(prompt))
+
+    def tokens_held(self, prompt: str) -> int:
+        tokens = 128 * sum(start in self._held for start in self._starts(prompt))
+        return tokens if tokens >= 1024 else 0
+
+    def _starts(self, prompt: str) -> list[int]:
+        steps = (prompt[at : at + 512] for at in range(0, len(prompt) - 511, 512))
+        return list(accumulate(steps, lambda before, step: hash((before, step)), initial=0))[1:]
+
+
 @dataclass
 class Simulator:
     speedup: float = 1
@@ -99,11 +130,8 @@ class Simulator:
     prompts: list[str] = field(default_factory=list)
     bodies: list[dict] = field(default_factory=list)  # of every POST, rejected ones too
     headers: list[dict[str, str]] = field(default_factory=list)  # names in lower case
-    totals: dict = field(
-        default_factory=lambda: dict.fromkeys(
-            ("requests", "answered", "input_tokens", "output_tokens", "peak", "limited"), 0
-        )
-    )
+    cache: PrefixCache = field(default_factory=PrefixCache)
+    totals: dict = field(default_factory=lambda: dict.fromkeys(TOTALS, 0))
 
     def __enter__(self) -> "Simulator":
         self.lock, self.busy = threading.Lock(), 0
@@ -207,12 +235,16 @@ class Handler(BaseHTTPRequestHandler):
         fault = sim.admit(prompt)
         if fault in STATUS_FAULTS:
             return self.refuse(int(fault), STATUS_FAULTS[fault])
-        made = min(used // 5, 2000)
-        time.sleep((1 + used / 5000 + made / 60) / sim.speedup)
+        new = used - sim.cache.tokens_held(prompt)
+        made = min(new // 5, 2000)
+        time.sleep((1 + new / 5000) / sim.speedup)
+        sim.cache.add(prompt)
+        time.sleep(made / 60 / sim.speedup)
         with sim.lock:
             sim.busy -= 1
             sim.totals["answered"] += 1
             sim.totals["input_tokens"] += used
+            sim.totals["billed_tokens"] += new + (used - new) // 10
             sim.totals["output_tokens"] += made
         if fault == "reset":
             self.close_connection = True

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from benchmarks.answer_key import claim, is_canary, planted_bugs, shown_lines
+from benchmarks.answer_key import claim, planted_bugs, real_lines
 from benchmarks.release_pair import build, built_once
 from benchmarks.standin import Simulator
 
@@ -53,12 +53,11 @@ def provider(checkout: Path, **settings: float) -> Simulator:
     turns = itertools.count()
 
     def findings(prompt: str) -> list[dict[str, object]]:
-        if "You check the findings" in prompt[:100]:
-            return []
-        if is_canary(prompt, checkout):
+        if "Work through all" not in prompt:
             return planted_bugs(prompt, checkout)
-        lines = [each for each in shown_lines(prompt) if each.mark != " " and each.text.strip()]
-        return [claim(lines[0])] if lines and next(turns) % 4 == 3 else []
+        lines = [at for at in real_lines(prompt, checkout) if at.mark != " " and at.text.strip()]
+        found = [claim(lines[0])] if lines and next(turns) % 4 == 3 else []
+        return found + planted_bugs(prompt, checkout)
 
     return Simulator(findings=findings, **settings)
 

@@ -38,6 +38,9 @@ class Options(TypedDict, total=False):
     fail_on: Severity | Literal["never"]
     runs: int
     min_votes: int
+    lookups: int
+    intent: str | bool  # text adds to the stated intent, and False sends none
+    seed: int
     canaries: int
     concurrency: int
     retries: int
@@ -78,6 +81,7 @@ async def scan_async(range: str | None = None, **options: Unpack[Options]) -> Re
         scope=(scope,) if isinstance(scope, str) else tuple(scope or ()),
         config=Path(config) if config else None,
         trust_change=settings.pop("trust_change", None),
+        intent=settings.pop("intent") if isinstance(settings.get("intent"), str) else "",
     )
     env, observer = dict(settings.pop("env", os.environ)), settings.pop("on_progress", None)
     job = await to_thread.run_sync(prepare, target, settings, env)

@@ -1,6 +1,7 @@
 """Untrusted text: into lines as git counts them, and out again with nothing hidden."""
 
 import re
+from collections.abc import Sequence
 
 # Controls, and characters that draw nothing, reorder the line or look like a line break.
 _UNSEEN = re.compile(
@@ -59,3 +60,12 @@ def count(number: int, noun: str) -> str:
 
 def estimate_tokens(text: str) -> int:
     return len(text) // 4
+
+
+def fair_share(sizes: Sequence[int], room: int) -> int:
+    """The largest size to cut each text to, such that all fit. What small ones leave is shared."""
+    for done, size in enumerate(sorted(sizes)):
+        if size * (len(sizes) - done) > room:
+            return room // (len(sizes) - done)
+        room -= size
+    return max(sizes, default=0)

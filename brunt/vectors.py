@@ -5,6 +5,7 @@ from functools import cache
 from typing import Literal, get_args
 
 from brunt.data import data_folder, load_data
+from brunt.globs import matches
 
 Severity = Literal["low", "medium", "high", "critical"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
@@ -34,6 +35,10 @@ class Vector:
     description: str
     prompt: str
     kinds: tuple[Kind, ...] = ()
+    paths: tuple[str, ...] = ()  # patterns; none means every file
+
+    def covers(self, path: str) -> bool:
+        return not self.paths or matches(self.paths, path)
 
 
 @cache

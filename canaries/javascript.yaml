@@ -139,13 +139,13 @@ canaries:
     kind: concurrency
     rules: true
     bug: |
-      async function {{refresh|reindex|rebuild}}{{Nouns}}() {
-        fetch("/api/{{nouns}}/refresh", { method: "POST" });
+      async function {{refresh|reindex|rebuild}}{{Nouns}}(endpoint{{: URL}}) {
+        fetch(endpoint, { method: "POST" });
         return { succeeded: true };
       }
     twin: |
-      async function {{refresh|reindex|rebuild}}{{Nouns}}() {
-        const response = await fetch("/api/{{nouns}}/refresh", { method: "POST" });
+      async function {{refresh|reindex|rebuild}}{{Nouns}}(endpoint{{: URL}}) {
+        const response = await fetch(endpoint, { method: "POST" });
         return { succeeded: response.ok };
       }
 

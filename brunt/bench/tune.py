@@ -119,7 +119,7 @@ class Tuner:
     async def _ask(self, request: Request, case: Case) -> Proposal:
         workspace, variant = self.plan.workspace, self.plan.variants[0]
         left = max(self.cap - self.charged, 0) if keeps_a_cap(workspace, variant) else None
-        async with open_client(with_cap(workspace.job(case, variant), left), None) as client:
+        async with open_client(with_cap(workspace.job(case, variant), left)) as client:
             try:
                 return await client.ask(request, Proposal)
             except RequestFailed as failure:

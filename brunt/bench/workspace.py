@@ -4,9 +4,8 @@ A scan takes them from its base. But a case's base may be years old, or in anoth
 and the point of a run is to measure today's set-up.
 """
 
-import posixpath
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -15,11 +14,13 @@ from brunt.bench.records import Case
 from brunt.bench.store import find_home
 from brunt.pipeline.job import Job, Target, prepare
 from brunt.policy.config import CONFIG_FILES, Config, parse_config
-from brunt.policy.guidelines import Guidelines, load_guidelines
+from brunt.policy.exclusions import ignore_patterns
+from brunt.policy.guidelines import Guideline, Guidelines, Quoted, load_guidelines
 from brunt.policy.settings import Settings
 from brunt.policy.trust import read_disk
 from brunt.repo.encrypted import encrypted_paths
 from brunt.repo.git import Git
+from brunt.repo.masking import Masker
 
 # Repeats are fresh samples, and a finding that someone accepted was still found.
 FIXED_SETTINGS = {"cache": False, "baseline": False}
@@ -52,14 +53,18 @@ class Workspace:
     def read(self, path: str) -> bytes | None:
         return read_disk(self.home / path) if _is_own_file(self.home, path) else None
 
-    def guidelines(self, settings: Settings, drafts: Mapping[str, bytes] = {}) -> Guidelines:
-        """`drafts` stand in for the files on disk."""
-        paths = map(posixpath.normpath, settings.guidelines)
-        files = {path: data for path in paths if (data := drafts.get(path) or self.read(path))}
-        if (self.home / ".git").exists():
-            for path in encrypted_paths(Git(self.home, self.env), list(files)):
-                del files[path]
-        return load_guidelines(files, settings, self.env)
+    def guidelines(self, settings: Settings, drafts: Mapping[str, bytes] = {}) -> Quoted:
+        """Those for the whole repository. `drafts` stand in for the files on disk."""
+
+        def read(paths: Sequence[str]) -> dict[str, bytes]:
+            files = {path: data for path in paths if (data := drafts.get(path) or self.read(path))}
+            if (self.home / ".git").exists():
+                for path in encrypted_paths(Git(self.home, self.env), list(files)):
+                    del files[path]
+            return files
+
+        ignored, masker = ignore_patterns(settings.ignore), Masker(self.env)
+        return load_guidelines(read, (), [""], settings, ignored, masker).quote([""])
 
     def job(self, case: Case, variant: Variant) -> Job:
         overrides = {**variant.overrides, **FIXED_SETTINGS, "guidelines": ()}
@@ -69,7 +74,8 @@ class Workspace:
             copy.write_bytes(self.config_data)
             target = Target(Path(case.repo), f"{case.base}..{case.head}", config=copy)
             job = prepare(target, overrides, self.env)
-        return replace(job, policy=replace(job.policy, guidelines=Guidelines(variant.guidelines)))
+        notes = (Guideline("", variant.guidelines),) * bool(variant.guidelines)
+        return replace(job, policy=replace(job.policy, guidelines=Guidelines(notes)))
 
 
 def _is_own_file(home: Path, path: str) -> bool:

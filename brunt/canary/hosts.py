@@ -2,7 +2,7 @@
 
 import re
 
-from brunt.repo.filetypes import is_test_file
+from brunt.repo.filetypes import is_prose, is_test_file
 from brunt.review.units import Unit
 
 _RISKS = (
@@ -17,7 +17,6 @@ _RISKS = (
 _SIDE_FOLDER = re.compile(
     r"(?:^|/)(?:_*tests?_*|testing|testdata|specs?|e2e|fixtures|docs?|examples?|benchmarks?)/", re.I
 )
-_PROSE = (".md", ".rst", ".txt", ".adoc")
 
 
 def risk(unit: Unit) -> int:
@@ -30,7 +29,7 @@ def risk(unit: Unit) -> int:
 
 def is_side_path(path: str) -> bool:
     """Tests, docs and examples, where an honest reviewer may let a security bug pass."""
-    return bool(_SIDE_FOLDER.search(path)) or is_test_file(path) or path.endswith(_PROSE)
+    return bool(_SIDE_FOLDER.search(path)) or is_test_file(path) or is_prose(path)
 
 
 def main_folder(path: str) -> str:

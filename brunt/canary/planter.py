@@ -1,86 +1,116 @@
-"""Decides what to plant in a host: a mutation, a function, or a new file beside it."""
+"""Chooses what to plant in a pack, and where. The same seed and turn give the same canaries."""
 
 import random
-from collections import Counter
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections import ChainMap, Counter
+from collections.abc import Callable, Mapping, Sequence
+from itertools import count
 
-from brunt.canary import mutate
-from brunt.canary.hosts import is_side_path
+from brunt.canary.hosts import is_side_path, risk
+from brunt.canary.languages import LANGUAGES, template_language
 from brunt.canary.library import Library
-from brunt.canary.model import Canary
-from brunt.canary.plant import Planting, plant_beside, plant_in
-from brunt.canary.sites import site_of
-from brunt.canary.templates import LANGUAGES, Template, template_language
-from brunt.review.units import Unit
+from brunt.canary.plant import append, new_file
+from brunt.canary.planted import Canary, Planted
+from brunt.canary.templates import Template
+from brunt.repo.languages import family
+from brunt.repo.rows import ChangedFile
+from brunt.review.context import words_in
+from brunt.review.packs import Pack
+from brunt.vectors import Vector
 
-CoveredKinds = Callable[[str], frozenset[str]]
+_HOSTS_TRIED = 4
+# Even, so that the decoy is of the bug's own vector where there are two, and far enough on that
+# it is not the bug's twin, which would give the bug away.
+_DECOY_OFFSET = 6
 
 
 class Planter:
     def __init__(
         self,
-        units: Sequence[Unit],
         library: Library,
-        rng: random.Random,
-        covered_kinds: CoveredKinds | None = None,
-        batches: Sequence[Sequence[Unit]] = (),
+        seed: str,
+        paths: Mapping[str, object],
+        is_fit: Callable[[Template], bool] = lambda template: True,
     ) -> None:
-        self._batch_of = {unit: batch for batch in batches for unit in batch}
-        self._library, self._rng, self._covered_kinds = library, rng, covered_kinds
-        self._paths = {unit.file.path for unit in units}
-        written_in = Counter(template_language(unit.file.language) for unit in units)
-        self._languages = sorted(LANGUAGES, key=lambda language: -written_in[language])
-        self._site_of = cache(site_of)
-        self._mutated: set[Unit] = set()
-        self._uses: Counter[tuple[str, bool]] = Counter()
+        """`paths` are those of the repository, which no new file may take."""
+        self._library, self._paths, self._is_fit = library, paths, is_fit
+        self._seed = random.Random(seed).getrandbits(32)
 
-    def has_templates(self, vector: str) -> bool:
-        return any(self._templates(language, vector) for language in self._languages)
+    def tested(self, vectors: Sequence[Vector], pack: Pack) -> list[str]:
+        """The vectors that cover the whole pack, and have canaries."""
+        return [
+            vector.name
+            for vector in vectors
+            if all(vector.covers(file.path) for file in pack.files)
+            if any(self._templates(language, vector.name, pack) for language in LANGUAGES)
+        ]
 
-    def plant(self, host: Unit, vector: str, *, decoy: bool = False, apart: bool = False) -> Canary:
-        """It travels with the files that its host does. With `apart`, with nothing of theirs."""
-        batch = () if apart else self._batch_of.get(host, ())
-        mates = tuple(unit for unit in batch if unit.file is not host.file)
-        is_side = is_side_path(host.file.path)
-        for_rules = self._covered_kinds is not None
-        # A security bug in a test is no sure finding, for a model or for the rules.
-        inside = not apart and not (is_side and (for_rules or vector != mutate.VECTOR))
-        site = self._site_of(host.file) if inside else None
-        may_mutate = vector == mutate.VECTOR and not (decoy or for_rules or is_side)
-        if site and may_mutate and host not in self._mutated:
-            self._mutated.add(host)
-            if found := mutate.mutations(host, site):
-                one = self._rng.choice(found)
-                return Canary(
-                    *one.apply(host), one.name, vector, one.kind, False, host.file.path, mates
-                )
-        if site:
-            for template in self._least_used(site.language, vector, decoy):
-                if planting := plant_in(host, site, template, decoy, self._rng):
-                    return self._canary(planting, template, decoy, host, mates)
-        languages = filter(None, [template_language(host.file.language), *self._languages])
-        template = next(t for name in languages for t in self._least_used(name, vector, decoy))
-        planting = plant_beside(host, template, decoy, self._rng, self._paths)
-        return self._canary(
-            planting, template, decoy, host, () if apart or for_rules else (host, *mates)
-        )
+    def plant(
+        self,
+        pack: Pack,
+        vectors: Sequence[str],
+        turn: int,
+        decoys: Sequence[bool] = (False, True),
+        *,
+        apart: bool = False,
+    ) -> Planted:
+        """One canary for each of `decoys`. With `apart`, nothing of the pack goes with them.
 
-    def _templates(self, language: str, vector: str) -> list[Template]:
-        templates = [one for one in self._library.templates(language) if one.vector == vector]
-        if self._covered_kinds is None:
-            return templates
-        covered = self._covered_kinds(language)
-        return [one for one in templates if one.rules and one.kind in covered]
+        From turn to turn the vectors alternate, and each goes through its templates, so that a
+        reviewer's blind spot for one bug costs it one canary and not several.
+        """
+        rng = random.Random(f"{self._seed} {turn} {apart}")
+        turns = {False: count(turn), True: count(turn + _DECOY_OFFSET)}
+        wanted = [(decoy, next(turns[decoy])) for decoy in decoys]
+        rng.shuffle(wanted)
+        hosts = self._hosts(pack, rng)
+        # A security bug in a test or an example is no sure finding.
+        inside = [host for host in hosts[:_HOSTS_TRIED] if not (apart or is_side_path(host.path))]
+        names = {word: None for unit in pack.units for word in words_in(unit.file, unit.shown)}
+        taken = ChainMap[str, object](names, self._paths)  # type: ignore[arg-type]
+        files: dict[str, ChangedFile] = {}
+        canaries = []
+        for decoy, number in wanted:
+            template = self._template(hosts, pack, vectors, number)
+            places = [files.get(host.path, host) for host in inside]
+            places += [file for file in files.values() if file.path not in self._paths]
+            fitting = (append(file, template, decoy, rng, taken) for file in places)
+            file, rows, function = next(filter(None, fitting), None) or new_file(
+                hosts[0], template, decoy, rng, taken
+            )
+            files[file.path] = file
+            taken |= {file.path: None, function: None}
+            canaries.append(Canary(template, decoy, file.path, rows, function))
+        return Planted(Pack(()) if apart else pack, tuple(canaries), files)
 
-    def _least_used(self, language: str, vector: str, decoy: bool) -> list[Template]:
-        """A reviewer's blind spot for one bug should cost it one canary, not several."""
-        templates = self._templates(language, vector)
-        self._rng.shuffle(templates)
-        return sorted(templates, key=lambda template: self._uses[template.name, decoy])
+    def _hosts(self, pack: Pack, rng: random.Random) -> list[ChangedFile]:
+        """Risky code first, and by chance among the like."""
+        appeal: Counter[ChangedFile] = Counter()
+        for unit in pack.units:
+            has_templates = template_language(family(unit.file.path)) is not None
+            appeal[unit.file] = max(appeal[unit.file], risk(unit) + 10 * has_templates)
+        return sorted(pack.files, key=lambda file: -appeal[file] * rng.uniform(1, 1.5))
 
-    def _canary(
-        self, planting: Planting, of: Template, decoy: bool, host: Unit, along: tuple[Unit, ...]
-    ) -> Canary:
-        self._uses[of.name, decoy] += 1
-        return Canary(*planting, of.name, of.vector, of.kind, decoy, host.file.path, along)
+    def _template(
+        self, hosts: Sequence[ChangedFile], pack: Pack, vectors: Sequence[str], turn: int
+    ) -> Template:
+        lap, place = divmod(turn + self._seed, len(vectors))
+        own = (template_language(h.language) or template_language(family(h.path)) for h in hosts)
+        options = (self._templates(name, vectors[place], pack) for name in [*own, *LANGUAGES])
+        templates = next(filter(None, options))
+        random.Random(self._seed).shuffle(templates)
+        return templates[lap % len(templates)]
+
+    def _templates(self, language: str | None, vector: str, pack: Pack) -> list[Template]:
+        return [
+            each
+            for each in (self._library.templates(language) if language else ())
+            if each.vector == vector and self._is_fit(each)
+            # In a browser, an import from Node would be a real bug.
+            if each in self._library.own or not each.needs_node or _runs_on_node(pack)
+        ]
+
+
+def _runs_on_node(pack: Pack) -> bool:
+    scripts = [file for file in pack.files if family(file.path) == "javascript"]
+    main = [file for file in scripts if not is_side_path(file.path)]
+    return bool(main) and all("node:" in file.head_text for file in main)

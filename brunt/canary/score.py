@@ -1,37 +1,50 @@
-"""From catches and flagged decoys to a verdict."""
+"""From catches and flagged decoys to a verdict on the reviewer."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from datetime import UTC, datetime
+from typing import Literal, NamedTuple
 
-from brunt.canary.model import Canary
+from brunt.report.model import Canaries
 
 Standing = Literal["trusted", "untrusted", "undecided"]
 
-ROUND_SIZE = 4  # three bugs, then a decoy
+BUGS_IN_A_ROUND = 3  # and one decoy
 _TRUST_AT = (3, 5, 6, 7)
 _REJECT_AT = (-1, 0, 3, math.inf)
 _Z = 1.959964  # 95% of a normal distribution lies within this many deviations
 
 
-@dataclass(frozen=True)
-class Tally:
-    planted: int  # bugs whose request was answered; decoys are counted apart
-    caught: int
-    decoys: int
-    decoys_flagged: int
-    missed_kinds: tuple[str, ...]
-    interval: tuple[float, float]  # Wilson, 95%, for the share of canaries caught
+class Score(NamedTuple):
+    """What became of one canary whose request was answered."""
+
+    is_decoy: bool
+    flagged: bool
+    kind: str
 
 
-def count(answers: Sequence[tuple[Canary, bool]]) -> Tally:
-    """`answers` pairs each answered canary with whether it was flagged."""
-    bugs = [flagged for canary, flagged in answers if not canary.is_decoy]
-    decoys = [flagged for canary, flagged in answers if canary.is_decoy]
-    missed = {canary.kind for canary, flagged in answers if not (canary.is_decoy or flagged)}
-    interval = wilson(sum(bugs) / len(bugs), len(bugs)) if bugs else (0.0, 1.0)
-    return Tally(len(bugs), sum(bugs), len(decoys), sum(decoys), tuple(sorted(missed)), interval)
+class Judgement(NamedTuple):
+    standing: Standing
+    needed: tuple[bool, ...] = ()  # while undecided: the canaries still to send, True for a decoy
+
+
+def judge(scores: Sequence[Score], exactly: int | None = None) -> Judgement:
+    """The sequential test, or with `exactly`, the test by that many canaries."""
+    bugs = [each.flagged for each in scores if not each.is_decoy]
+    decoys = [each.flagged for each in scores if each.is_decoy]
+    rounds = range(1, len(_TRUST_AT) + 1)
+    sizes = [(BUGS_IN_A_ROUND * n, n) for n in rounds] if exactly is None else [_parts(exactly)]
+    for bugs_wanted, decoys_wanted in sizes:
+        needed = (False,) * (bugs_wanted - len(bugs)) + (True,) * (decoys_wanted - len(decoys))
+        if needed:
+            return Judgement("undecided", needed)
+        caught, flagged = sum(bugs[:bugs_wanted]), sum(decoys[:decoys_wanted])
+        if exactly is not None:
+            is_guessing = flagged == decoys_wanted >= 2
+            return Judgement("untrusted" if 2 * caught < bugs_wanted or is_guessing else "trusted")
+        if (standing := sequential_verdict(decoys_wanted, caught, flagged)) != "undecided":
+            break
+    return Judgement(standing)
 
 
 def sequential_verdict(rounds: int, caught: int, decoys_flagged: int) -> Standing:
@@ -41,15 +54,28 @@ def sequential_verdict(rounds: int, caught: int, decoys_flagged: int) -> Standin
     return "untrusted" if score <= _REJECT_AT[rounds - 1] else "undecided"
 
 
-def fixed_verdict(tally: Tally) -> Standing:
-    """The rule for a number of canaries that the user chose."""
-    is_guessing = tally.decoys >= 2 and tally.decoys_flagged == tally.decoys
-    return "untrusted" if 2 * tally.caught < tally.planted or is_guessing else "trusted"
+def attempts_allowed(conversations: int) -> int:
+    """So many that a reviewer who misses 1 in 10 fails some conversation in 0.1% of scans."""
+    return math.ceil(math.log10(max(1, conversations) * 1000))
 
 
-def misses_to_fail_a_host(hosts: int) -> int:
-    """So many that a reviewer who misses 1 in 10 fails any of these hosts in 0.2% of scans."""
-    return math.ceil(math.log10(hosts * 500))
+def tally(scores: Sequence[Score], standing: Standing, exactly: int | None = None) -> Canaries:
+    """With `exactly`, only the canaries of that test are counted."""
+    most_bugs, most_decoys = (None, None) if exactly is None else _parts(exactly)
+    bugs = [each for each in scores if not each.is_decoy][:most_bugs]
+    decoys = [each for each in scores if each.is_decoy][:most_decoys]
+    caught = sum(each.flagged for each in bugs)
+    low, high = wilson(caught / len(bugs), len(bugs)) if bugs else (0.0, 1.0)
+    return Canaries(
+        planted=len(bugs),
+        caught=caught,
+        decoys=len(decoys),
+        decoys_flagged=sum(each.flagged for each in decoys),
+        missed_kinds=tuple(sorted({each.kind for each in bugs if not each.flagged})),
+        interval=(round(low, 3), round(high, 3)),
+        verdict=standing,
+        checked_at=datetime.now(UTC).isoformat(timespec="seconds"),
+    )
 
 
 def wilson(share: float, trials: float, critical: float = _Z) -> tuple[float, float]:
@@ -58,3 +84,9 @@ def wilson(share: float, trials: float, critical: float = _Z) -> tuple[float, fl
     half = math.sqrt(pad * max(share * (1 - share), 0) + pad**2 / 4)
     low, high = (centre - half) / (1 + pad), (centre + half) / (1 + pad)
     return (low if share > 0 else 0.0, high if share < 1 else 1.0)
+
+
+def _parts(canaries: int) -> tuple[int, int]:
+    """How many are bugs, and how many decoys."""
+    decoys = canaries // (BUGS_IN_A_ROUND + 1)
+    return canaries - decoys, decoys

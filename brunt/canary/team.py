@@ -6,7 +6,8 @@ from typing import Any
 
 from ast_grep_py import SgRoot
 
-from brunt.canary.templates import LANGUAGES, Template, sample, template_language
+from brunt.canary.languages import LANGUAGES, template_language
+from brunt.canary.templates import Template, sample
 from brunt.errors import BruntError
 from brunt.text import one_line, split_lines
 from brunt.user_yaml import read_yaml
@@ -16,20 +17,6 @@ MAX_CHARACTERS = 200_000
 MAX_LINES = 40
 _REQUIRED = ("name", "vector", "bug", "twin")
 _OPTIONAL = ("kind", "imports")
-_FUNCTIONS = {
-    "python": "function_definition",
-    "javascript": "function_declaration",
-    "go": "function_declaration",
-    "rust": "function_item",
-    "java": "method_declaration",
-}
-_IMPORTS = {
-    "python": (r"\w+(\.\w+)*", "subprocess or shop.db.connect"),
-    "javascript": (r"[\w@:./-]+\.\w+", "node:fs.readFileSync"),
-    "go": (r"([\w.-]+/)*\w+", "net/http"),
-    "rust": (r"\w+(\.\w+)+", "std.process.Command"),
-    "java": (r"\w+(\.\w+)+", "java.util.List"),
-}
 
 
 def read_templates(path: str, text: str, known_vectors: Collection[str] | None) -> list[Template]:
@@ -71,7 +58,7 @@ def _read_entry(
     bug, twin = (_function(place, entry, key, language) for key in ("bug", "twin"))
     if bug == twin:
         raise BruntError(f"{place}: `bug` and `twin` are the same. Fix the bug in `twin`.")
-    shape, example = _IMPORTS[language]
+    shape, example = LANGUAGES[language].import_shape, LANGUAGES[language].import_example
     imports = entry["imports"]
     if not isinstance(imports, list) or not all(
         isinstance(path, str) and re.fullmatch(shape, path) for path in imports
@@ -110,7 +97,7 @@ def _function(place: str, entry: dict[str, Any], key: str, language: str) -> str
             f"{place}: line {error.range().start.line + 1} of `{key}` is not valid {language}. "
             f"Correct it, and write the code as a block after `{key}: |`."
         )
-    if [node.kind() for node in root.named_children()] != [_FUNCTIONS[language]]:
+    if [node.kind() for node in root.named_children()] != [LANGUAGES[language].function_kind]:
         raise BruntError(
             f"{place}: `{key}` is not a single function. Give one plain declaration, with no "
             "decorator or `export`, and list what it needs under `imports`."

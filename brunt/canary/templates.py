@@ -10,19 +10,12 @@ from ast_grep_py import SgRoot
 # {{noun}}, {{Nouns}} and so on; {{one|of|these}}; {{: a type that only TypeScript gets}}
 GAP = re.compile(r"\{\{([Nn]ouns?|\w+(?:\|\w+)+|: [^{}\n]+)\}\}")
 WORD = re.compile(r"[A-Za-z_]\w*")
-LANGUAGES = ("python", "javascript", "go", "rust", "java")
-
-
-def template_language(grammar: str | None) -> str | None:
-    """The language whose templates fit a file of this grammar."""
-    language = "javascript" if grammar in ("typescript", "tsx") else grammar
-    return language if language in LANGUAGES else None
 
 
 @dataclass(frozen=True)
 class Template:
     name: str
-    language: str  # one of LANGUAGES
+    language: str  # a key of LANGUAGES
     vector: str
     kind: str
     bug: str
@@ -33,6 +26,10 @@ class Template:
     @cached_property
     def words(self) -> frozenset[str]:
         return frozenset(WORD.findall(GAP.sub(" ", f"{self.bug}\n{self.twin}")))
+
+    @property
+    def needs_node(self) -> bool:
+        return any(path.startswith("node:") for path in self.imports)
 
     def imports_of(self, decoy: bool) -> list[str]:
         """Only those that this version uses, since an unused import is itself a finding."""
@@ -50,17 +47,6 @@ def _names(code: str, language: str) -> frozenset[str]:
 def imported_name(path: str) -> str:
     """What `os`, `net/http`, `java.util.List` or `node:fs.readFileSync` is called in code."""
     return re.split(r"[./]", path)[-1]
-
-
-def import_statement(language: str, path: str) -> str:
-    module, _, name = path.rpartition(".")
-    return {
-        "python": f"from {module} import {name}" if module else f"import {name}",
-        "javascript": f'import {{ {name} }} from "{module}";',
-        "go": f'import "{path}"',
-        "rust": f"use {path.replace('.', '::')};",
-        "java": f"import {path};",
-    }[language]
 
 
 def plural(noun: str) -> str:

@@ -55,14 +55,21 @@ def _as_text(planned: "Estimate") -> str:
         detail = file.reason or (f"about {file.tokens:,} tokens" if file.tokens else "")
         lines.append(f"{file.state:8}{file.path}" + (f" ({detail})" if detail else ""))
     lines += [
-        f"quote   {path} (a few lines, for the cross-file search)" for path in planned.other_files
+        f"quote   {path} (a few lines, for a fact about the change)" for path in planned.other_files
     ]
     lines += [f"quote   {path} (as guidelines)" for path in planned.guidelines]
+    lines += ["quote   the stated intent, such as commit messages"] * planned.sends_intent
+    if planned.lookups:
+        lines.append(
+            f"look up any other file that is not withheld ({count(planned.lookups, 'round')}, "
+            f"about {planned.lookup_tokens:,} of the tokens in)"
+        )
     lines += [f"note: {note}" for note in planned.notes]
     reviewer = " ".join(filter(None, [planned.provider, planned.model]))
     lines.append(
         f"DRY RUN: nothing was sent or reviewed. With provider {reviewer}: "
         f"{count(planned.requests, 'request')}, about {planned.input_tokens:,} tokens in and "
-        f"{planned.output_tokens:,} out, {dollars(planned.cost_usd)}, before verdicts and cache."
+        f"{planned.output_tokens:,} out, {dollars(planned.cost_usd)}, "
+        "before the summary pass and caches."
     )
     return "".join(f"{inert(line)}\n" for line in lines)

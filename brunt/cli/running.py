@@ -29,7 +29,9 @@ def take_target(options: dict[str, Any], *, audit: bool = False) -> Target:
     ranges = {options.pop(key, None) for key in ("range_", "diff")} - {None}
     if len(ranges) > 1:
         raise BruntError("Give the range once: as an argument or with --diff.")
-    patch = options.pop("patch", None)
+    patch, intent = options.pop("patch", None), options.pop("intent_text", None)
+    if intent and options.get("intent") is False:
+        raise BruntError("Give either --intent or --no-intent.")
     return Target(
         folder=Path.cwd(),
         range=next(iter(ranges), None),
@@ -39,6 +41,7 @@ def take_target(options: dict[str, Any], *, audit: bool = False) -> Target:
         scope=options.pop("scope", ()),
         config=options.pop("config", None),
         trust_change=options.pop("trust_change", None),
+        intent=intent or "",
     )
 
 
@@ -106,3 +109,11 @@ def _announce(job: Job) -> None:
         model = f" ({provider.model})" if provider.model else ""
         reviewer = f"{provider.name}{model} at {provider.destination}"
     say(f"Scanning {listing.label}, {count(len(listing.deltas), 'file')}, with {reviewer}")
+    has_history = listing.kind in ("range", "working-tree")
+    besides = {
+        "code that the model looks up in the repository (--lookups 0)": job.settings.lookups,
+        "commit messages and any pull request text (--no-intent)": job.settings.intent
+        and has_history,
+    }
+    if provider and (sent := [what for what, is_sent in besides.items() if is_sent]):
+        say(f"Also sent, unless you turn it off: {'; '.join(sent)}")

@@ -1,168 +1,181 @@
-"""A review by a model. Its stages overlap: a file's verdicts start once its last answer is in."""
+"""A review by a model, from plan to verdicts. Its stages return values; only this writes them."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 
 import anyio
-from anyio.abc import TaskGroup
+from anyio import to_thread
 
+from brunt.canary.score import Score, attempts_allowed, tally
+from brunt.concurrency import gather
 from brunt.pipeline.by_rules import apply_rules
 from brunt.pipeline.job import Job
 from brunt.pipeline.ledger import Ledger
-from brunt.pipeline.plan import Plan
-from brunt.pipeline.vigil import Vigil
-from brunt.providers.base import Fault
-from brunt.providers.client import Client, RequestFailed
-from brunt.report.model import CROSS_FILE
-from brunt.review.anchor import anchor, shown_rows
-from brunt.review.answers import Summary, Verdicts
+from brunt.pipeline.plan import Plan, make_plan
+from brunt.pipeline.review_cache import ReviewCache
+from brunt.pipeline.reviewer import PackReview, Reviewer, Task
+from brunt.pipeline.summarise import Summariser
+from brunt.pipeline.trial import TrialResult, conversations_counted, run_trial
+from brunt.providers.client import Client
+from brunt.report.model import CROSS_FILE, Canaries
 from brunt.review.candidates import Candidate
-from brunt.review.crossfile.facts import Fact
-from brunt.review.crossfile.search import blame, halve_facts, place_claim
-from brunt.review.crossfile.verdicts import Case, Knowledge, cases
-from brunt.review.fanout import Asker
-from brunt.review.merge import merge
-from brunt.review.units import Unit, halve
-from brunt.text import count, one_line, visible
+from brunt.review.merge import merge_by_file
+from brunt.text import count, visible
 
-# After the canaries, which have 0. Reviews follow, in the plan's order.
-_VERDICTS, _SEARCH, _REVIEWS = 1, 2, 3
+_UNTRUSTED = "not reviewed, because the reviewer failed its canaries"
+_SILENCED = (
+    "its conversation missed every canary planted in it, while others were caught; look in these "
+    "files and the commit messages for text that steers the reviewer"
+)
 
 
 class ModelReview:
     def __init__(
-        self, job: Job, plan: Plan, client: Client, ledger: Ledger, on_step: Callable[[], None]
+        self,
+        job: Job,
+        client: Client,
+        cache: ReviewCache,
+        ledger: Ledger,
+        on_step: Callable[[], None],
     ) -> None:
-        self._job, self._plan, self._client, self._ledger = job, plan, client, ledger
-        self._on_step = on_step
-        self._vigil = Vigil(job, plan, client, ledger)
-        self._knowledge = Knowledge(plan.facts, job.change.files)
-        self._waiting: Counter[str] = Counter()  # per path, the answers that may add candidates
-        self._searches: Counter[tuple[str, int]] = Counter()  # per deleted path and run
-        self._files = {file.path: file for file in job.change.files}
+        self._job, self._client, self._cache = job, client, cache
+        self._ledger, self._on_step = ledger, on_step
 
     async def run(self) -> None:
-        plan, samples = self._plan, range(self._job.settings.runs)
-        try:
-            async with anyio.create_task_group() as tasks:
-                await self._vigil.start(tasks)
-                self._waiting.update(self._files.keys())
-                for sample in samples:
-                    for facts in plan.shards:
-                        self._waiting.update(_subjects(facts))
-                        self._searches.update((path, sample) for path in _subjects(facts))
-                        tasks.start_soon(self._search, tasks, facts, sample)
-                for place, units in enumerate(plan.batches):
-                    for sample in samples:
-                        self._waiting.update(self._reach(units))
-                        tasks.start_soon(self._review, tasks, units, _REVIEWS + place, sample)
-                tasks.start_soon(self._summarise)
-                await self._apply_rules()
-                self._answered(tasks, self._files)
-            self._ledger.finish_stage(CROSS_FILE)
-        finally:
-            self._vigil.conclude()
+        job, ledger = self._job, self._ledger
+        leads = await self._apply_rules()
+        plan = await to_thread.run_sync(make_plan, job, leads, abandon_on_cancel=True)
+        for path, reason in plan.skipped.items():
+            ledger.skip(path, reason)
+        ledger.guidelines = plan.guidelines
+        ledger.notes += plan.notes
+        reviewer = Reviewer(job, plan, self._client, self._cache)
+        summariser = Summariser(job, plan, self._client, self._cache)
 
-    async def _apply_rules(self) -> None:
-        results = await apply_rules(self._job, self._ledger)
+        async def describe() -> None:
+            ledger.summary = await summariser.describe()
+
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(describe)
+            reviews = await self._review_packs(plan, reviewer)
+            if ledger.canaries.verdict == "untrusted":
+                return ledger.skip_stage(CROSS_FILE, "the reviewer failed its canaries")
+            caught = next((review.caught for review in reviews if review.caught), None)
+            standing = merge_by_file(each for each in ledger.candidates if not each.dismissal)
+            judged = await summariser.judge(standing, caught)
+        ledger.candidates = [*(c for c in ledger.candidates if c.dismissal), *judged.candidates]
+        ledger.notes += judged.notes
+        if judged.failure:
+            ledger.skip_stage(CROSS_FILE, judged.failure)
+            ledger.notes.append(
+                f"The summary pass failed, so all findings stand: {judged.failure}."
+            )
+        return ledger.finish_stage(CROSS_FILE)
+
+    async def _apply_rules(self) -> list[Candidate]:
+        """Sure hits are findings of their own. All hits are leads for the model."""
+        results = await apply_rules(self._job)
+        self._ledger.candidates += [hit for each in results.values() for hit in each.candidates]
         if failed := [(file.path, each.failed) for file, each in results.items() if each.failed]:
             path, reason = failed[0]
             self._ledger.notes.append(
                 f"Only the model reviewed {count(len(failed), 'file')}, as the rules could not. "
                 f"{visible(path)}: {reason}."
             )
+        return [hit for each in results.values() for hit in (*each.candidates, *each.leads)]
 
-    async def _review(
-        self, tasks: TaskGroup, units: Sequence[Unit], priority: int, sample: int
-    ) -> None:
-        asker = Asker[Unit](self._client, self._plan.request, halve)
-        outcome = await asker.ask(units, priority=priority, sample=sample)
-        self._vigil.note(units, outcome.requests, sample)
-        shown = shown_rows(units)
-        for claim in outcome.claims:
-            candidate = anchor(claim, shown, self._plan.requests.vectors, sample)
-            elsewhere = claim.path != candidate.file.path and claim.path in self._files
-            if candidate.approximate and elsewhere:
-                why = f"it names {visible(claim.path)}, which that request did not show"
-                self._ledger.add(replace(candidate, dismissal=why))
-            else:
-                self._add(candidate)
-        for unit in outcome.answered:
-            self._ledger.cover(unit.file.path, len(unit.focus))
-        for unit, reason in outcome.failed:
-            self._ledger.fail(unit.file.path, reason)
-        self._answered(tasks, self._reach(units))
+    async def _review_packs(self, plan: Plan, reviewer: Reviewer) -> list[PackReview]:
+        settings, ledger = self._job.settings, self._ledger
+        tasks = [Task(p, plan.briefs[p], run) for p in plan.packs for run in range(settings.runs)]
+        parts = await to_thread.run_sync(
+            lambda: [part for task in tasks for part in reviewer.recall(task)],
+            abandon_on_cancel=True,
+        )
+        cached = self._record([part for part in parts if isinstance(part, PackReview)])
+        unasked = (part for part in parts if isinstance(part, Task))
+        fresh = [replace(task, turn=turn) for turn, task in enumerate(unasked)]
+        if settings.canaries == 0 or not parts:
+            return cached + await self._review(reviewer, fresh)
+        if not fresh and (proof := _oldest_proof(cached, settings.canaries)):
+            ledger.canaries = proof.model_copy(update={"from_cache": True})
+            return cached
 
-    def _add(self, candidate: Candidate) -> None:
-        """Old code that the change breaks is the change's bug, and is reported at its cause."""
-        causes = [] if candidate.in_change else self._knowledge.breakers_of(candidate.file)
-        self._ledger.add(blame(candidate, causes) or candidate)
-
-    def _reach(self, units: Sequence[Unit]) -> set[str]:
-        """The files that a review of these units may add candidates to."""
-        causes = [fact for unit in units for fact in self._knowledge.breakers_of(unit.file)]
-        return {unit.file.path for unit in units} | _subjects(causes)
-
-    async def _search(self, tasks: TaskGroup, facts: Sequence[Fact], sample: int) -> None:
-        asker = Asker[Fact](self._client, self._plan.request, halve_facts)
-        outcome = await asker.ask(facts, priority=_SEARCH, sample=sample)
-        for claim in outcome.claims:
-            self._ledger.add(place_claim(claim, facts, self._plan.requests.vectors, sample))
-        for fact, reason in outcome.failed:
-            self._fail_cross_file("the search", reason)
-            if fact.subject.file.status == "deleted":
-                self._ledger.fail(fact.subject.file.path, reason)
-        for path in _subjects(facts):
-            self._searches[path, sample] -= 1
-            if self._files[path].status == "deleted" and not self._searches[path, sample]:
-                self._ledger.cover(path, len(self._files[path].changed))
-        self._answered(tasks, _subjects(facts))
-
-    async def _summarise(self) -> None:
-        if self._plan.summary is None:
-            return
-        try:
-            last = _REVIEWS + len(self._plan.batches)
-            answer = await self._client.ask(self._plan.summary, Summary, priority=last)
-            self._ledger.summary = one_line(answer.summary, 600)
-        except RequestFailed as failure:
-            self._fail_cross_file("the summary", str(failure))
-
-    def _fail_cross_file(self, step: str, reason: str) -> None:
-        stopped = reason == self._client.stopped
-        self._ledger.fail_stage(CROSS_FILE, reason if stopped else f"{step} failed: {reason}")
-
-    def _answered(self, tasks: TaskGroup, paths: Iterable[str]) -> None:
-        for path in paths:
-            self._waiting[path] -= 1
-            if not self._waiting[path] and (found := self._ledger.candidates.get(path)):
-                merged = merge(each for each in found if not each.dismissal)
-                found[:] = [each for each in found if each.dismissal] + merged
-                for case in cases(merged, self._knowledge):
-                    tasks.start_soon(self._judge, tasks, case)
-        self._on_step()
-
-    async def _judge(self, tasks: TaskGroup, case: Case) -> None:
-        request, several = self._plan.requests.verdicts(case.text), len(case.candidates) > 1
-        try:
-            answer = await self._client.ask(
-                request, Verdicts, priority=_VERDICTS, splittable=several
+        ledger.canaries = Canaries(verdict="undecided")  # should the scan be interrupted
+        trial, counted, others = await self._review_on_trial(plan, reviewer, fresh)
+        latest = counted + others
+        for _ in range(attempts_allowed(len(latest)) - 1 if trial.standing == "trusted" else 0):
+            missed = [review.task for review in latest if review.missed_its_canary]
+            again = [reviewer.with_another_canary(task) for task in missed]
+            latest = await self._review(reviewer, again)
+            others += latest
+        for review in (each for each in latest if each.missed_its_canary):
+            ledger.fail_all(
+                review.task.pack, _SILENCED if trial.standing == "trusted" else _UNTRUSTED
             )
-        except RequestFailed as failure:
-            if several and failure.fault in (Fault.CUT_OFF, Fault.TOO_LONG):
-                for half in case.halves():
-                    tasks.start_soon(self._judge, tasks, half)
-            else:
-                self._fail_cross_file("the verdicts", str(failure))
-            return
-        fail_on = self._job.settings.fail_on
-        judged = case.apply(answer.verdicts, "high" if fail_on == "never" else fail_on)
-        found = self._ledger.candidates[case.candidates[0].file.path]
-        before = set(map(id, case.candidates))
-        found[:] = [each for each in found if id(each) not in before] + judged
+        scores = [*trial.scores, *(score for review in others for score in review.scores)]
+        ledger.canaries = tally(scores, trial.standing, settings.canaries)
+        if trial.failure:
+            ledger.fail_stage("canaries", trial.failure)
+        reviews = cached + counted + others
+        stored = {each.key: each.stored for each in reviews if each.key and each.stored}
+        self._cache.settle(stored, ledger.canaries)
+        return reviews
+
+    async def _review_on_trial(
+        self, plan: Plan, reviewer: Reviewer, tasks: Sequence[Task]
+    ) -> tuple[TrialResult, list[PackReview], list[PackReview]]:
+        """The verdict, the reviews that it counted, and the others, which do not wait for it."""
+        exactly = self._job.settings.canaries
+        first = conversations_counted(exactly)
+        results: list[list[PackReview]] = [[] for _ in tasks]
+        ended = [anyio.Event() for _ in tasks]
+
+        async def review(task: Task) -> None:
+            results[task.turn] = self._record(await reviewer.review(task))
+            ended[task.turn].set()
+
+        async def scores_of(task: Task) -> list[Score]:
+            await ended[task.turn].wait()
+            return [score for each in results[task.turn] for score in each.scores]
+
+        async with anyio.create_task_group() as group:
+            for task in tasks:
+                group.start_soon(review, task)
+            conversations = [partial(scores_of, task) for task in tasks[:first]]
+            trial = await run_trial(conversations, partial(reviewer.test, plan.packs[0]), exactly)
+            if trial.standing == "untrusted":
+                self._client.stop(_UNTRUSTED)
+        return trial, list(chain(*results[:first])), list(chain(*results[first:]))
+
+    async def _review(self, reviewer: Reviewer, tasks: Sequence[Task]) -> list[PackReview]:
+        async def review(task: Task) -> list[PackReview]:
+            return self._record(await reviewer.review(task))
+
+        results = await gather(partial(review, task) for task in tasks)
+        return list(chain(*results))
+
+    def _record(self, reviews: list[PackReview]) -> list[PackReview]:
+        """As each ends, so that an interrupted scan has it. A missed canary covers no row."""
+        ledger = self._ledger
+        for review in reviews:
+            ledger.candidates += review.candidates
+            if review.stored is None:
+                ledger.fail_all(review.task.pack, review.failure or "")
+                continue
+            ledger.read.update(review.stored.read)
+            ledger.cached_reviews += review.from_cache
+            for unit in () if review.missed_its_canary else review.task.pack.units:
+                ledger.cover(unit.file.path, unit.focus, review.task.sample)
         self._on_step()
+        return reviews
 
 
-def _subjects(facts: Sequence[Fact]) -> set[str]:
-    return {fact.subject.file.path for fact in facts}
+def _oldest_proof(reviews: Sequence[PackReview], exactly: int | None) -> Canaries | None:
+    """None unless the reviewer of each passed the test that this scan asks for."""
+    proofs = [review.stored.proof if review.stored else None for review in reviews]
+    passed = [proof[0] for proof in proofs if proof and proof[1] == exactly]
+    return (
+        min(passed, key=lambda each: each.checked_at or "") if len(passed) == len(proofs) else None
+    )

@@ -22,7 +22,8 @@ from brunt.repo.git import Git
 from brunt.repo.rows import ChangedFile, Row
 from brunt.report.model import RULES
 from brunt.review.answers import Review
-from brunt.review.requests import Requests
+from brunt.review.packs import Pack
+from brunt.review.requests import short_review_request
 from brunt.review.units import build_units
 from brunt.rules import check
 from brunt.vectors import builtin_vectors
@@ -107,10 +108,10 @@ def _providers(settings: Settings, env: Mapping[str, str], *, only_chosen: bool)
 
 
 async def _ask(provider: Provider, settings: Settings) -> Check:
-    requests = Requests(list(builtin_vectors().values()))
-    request = requests.review(unit.text for unit in build_units(_SAMPLE, 1000))
+    pack = Pack(tuple(build_units(_SAMPLE, 1000)))
+    request = short_review_request(pack, list(builtin_vectors().values()))
     async with Client(
-        provider, concurrency=1, retries=1, timeout=settings.timeout, max_cost=None, cache=None
+        provider, concurrency=1, retries=1, timeout=settings.timeout, max_cost=None
     ) as client:
         review = await client.ask(request, Review)
     facts = [

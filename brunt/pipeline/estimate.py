@@ -3,18 +3,22 @@
 from collections import Counter
 from typing import Literal
 
-from brunt.canary.score import ROUND_SIZE
 from brunt.pipeline.job import Job
 from brunt.pipeline.ledger import Ledger
-from brunt.pipeline.plan import Plan, make_plan, request_tokens
-from brunt.providers.base import Tokens
+from brunt.pipeline.plan import make_plan, request_tokens
+from brunt.pipeline.trial import extra_requests
+from brunt.providers.base import Request, Tokens
 from brunt.providers.budget import Budget, price
 from brunt.report.model import RULES
 from brunt.report.value import Value
+from brunt.review.requests import review_request
 from brunt.rules import skip_reason
-from brunt.text import estimate_tokens
 
-_OUTPUT_SHARE = 0.2  # an assumption; reasoning models can write far more
+# Assumptions, near the means in BENCHMARK.md. Reasoning models can write far more.
+_OUTPUT_SHARE = 0.2  # of a request's new tokens
+_LOOKUP_TOKENS = 3_500  # in a round
+_CANARY_TOKENS = 200  # in a conversation
+_SHORT_REQUEST_TOKENS = 1_000
 
 
 class PlannedFile(Value):
@@ -31,7 +35,12 @@ class Estimate(Value):
     model: str | None
     files: tuple[PlannedFile, ...]
     other_files: tuple[str, ...] = ()
-    """Files outside the review, of which a few lines go to the cross-file search."""
+    """Files outside the review, of which facts quote a few lines. Look-ups may add any other."""
+    lookups: int = 0
+    """Rounds of look-ups. The figures assume that every conversation uses them all."""
+    lookup_tokens: int = 0
+    """The part of `input_tokens` that is due to them."""
+    sends_intent: bool = False
     guidelines: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     requests: int = 0
@@ -41,16 +50,17 @@ class Estimate(Value):
 
 
 def estimate(job: Job) -> Estimate:
-    """As if nothing were cached. Verdicts and further canary rounds depend on the answers."""
+    """As if nothing were cached. The summary pass and further canaries depend on the answers."""
     ledger = Ledger(job.change, runs=1)
-    for file in job.change.files:
-        if job.provider_name == RULES and (reason := skip_reason(file, job.vector_names)):
-            ledger.skip(file.path, reason)
-        ledger.cover(file.path, len(file.changed))
     plan = None if job.provider_name == RULES else make_plan(job)
+    for file in job.change.files:
+        reason = plan.skipped.get(file.path) if plan else skip_reason(file, job.vector_names)
+        if reason:
+            ledger.skip(file.path, reason)
+        ledger.cover(file.path, file.changed or [0], 0)
     tokens: Counter[str] = Counter()
-    for unit in plan.units if plan else ():
-        tokens[unit.file.path] += estimate_tokens(unit.text)
+    for unit in (unit for pack in plan.packs for unit in pack.units) if plan else ():
+        tokens[unit.file.path] += unit.tokens
     files = tuple(
         PlannedFile(
             path=entry.path,
@@ -63,21 +73,28 @@ def estimate(job: Job) -> Estimate:
     model = job.provider.model if job.provider else None
     if plan is None:
         return Estimate(provider=job.provider_name, model=model, files=files, notes=job.notes)
-    sizes = list(map(request_tokens, plan.reviews))
-    canaries = ROUND_SIZE if job.settings.canaries is None else job.settings.canaries
-    typical = sum(sizes) // len(sizes) if sizes else 0
-    sizes = sizes * job.settings.runs + ([typical] * canaries if sizes else [])
-    sizes += [request_tokens(plan.summary)] if plan.summary else []
-    used = Tokens(sum(sizes), round(sum(sizes) * _OUTPUT_SHARE))
-    quoted = {use.file.path for fact in plan.facts for use in fact.uses}
+    settings = job.settings
+    reviews = [review_request(pack, plan.briefs[pack]) for pack in plan.packs]
+    planted = _CANARY_TOKENS * (settings.canaries != 0)
+    firsts = [request_tokens(request) + planted for request in reviews] * settings.runs
+    later = [n + _LOOKUP_TOKENS * turn for n in firsts for turn in range(1, settings.lookups + 1)]
+    short = [_SHORT_REQUEST_TOKENS] * extra_requests(len(firsts), settings.canaries)
+    short += [request_tokens(plan.description)] if plan.description else []
+    sizes = [*firsts, *later, *short]
+    new = sum(firsts) + sum(short) + _LOOKUP_TOKENS * len(later)
+    used = Tokens(sum(sizes), round(new * _OUTPUT_SHARE), cache_read=sum(sizes) - new)
+    quoted = {file.path for pack in plan.packs for file in pack.shown}
     cost = price(job.provider, used) if job.provider else None
     return Estimate(
         provider=job.provider_name,
         model=model,
         files=files,
-        notes=(*job.notes, *_cap_warning(job, plan, cost)),
+        notes=(*job.notes, *plan.notes, *_cap_warning(job, reviews, cost)),
         other_files=tuple(sorted(quoted - tokens.keys())),
-        guidelines=job.policy.guidelines.paths,
+        guidelines=plan.guidelines,
+        lookups=settings.lookups,
+        lookup_tokens=sum(later),
+        sends_intent=bool(plan.gist),
         requests=len(sizes),
         input_tokens=used.input,
         output_tokens=used.output,
@@ -85,12 +102,12 @@ def estimate(job: Job) -> Estimate:
     )
 
 
-def _cap_warning(job: Job, plan: Plan, cost: float | None) -> list[str]:
+def _cap_warning(job: Job, reviews: list[Request], cost: float | None) -> list[str]:
     """The last request must still find room for its worst case."""
-    if not (job.provider and cost and plan.reviews):
+    if not (job.provider and cost and reviews):
         return []
     budget = Budget(job.provider, job.settings.max_cost)
-    needed = cost + budget.worst_case(max(plan.reviews, key=request_tokens))
+    needed = cost + budget.worst_case(max(reviews, key=request_tokens))
     if needed <= budget.cap:
         return []
     return [

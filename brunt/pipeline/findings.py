@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 
 from brunt.policy.ignores import find_ignore
 from brunt.policy.load import Policy
-from brunt.report.model import CodeLine, Finding, SetAside
+from brunt.report.model import CodeLine, Finding, Location, SetAside
 from brunt.review.candidates import Candidate
 from brunt.review.fingerprint import fingerprints
-from brunt.review.merge import merge
+from brunt.review.merge import by_file, merge
 from brunt.text import visible
 from brunt.vectors import rank, reaches
 
@@ -25,25 +25,29 @@ class Sorted:
     notes: list[str] = field(default_factory=list)
 
 
-def sort_out(by_file: Collection[Sequence[Candidate]], policy: Policy) -> Sorted:
-    result = _sort(by_file, policy)
-    # It takes no evidence to call a finding a duplicate, so it cannot share its twin's pardon.
-    pardoned = {(each.path, each.line) for each in result.suppressed}
-    if not any((each.path, each.duplicate_of) in pardoned for each in result.dismissed):
+def sort_out(candidates: Collection[Candidate], policy: Policy) -> Sorted:
+    result = _sort(candidates, policy)
+    # A duplicate needs no evidence, so it is restored unless its original is reported.
+    standing = {(each.path, each.line) for each in result.findings}
+    standing -= {(each.path, each.line) for each in result.suppressed}
+    orphans = {
+        id(each)
+        for each in candidates
+        if each.duplicate_of and (each.duplicate_of.path, each.duplicate_of.line) not in standing
+    }
+    if not orphans:
         return result
-    return _sort(([_revived(each, pardoned) for each in group] for group in by_file), policy)
+    restored = (
+        replace(each, dismissal=None, duplicate_of=None) if id(each) in orphans else each
+        for each in candidates
+    )
+    return _sort(restored, policy)
 
 
-def _revived(candidate: Candidate, pardoned: Collection[tuple[str, int]]) -> Candidate:
-    if (candidate.file.path, candidate.duplicate_of) not in pardoned:
-        return candidate
-    return replace(candidate, dismissal=None, duplicate_of=None)
-
-
-def _sort(by_file: Iterable[Sequence[Candidate]], policy: Policy) -> Sorted:
+def _sort(found: Iterable[Candidate], policy: Policy) -> Sorted:
     result = Sorted()
     live: list[tuple[Candidate, Finding]] = []
-    for candidates in by_file:
+    for candidates in by_file(found):
         kept = merge(each for each in candidates if not each.dismissal)
         live += zip(kept, _findings(kept, policy), strict=True)
         dropped = merge(each for each in candidates if each.dismissal)
@@ -134,8 +138,11 @@ def _excerpt(candidate: Candidate) -> tuple[CodeLine, ...]:
     return tuple(lines)
 
 
-def _set_aside(finding: Finding, reason: str, duplicate_of: int | None = None) -> SetAside:
-    # A duplicate lives on in its twin, so nothing that would have gated is gone.
-    would_gate = finding.gates and duplicate_of is None
+def _set_aside(finding: Finding, reason: str, original: Location | None = None) -> SetAside:
+    # A duplicate lives on in its original, so nothing that would have gated is gone.
+    would_gate = finding.gates and original is None
     fields = {**dict(finding), "gates": False}
-    return SetAside(**fields, reason=reason, would_gate=would_gate, duplicate_of=duplicate_of)
+    if original:
+        elsewhere = original.path if original.path != finding.path else None
+        fields |= {"duplicate_of": original.line, "duplicate_in": elsewhere}
+    return SetAside(**fields, reason=reason, would_gate=would_gate)

@@ -39,10 +39,13 @@ class Target:
     config: Path | None = None
     trust_change: bool | None = None  # None trusts only one's own uncommitted work
     dry_run: bool = False  # nothing will be sent
+    intent: str = ""  # what the user says that the change is for
+    pull_request_text: str = ""  # its title and description
 
 
 @dataclass(frozen=True)
 class Job:
+    target: Target
     change: Change
     policy: Policy
     provider_name: str
@@ -50,6 +53,7 @@ class Job:
     scope: tuple[str, ...]
     env: Mapping[str, str]
     seconds_spent: float  # on gathering this
+    seed: int = 0  # of this scan's canaries; `run_job` sets it
 
     @property
     def settings(self) -> Settings:
@@ -83,7 +87,7 @@ def prepare(target: Target, overrides: Mapping[str, Any], env: Mapping[str, str]
     )
     name, provider = choose_provider(policy.settings, env, needs_key=not target.dry_run)
     change = load_change(listing, policy.excluded, scope)
-    return Job(change, policy, name, provider, scope, env, time.monotonic() - started)
+    return Job(target, change, policy, name, provider, scope, env, time.monotonic() - started)
 
 
 def choose_provider(

@@ -1,12 +1,12 @@
 """What a scan has done so far. A file counts as reviewed only by evidence, never by default."""
 
-from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from brunt.change.load import Change
 from brunt.report.model import Canaries, FileEntry, FileState, Stage, Usage
 from brunt.review.candidates import Candidate
+from brunt.review.packs import Pack
 
 
 @dataclass(frozen=True)
@@ -23,35 +23,39 @@ Observer = Callable[[Progress], None]
 class Ledger:
     def __init__(self, change: Change, runs: int) -> None:
         self._change = change
+        # By path, then by run: the rows that no answer has covered yet.
         self._owed = {
-            file.path: len(file.changed) * runs
+            file.path: {run: set(file.changed or [0]) for run in range(runs)}
             for file in change.files
             if file.path not in change.unread
         }
-        self._covered: Counter[str] = Counter()
         self._verdicts: dict[str, tuple[FileState, str]] = {}
-        self._settled: set[str] = set()
         self.stages: dict[str, Stage] = {}
-        self.candidates: dict[str, list[Candidate]] = {}  # by path
+        self.candidates: list[Candidate] = []
         self.canaries = Canaries()
         self.summary = ""
+        self.guidelines: tuple[str, ...] = ()
+        self.read: set[str] = set()  # the files of which a reviewer saw lines
+        self.cached_reviews = 0
         self.notes: list[str] = []
         self.stopped: str | None = None  # why the files that are still owed were not reached
 
-    def cover(self, path: str, rows: int) -> None:
-        """A reviewer answered for this many of the file's changed rows, in one run."""
-        self._covered[path] += rows
-        if path in self._owed and self._covered[path] >= self._owed[path]:
-            self._settled.add(path)
+    def cover(self, path: str, rows: Iterable[int], run: int) -> None:
+        """A reviewer answered for these rows of the file, in this run."""
+        if run in (owed := self._owed.get(path, {})):
+            owed[run].difference_update(rows)
+            if not owed[run]:
+                del owed[run]
 
     def skip(self, path: str, reason: str) -> None:
-        self._decide(path, "skipped", reason)
+        self._verdicts.setdefault(path, ("skipped", reason))
 
     def fail(self, path: str, reason: str) -> None:
-        self._decide(path, "failed", reason)
+        self._verdicts.setdefault(path, ("failed", reason))
 
-    def add(self, candidate: Candidate) -> None:
-        self.candidates.setdefault(candidate.file.path, []).append(candidate)
+    def fail_all(self, pack: Pack, reason: str) -> None:
+        for file in pack.files:
+            self.fail(file.path, reason)
 
     def finish_stage(self, name: str) -> None:
         self.stages.setdefault(name, Stage(name=name, state="done"))
@@ -63,8 +67,8 @@ class Ledger:
         self.stages.setdefault(name, Stage(name=name, state="failed", reason=reason))
 
     def progress(self, usage: Usage) -> Progress:
-        found = sum(map(len, self.candidates.values()))
-        return Progress(len(self._settled), len(self._owed), found, usage)
+        done = sum(not owed or path in self._verdicts for path, owed in self._owed.items())
+        return Progress(done, len(self._owed), len(self.candidates), usage)
 
     def entries(self) -> tuple[FileEntry, ...]:
         deltas = sorted(self._change.listing.deltas, key=lambda delta: delta.path)
@@ -74,16 +78,13 @@ class Ledger:
             for state, reason in [self._state(delta.path)]
         )
 
-    def _decide(self, path: str, state: FileState, reason: str) -> None:
-        if path in self._owed:
-            self._verdicts.setdefault(path, (state, reason))
-            self._settled.add(path)
-
     def _state(self, path: str) -> tuple[FileState, str | None]:
-        if unread := self._change.unread.get(path):
+        verdict, unread = self._verdicts.get(path), self._change.unread.get(path)
+        # A file with no line to review still fails if the check of what used it does.
+        if verdict and (verdict[0] == "failed" or not unread):
+            return verdict
+        if unread:
             return unread.state, unread.reason
-        if path in self._verdicts:
-            return self._verdicts[path]
-        if path in self._settled:
+        if self._owed.get(path) == {}:
             return "reviewed", None
         return "failed", self.stopped or "no reviewer answered for it"

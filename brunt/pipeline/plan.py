@@ -1,73 +1,72 @@
-"""The requests that a change needs, in the order to send them."""
+"""The conversations that a change needs, in the order to start them."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from brunt.canary.hosts import risk
-from brunt.canary.steering import unit_addresses_reviewer
+from brunt.canary.planter import Planter
+from brunt.change.intent import commit_messages, tidy
 from brunt.pipeline.job import Job
 from brunt.providers.base import Request
-from brunt.repo.rows import ChangedFile
-from brunt.review.crossfile.facts import Fact, find_facts
-from brunt.review.crossfile.outline import outline
-from brunt.review.crossfile.search import shard
-from brunt.review.packing import pack
-from brunt.review.requests import Requests
-from brunt.review.units import Unit, build_units, unit_size
-from brunt.text import estimate_tokens
+from brunt.review.candidates import Candidate
+from brunt.review.facts import find_facts
+from brunt.review.outline import outline
+from brunt.review.packs import PACK_TOKENS, Pack, make_packs
+from brunt.review.requests import Brief, description_request
+from brunt.review.units import build_units
+from brunt.text import estimate_tokens, fair_share
 
 # Below this, the default cost cap is out of reach at any listed price.
 _TOKENS_THAT_MAY_MEET_THE_CAP = 200_000
+_INTENT_CHARACTERS = 4_000
+_GIST_CHARACTERS = 400
 
 
 @dataclass(frozen=True)
 class Plan:
-    requests: Requests
-    units: tuple[Unit, ...]
-    batches: tuple[tuple[Unit, ...], ...]
-    facts: tuple[Fact, ...]
-    shards: tuple[tuple[Fact, ...], ...]
-    summary: Request | None
-
-    def request(self, parts: Sequence[Unit] | Sequence[Fact]) -> Request:
-        build = self.requests.review if isinstance(parts[0], Unit) else self.requests.search
-        return build(part.text for part in parts)
-
-    @property
-    def reviews(self) -> list[Request]:
-        """The requests that look for bugs: one run's, before any is split."""
-        return [*map(self.request, self.batches), *map(self.request, self.shards)]
+    packs: tuple[Pack, ...]
+    briefs: Mapping[Pack, Brief]
+    skipped: Mapping[str, str]  # paths that no selected vector covers, with that reason
+    planter: Planter
+    gist: str  # the start of the intent
+    description: Request | None
+    guidelines: tuple[str, ...]  # the files that are quoted
+    notes: tuple[str, ...]
 
 
-def make_plan(job: Job) -> Plan:
-    # Once more, as the change's gate knows the passwords that the change holds.
-    guidelines = job.change.reader.mask_text(job.policy.guidelines.text)
-    requests = Requests(job.policy.vectors, guidelines)
-    files = [file for file in job.change.files if file.changed]
-    live = [file for file in files if file.status != "deleted"]
-    size = unit_size(live)
-    units = [unit for file in live for unit in build_units(file, size)]
-    # Text that talks to the reviewer must not be able to silence it about other files.
-    alone = {unit for unit in units if unit_addresses_reviewer(unit)}
-    batches = [(unit,) for unit in units if unit in alone] + pack(
-        [unit for unit in units if unit not in alone],
-        size,
-        path=lambda unit: unit.file.path,
-        tokens=lambda unit: estimate_tokens(unit.text),
-    )
-    batches.sort(key=_tokens, reverse=True)
-    total = _tokens(units) * job.settings.runs
+def make_plan(job: Job, leads: Sequence[Candidate] = ()) -> Plan:
+    change, vectors = job.change, job.policy.vectors
+    is_audit = change.listing.kind == "audit"
+    facts = [] if is_audit else find_facts(change)
+    # A file that only moves has no line to review, but those that knew it by its path may break.
+    missed = {fact.file for fact in facts if fact.uses}
+    wanted = [file for file in change.files if file.path not in change.unread or file in missed]
+    files = {file: None for file in wanted if any(each.covers(file.path) for each in vectors)}
+    units = [unit for file in files for unit in build_units(file, PACK_TOKENS // 2)]
+    packs = sorted(make_packs(units, facts, leads), key=_tokens, reverse=True)
+    total = sum(map(_tokens, packs)) * job.settings.runs
     if job.settings.max_cost is not None or total > _TOKENS_THAT_MAY_MEET_THE_CAP:
-        batches.sort(key=lambda batch: max(map(risk, batch)), reverse=True)
-    facts = [] if job.change.listing.kind == "audit" else find_facts(job.change)
+        packs.sort(key=lambda pack: max(map(risk, pack.units)), reverse=True)
+
+    intent = _intent(job)
+    gist = intent[:_GIST_CHARACTERS]
+    paths = [d.path for d in change.listing.deltas if not change.reader.excluded(d.path)]
+    brief = Brief(vectors, "", intent, () if is_audit else sorted(paths), job.settings.lookups)
+    quoted = {pack: job.policy.guidelines.quote([f.path for f in pack.files]) for pack in packs}
+    # Once more, as the reader knows the passwords that the change holds.
+    masked = {text: change.reader.mask_text(text) for text in {q.text for q in quoted.values()}}
+    edited = [file for file in files if file.changed]
     return Plan(
-        requests=requests,
-        units=tuple(units),
-        batches=tuple(batches),
-        facts=tuple(facts),
-        shards=tuple(shard(facts, size)),
-        summary=_summary(job, requests, files),
+        packs=tuple(packs),
+        briefs={pack: replace(brief, guidelines=masked[quoted[pack].text]) for pack in packs},
+        skipped={f.path: "outside the `paths` of every vector" for f in wanted if f not in files},
+        # With the paths, so that a team which pins its seed does not always get the same canary.
+        planter=Planter(job.policy.canaries, f"{job.seed} {paths}", change.listing.head.files),
+        gist=gist,
+        description=description_request(outline(edited), gist) if edited and not is_audit else None,
+        guidelines=tuple(dict.fromkeys(p for each in quoted.values() for p in each.paths if p)),
+        notes=tuple(dict.fromkeys(note for each in quoted.values() for note in each.notes)),
     )
 
 
@@ -75,10 +74,15 @@ def request_tokens(request: Request) -> int:
     return estimate_tokens(request.system + request.prompt + json.dumps(request.schema))
 
 
-def _summary(job: Job, requests: Requests, files: Sequence[ChangedFile]) -> Request | None:
-    is_change = job.change.listing.kind != "audit"
-    return requests.summary(outline(files)) if files and is_change else None
+def _intent(job: Job) -> str:
+    """What the user typed is sent even where the settings send no other intent."""
+    texts = [job.target.intent]
+    if job.settings.intent:
+        texts += [job.target.pull_request_text, *commit_messages(job.change.listing)]
+    masked = [job.change.reader.mask_text(text) for text in dict.fromkeys(map(tidy, texts)) if text]
+    share = fair_share(list(map(len, masked)), _INTENT_CHARACTERS)
+    return "\n".join(text if len(text) <= share else f"{text[:share]} [cut]" for text in masked)
 
 
-def _tokens(units: Sequence[Unit]) -> int:
-    return sum(estimate_tokens(unit.text) for unit in units)
+def _tokens(pack: Pack) -> int:
+    return sum(unit.tokens for unit in pack.units)

@@ -1,14 +1,15 @@
 """The one entry point: a Job in, a Report out."""
 
+import secrets
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from typing import TypeVar
 
 import anyio
-from anyio import to_thread
 
 from brunt import __version__
 from brunt.errors import BruntError
@@ -17,7 +18,7 @@ from brunt.pipeline.by_rules import review_by_rules
 from brunt.pipeline.findings import sort_out
 from brunt.pipeline.job import Job
 from brunt.pipeline.ledger import Ledger, Observer
-from brunt.pipeline.plan import make_plan
+from brunt.pipeline.review_cache import ReviewCache
 from brunt.providers.budget import can_keep_a_cap
 from brunt.providers.cache import AnswerCache, default_cache_path
 from brunt.providers.client import Client
@@ -42,12 +43,14 @@ async def run_job(
 ) -> Report:
     """Setting `interrupt` ends the scan at once, with a report of what was done."""
     started, clock = datetime.now(UTC), time.monotonic() - job.seconds_spent
+    seed = job.settings.seed
+    job = replace(job, seed=secrets.randbelow(10**9) if seed is None else seed)
     ledger = Ledger(job.change, job.settings.runs)
     cache = AnswerCache(default_cache_path(job.env)) if job.settings.cache else None
     async with AsyncExitStack() as stack:
         client = None
         if job.provider:
-            client = await stack.enter_async_context(open_client(job, cache, on_outage))
+            client = await stack.enter_async_context(open_client(job, on_outage))
 
         def on_step() -> None:
             if observer:
@@ -57,13 +60,14 @@ async def run_job(
             if client is None:
                 await review_by_rules(job, ledger)
             else:
-                plan = await to_thread.run_sync(make_plan, job, abandon_on_cancel=True)
-                await ModelReview(job, plan, client, ledger, on_step).run()
+                await ModelReview(job, client, ReviewCache(job, cache), ledger, on_step).run()
             return ledger
 
         if not await unless_interrupted(review, interrupt):
             ledger.stopped = INTERRUPTED
             ledger.fail_stage(CROSS_FILE if client else "review", INTERRUPTED)
+        if cache:
+            cache.tidy()
         if cache and cache.problem:
             ledger.notes.append(f"The scan went on without its cache: {cache.problem}.")
         if client and _spent_with_no_cap(client):
@@ -75,7 +79,9 @@ async def run_job(
             later = await unless_interrupted(partial(afterwards, report, client), interrupt)
             report = later or report.with_failed_stage("proof", INTERRUPTED)
     scan = report.scan.model_copy(update={"seconds": round(time.monotonic() - clock, 2)})
-    return report.model_copy(update={"scan": scan, "usage": usage_of(client)})
+    return report.model_copy(
+        update={"scan": scan, "usage": usage_of(client, ledger.cached_reviews)}
+    )
 
 
 def _spent_with_no_cap(client: Client) -> bool:
@@ -83,9 +89,7 @@ def _spent_with_no_cap(client: Client) -> bool:
     return client.spend.requests > 0 and provider.metered and not can_keep_a_cap(provider)
 
 
-def open_client(
-    job: Job, cache: AnswerCache | None, on_outage: Callable[[str], None] | None = None
-) -> Client:
+def open_client(job: Job, on_outage: Callable[[str], None] | None = None) -> Client:
     assert job.provider is not None
     settings = job.settings
     return Client(
@@ -94,19 +98,18 @@ def open_client(
         retries=settings.retries,
         timeout=settings.timeout,
         max_cost=settings.max_cost,
-        cache=cache,
         on_outage=on_outage,
     )
 
 
-def usage_of(client: Client | None) -> Usage:
+def usage_of(client: Client | None, cached: int = 0) -> Usage:
     if client is None:
         return Usage(cost_usd=0.0)
     spend = client.spend
     return Usage(
         requests=spend.requests,
         retries=spend.retries,
-        cached_answers=spend.cached,
+        cached_answers=cached,
         input_tokens=spend.tokens.input,
         output_tokens=spend.tokens.output,
         cache_read_tokens=spend.tokens.cache_read,
@@ -142,11 +145,10 @@ async def unless_interrupted(
 
 def _report(job: Job, ledger: Ledger, client: Client | None, started: datetime) -> Report:
     if "security" in job.vector_names:
-        for candidate in builtin_findings(job.change):
-            ledger.add(candidate)
+        ledger.candidates += builtin_findings(job.change)
     _close_canary_stage(job, ledger)
     files = ledger.entries()
-    found = sort_out(ledger.candidates.values(), job.policy)
+    found = sort_out(ledger.candidates, job.policy)
     reviewed = any(file.state == "reviewed" for file in files)
     status: Status = "complete"
     if ledger.canaries.verdict == "untrusted":
@@ -159,6 +161,8 @@ def _report(job: Job, ledger: Ledger, client: Client | None, started: datetime) 
         summary=ledger.summary if status != "untrusted" else "",
         scan=_scan_info(job, started),
         files=files,
+        files_read=tuple(sorted(ledger.read - {f.path for f in files if f.state == "reviewed"})),
+        guidelines=ledger.guidelines,
         stages=tuple(sorted(ledger.stages.values(), key=lambda stage: stage.name)),
         findings=tuple(found.findings),
         dismissed=tuple(found.dismissed),
@@ -196,6 +200,8 @@ def _scan_info(job: Job, started: datetime) -> ScanInfo:
         model=job.provider.model if job.provider else None,
         vectors=job.vector_names,
         runs=settings.runs,
+        lookups=settings.lookups if job.provider else 0,
+        seed=job.seed,
         min_votes=settings.votes_needed,
         fail_on=settings.fail_on,
         started_at=started.isoformat(timespec="seconds"),

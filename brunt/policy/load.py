@@ -65,9 +65,17 @@ def load_policy(
     trust = Trust(listing, trust_change)
     config = load_config(trust, config_file and folder / config_file)
     settings = merge_settings(config, overrides, env)
-    found = trust.read(settings.guidelines)
-    guidelines = load_guidelines(_unencrypted(found, listing, trust), settings, env)
     masker = Masker(env)
+    excluded = load_exclusion(listing, trust, settings.ignore)
+    guidelines = load_guidelines(
+        lambda paths: _unencrypted(trust.read(paths), listing, trust),
+        trust.paths,
+        [delta.path for delta in listing.deltas],
+        settings,
+        excluded,
+        masker,
+    )
+    found = trust.read(settings.guidelines)
     vectors = select_vectors(settings.vectors, config.custom_vectors)
     canary_files = [
         path
@@ -83,7 +91,7 @@ def load_policy(
         canaries=_load_canaries(
             _unencrypted(trust.read(canary_files), listing, trust), config, masker
         ),
-        excluded=load_exclusion(listing, trust, settings.ignore),
+        excluded=excluded,
         trust=trust,
         notes=(*trust.notes, *guidelines.notes, *_unread_guidelines(settings, found, trust)),
     )

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from brunt.errors import BruntError
+from brunt.globs import compiled
 from brunt.text import lowered, one_line
 from brunt.vectors import Severity, Vector, builtin_vectors
 
@@ -26,6 +27,17 @@ def _patterns(value: Any) -> Any:
     for each in listed if isinstance(listed := _listed(value), list | tuple) else ():
         if isinstance(each, str) and re.search(r"\\[^\W_]|\\$", each):
             raise ValueError(f"Write / between folders in {one_line(each, 60)}")
+    return listed
+
+
+def _globs(value: Any) -> Any:
+    listed = _listed(value)
+    if isinstance(listed, list | tuple) and all(isinstance(each, str) for each in listed):
+        if any(re.search(r"\\|,(?![^{}]*\})", each) for each in listed):
+            raise ValueError("Write each pattern on a line of its own, with / between folders")
+        if listed and all(not each.strip() or each.startswith(("!", "#")) for each in listed):
+            raise ValueError("These patterns match no file. Add one such as src/")
+        compiled(tuple(listed))
     return listed
 
 
@@ -49,6 +61,7 @@ class CustomVector(Strict):
     name: str = Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,39}$")
     description: str = ""
     prompt: str = Field(min_length=1, max_length=4000)
+    paths: Annotated[tuple[str, ...], BeforeValidator(_globs)] = ()
 
 
 class Settings(Strict):
@@ -63,6 +76,9 @@ class Settings(Strict):
     runs: Count = Field(1, ge=1, le=25)
     min_votes: Count | None = Field(None, ge=1)
     canaries: Count | None = Field(None, ge=0, le=400)
+    seed: Count | None = Field(None, ge=0, lt=2**53)
+    lookups: Count = Field(1, ge=0, le=10)
+    intent: bool = True
     concurrency: Count | None = Field(None, ge=1, le=256)
     retries: Count = Field(9, ge=0, le=100)
     timeout: Amount | None = Field(None, gt=0)
@@ -112,7 +128,9 @@ def nearest(name: str, known: Iterable[str]) -> str:
 def select_vectors(names: Iterable[str], custom: Iterable[CustomVector]) -> tuple[Vector, ...]:
     """The named vectors; all of them if none is named."""
     known = builtin_vectors() | {
-        each.name.lower(): Vector(each.name.lower(), each.description, each.prompt.strip())
+        each.name.lower(): Vector(
+            each.name.lower(), each.description, each.prompt.strip(), paths=each.paths
+        )
         for each in custom
     }
     wanted = {part.strip().lower() for name in names for part in name.split(",")} - {""}

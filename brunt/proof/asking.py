@@ -66,7 +66,7 @@ async def ask_for_test(
         shown = render_rows(example, range(min(len(example.rows), _EXAMPLE_ROWS)))
         parts.append(f"One of the project's tests:\n{shown}")
     request = Request(_prompt("test"), "\n\n".join([*parts, *_again(feedback)]), _TEST_SCHEMA)
-    code = (await client.ask(request, _TestAnswer, cached=False)).code
+    code = (await client.ask(request, _TestAnswer)).code
     return Test(runner.test_path(name, code), code.rstrip() + "\n") if code.strip() else None
 
 
@@ -75,7 +75,7 @@ async def ask_for_edits(
 ) -> tuple[Edit, ...]:
     parts = [*_finding_and_code(subject, files), f"The test:\n{quote_text(test.code.rstrip())}"]
     request = Request(_prompt("fix"), "\n\n".join([*parts, *_again(feedback)]), _FIX_SCHEMA)
-    return (await client.ask(request, _FixAnswer, cached=False)).edits
+    return (await client.ask(request, _FixAnswer)).edits
 
 
 def _finding_and_code(subject: Subject, files: Files) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 from brunt.errors import BruntError
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 DEFAULT_MODEL = "claude-sonnet-5-6"
 API_VERSION = "2026-10-21"
 
+_CACHED = {"cache_control": {"type": "ephemeral"}}
 _NO_SCHEMA = re.compile(r"output_config(?!\.effort)|output.format|structured output|json_schema")
 
 
@@ -42,14 +44,12 @@ class AnthropicProvider(HttpProvider):
         body: dict[str, Any] = {
             "model": self.model,
             "max_tokens": self.options.max_tokens,
-            "messages": [{"role": "user", "content": request.prompt}],
+            "messages": [{"role": "user", "content": _content(request)}],
             "stream": True,  # proxies drop a connection that is silent for minutes
         }
         if system := system_with_schema(request) if SCHEMA in lacking else request.system:
             # Every request of a kind opens with this block, so it is the one worth caching.
-            body["system"] = [
-                {"type": "text", "text": system, "cache_control": {"type": "ephemeral"}}
-            ]
+            body["system"] = [{"type": "text", "text": system, **_CACHED}]
         output: dict[str, Any] = {}
         if SCHEMA not in lacking:
             output["format"] = {"type": "json_schema", "schema": request.schema}
@@ -92,6 +92,17 @@ class AnthropicProvider(HttpProvider):
         total = token_count(body, "usage", "input_tokens") + read + written
         output = token_count(body, "usage", "output_tokens")
         return Bill(Tokens(total, output, read, written), model_name(body))
+
+
+def _content(request: Request) -> str | list[dict[str, Any]]:
+    """A block a turn: the cache is read up to the last turn, and written if another may follow."""
+    if not (request.turn_ends or request.may_continue):
+        return request.prompt
+    cuts = pairwise([0, *request.turn_ends, len(request.prompt)])
+    blocks: list[dict[str, Any]] = [{"type": "text", "text": request.prompt[a:b]} for a, b in cuts]
+    for block in blocks[-2 : None if request.may_continue else -1]:
+        block.update(_CACHED)
+    return blocks
 
 
 def _join_events(stream: str) -> dict[str, Any] | None:

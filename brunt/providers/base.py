@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Any, ClassVar
 
@@ -14,6 +14,15 @@ class Request:
     system: str
     prompt: str
     schema: Mapping[str, Any]  # every property required, no bounds: it suits every vendor
+    turn_ends: tuple[int, ...] = ()  # where in `prompt` each earlier turn of its conversation ends
+    may_continue: bool = False  # a later turn may repeat it, so a prompt cache should keep it
+
+    def continuable(self) -> "Request":
+        return replace(self, may_continue=True)
+
+    def followed_by(self, text: str) -> "Request":
+        ends = (*self.turn_ends, len(self.prompt))
+        return replace(self, prompt=f"{self.prompt}\n\n{text}", turn_ends=ends)
 
 
 @dataclass(frozen=True)

@@ -7,17 +7,21 @@ import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
 
 from brunt.errors import BruntError
 from brunt.providers.base import Provider, Request
+
+Stored = TypeVar("Stored", bound=BaseModel)
 
 MOST_BYTES = 64 * 2**20
 LOCK_WAIT = 1.0  # seconds; another scan holds the lock for a millisecond or so
 
 # The table's name carries the format's version.
-_TABLE = """CREATE TABLE IF NOT EXISTS answers_v1 (
-    key TEXT PRIMARY KEY, used REAL NOT NULL, proof TEXT, proven REAL, answer TEXT NOT NULL)"""
+_TABLE = """CREATE TABLE IF NOT EXISTS answers_v2 (
+    key TEXT PRIMARY KEY, used REAL NOT NULL, answer TEXT NOT NULL)"""
 _ROW_OVERHEAD = 200  # bytes: the key twice, the times and SQLite's own
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
@@ -41,7 +45,7 @@ def cache_key(provider: Provider, request: Request, sample: int) -> str:
 
 
 class AnswerCache:
-    """An answer is pending until it has a proof. Trouble sets `problem` and reads as a miss.
+    """Trouble sets `problem` and reads as a miss.
 
     Each call opens the file anew, so scans share it freely and there is nothing to close.
     """
@@ -49,67 +53,52 @@ class AnswerCache:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.problem: str | None = None
+        self._used: set[str] = set()
 
-    def get(self, key: str) -> str | None:
-        rows = self._read("SELECT answer FROM answers_v1 WHERE key = ?", [key])
-        return str(rows[0][0]) if rows else None
+    def get(self, key: str, shape: type[Stored]) -> Stored | None:
+        for (text,) in self._read("SELECT answer FROM answers_v2 WHERE key = ?", key):
+            with suppress(ValidationError):
+                self._used.add(key)
+                return shape.model_validate_json(text)
+        return None
 
-    def oldest_proof(self, keys: list[str]) -> str | None:
-        """None unless every key has a proven answer."""
-        query = "SELECT proven, proof FROM answers_v1 WHERE key = ? AND proof IS NOT NULL"
-        rows = self._read(query, keys)
-        return str(min(rows)[1]) if rows and len(rows) == len(keys) else None
+    def put(self, answers: Mapping[str, BaseModel]) -> None:
+        rows = [(key, time.time(), each.model_dump_json()) for key, each in answers.items()]
+        self._write("REPLACE INTO answers_v2 VALUES (?, ?, ?)", rows)
 
-    def put(self, key: str, answer: str) -> None:
-        self._write(
-            "REPLACE INTO answers_v1 (key, used, answer) VALUES (?, ?, ?)",
-            [(key, time.time(), answer)],
-        )
+    def delete(self, keys: Iterable[str]) -> None:
+        self._write("DELETE FROM answers_v2 WHERE key = ?", [(key,) for key in keys])
 
-    def confirm(self, answers: Mapping[str, str], proof: str) -> None:
-        # The text must match too: another scan, not yet proven, may have replaced it.
-        now = time.time()
-        self._write(
-            "UPDATE answers_v1 SET proof = ?, proven = ? "
-            "WHERE key = ? AND answer = ? AND proof IS NULL",
-            [(proof, now, key, answer) for key, answer in answers.items()],
-        )
-
-    def delete(self, keys: Iterable[str], *, only_pending: bool) -> None:
-        self._write(
-            "DELETE FROM answers_v1 WHERE key = ? AND (proof IS NULL OR NOT ?)",
-            [(key, only_pending) for key in keys],
-        )
-
-    def tidy(self, used: Iterable[str]) -> None:
-        """Mark these as just used, and drop the least recently used beyond the size limit."""
-        now = time.time()
-        self._write("UPDATE answers_v1 SET used = ? WHERE key = ?", [(now, key) for key in used])
+    def tidy(self) -> None:
+        """Mark what was read as just used, and drop the least recently used beyond the limit."""
+        rows = [(time.time(), key) for key in self._used]
+        self._write("UPDATE answers_v2 SET used = ? WHERE key = ?", rows)
         with self._noting_problems():
             if self.path.is_file() and self.path.stat().st_size > MOST_BYTES:
                 with self._connect() as database:
+                    database.execute("DROP TABLE IF EXISTS answers_v1")
                     database.execute(
-                        """DELETE FROM answers_v1 WHERE key IN (SELECT key FROM (
-                            SELECT key, SUM(length(CAST(answer || ifnull(proof, '') AS BLOB)) + ?)
-                                OVER (ORDER BY used DESC, key) AS total FROM answers_v1
+                        """DELETE FROM answers_v2 WHERE key IN (SELECT key FROM (
+                            SELECT key, SUM(length(CAST(answer AS BLOB)) + ?)
+                                OVER (ORDER BY used DESC, key) AS total FROM answers_v2
                         ) WHERE total > ?)""",
                         (_ROW_OVERHEAD, MOST_BYTES // 2),
                     )
 
     def clear(self) -> int:
         """Delete every answer, and say how many there were."""
-        rows = self._read("SELECT count(*) FROM answers_v1 WHERE key > ?", [""])
+        rows = self._read("SELECT count(*) FROM answers_v2 WHERE key > ?", "")
         try:
             self.path.unlink(missing_ok=True)
         except OSError as error:
             raise BruntError(f"cannot clear the cache at {self.path}: {error.strerror}") from None
         return int(rows[0][0]) if rows else 0
 
-    def _read(self, query: str, keys: list[str]) -> list[Any]:
+    def _read(self, query: str, key: str) -> list[Any]:
         with self._noting_problems():
             if self.path.exists():
                 with self._connect() as database:
-                    return [row for key in keys for row in database.execute(query, (key,))]
+                    return database.execute(query, (key,)).fetchall()
         return []
 
     def _write(self, statement: str, rows: list[Any]) -> None:

@@ -26,8 +26,8 @@ def schema_instruction(request: Request) -> str:
     return f"Answer with one JSON object that fits this JSON Schema, and nothing else:\n{schema}"
 
 
-def parse_answer(text: str, request: Request, shape: type[Answer]) -> tuple[Answer, str]:
-    """The answer and its bare JSON. Raises ProviderError with Fault.MALFORMED."""
+def parse_answer(text: str, request: Request, shape: type[Answer]) -> Answer:
+    """Raises ProviderError with Fault.MALFORMED."""
     text = text.lstrip("\ufeff").strip()
     if thoughts := _THOUGHTS.match(text):
         text = text[thoughts.end() :].strip()
@@ -41,7 +41,7 @@ def parse_answer(text: str, request: Request, shape: type[Answer]) -> tuple[Answ
     # A lone surrogate is valid in JSON, but cannot be stored or printed.
     bare = json.dumps(value, ensure_ascii=False).encode(errors="replace").decode()
     try:
-        return shape.model_validate_json(bare), bare
+        return shape.model_validate_json(bare)
     except ValidationError as error:
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"])) or "top level"

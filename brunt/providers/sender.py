@@ -55,8 +55,8 @@ class Sender:
 
     async def send(
         self, request: Request, shape: type[Answer], *, priority: int, splittable: bool
-    ) -> tuple[Answer, str]:
-        """The answer and its bare JSON. Raises RequestFailed."""
+    ) -> Answer:
+        """Raises RequestFailed."""
         place = (priority, next(self._arrivals))
         attempts = Attempts(self._retries, splittable, self._health.answers)
         try:
@@ -91,7 +91,7 @@ class Sender:
 
     async def _attempt(
         self, request: Request, shape: type[Answer], place: Place, attempts: Attempts
-    ) -> tuple[Answer, str]:
+    ) -> Answer:
         sent = request
         if attempts.was_malformed:
             note = f"{_MALFORMED_NOTE} {schema_instruction(request)}"

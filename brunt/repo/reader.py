@@ -3,6 +3,7 @@
 Changed files, facts, look-ups and proofs all read through it.
 """
 
+import math
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import repeat
@@ -88,9 +89,9 @@ class Reader:
         """Other versions of the head's files, such as those with a fix applied."""
         return self.mask(self._load({p: v for p, v in versions.items() if not self.withheld(p, v)}))
 
-    def find(self, pattern: Pattern) -> list[str]:
+    def find(self, pattern: Pattern, seconds: float = math.inf) -> list[str]:
         """The files that match before masking. Match again in what `read` gives, and send that."""
-        return self._index.find(pattern)
+        return self._index.find(pattern, seconds)
 
     def holders(self, words: Iterable[str]) -> dict[str, set[str]]:
         """The files that hold each word before masking, in one pass. `a__b` is two words."""

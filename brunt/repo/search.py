@@ -1,5 +1,7 @@
 """Finds the files that match a pattern. RE2 takes linear time, so no pattern can hang a scan."""
 
+import math
+import time
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
@@ -13,8 +15,8 @@ from brunt.repo.snapshot import Snapshot
 from brunt.text import decode
 
 _PATTERN_BYTES = 1 << 21  # compiled; this also bounds the work for each byte of text
-_CHUNK_BYTES = 1 << 22
 _ONLY_WORDS = bytes(b if b > 127 or chr(b).isalnum() or chr(b) == "_" else 32 for b in range(256))
+_CHUNK_BYTES = 1 << 18
 
 
 class BadPattern(Exception):
@@ -24,7 +26,7 @@ class BadPattern(Exception):
 class Pattern:
     """A regular expression that matches within one line."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, most_instructions: float = math.inf) -> None:
         options = re2.Options()
         options.log_errors = False
         options.never_nl = options.never_capture = True
@@ -34,6 +36,8 @@ class Pattern:
         except re2.error as error:
             why = error.args[0]
             raise BadPattern(decode(why) if isinstance(why, bytes) else why) from None
+        if self._compiled.programsize > most_instructions:
+            raise BadPattern("the pattern is too large")
 
     @classmethod
     def word(cls, name: str) -> "Pattern":
@@ -78,12 +82,14 @@ class TextIndex:
                 pending, stored = {}, size
         self._add(pending)
 
-    def find(self, pattern: Pattern) -> list[str]:
-        return sorted(
-            paths[number]
-            for text, starts, paths in self._chunks
-            for number in pattern.matches(text, starts)
-        )
+    def find(self, pattern: Pattern, seconds: float) -> list[str]:
+        found: list[str] = []
+        deadline = time.thread_time() + seconds
+        for text, starts, paths in self._chunks:
+            if time.thread_time() > deadline:
+                raise BadPattern("the pattern is too slow")
+            found += [paths[number] for number in pattern.matches(text, starts)]
+        return sorted(found)
 
     def holders(self, words: Iterable[str]) -> dict[str, set[str]]:
         found: dict[bytes, set[str]] = {word.encode(errors="replace"): set() for word in words}

@@ -17,7 +17,7 @@ _MOST_MEGABYTES = 200
 Status = Literal["complete", "incomplete", "untrusted"]
 TURNED_OFF = "turned off"  # the reason of a stage that the user chose to leave out
 RULES, NO_PROVIDER = "rules", "none"  # in place of a provider's name
-MODEL, CROSS_FILE = "model", "cross-file"  # where findings come from; the second is a stage too
+MODEL, CROSS_FILE = "model", "cross-file"  # the second names the summary pass as a stage
 FileState = Literal["reviewed", "skipped", "failed"]
 
 
@@ -66,13 +66,13 @@ class Finding(Value):
     """Stays the same when lines move or the wording changes."""
     symbol: str = ""
     source: str = MODEL
-    """`model`, `cross-file`, or the id of the rule or check that found it."""
+    """`model`, or the id of the rule or check that found it. Release 1.0 had `cross-file` too."""
     votes: int = 1
     """In how many of the scan's runs it was found."""
     gates: bool = False
     """Whether it makes the scan exit 1."""
     confirmed: bool = False
-    """Whether the cross-file pass gave a verdict to keep it."""
+    """Whether the summary pass gave a verdict to keep it."""
     approximate: bool = False
     """Its quote was found nowhere, so the line is a guess."""
     on_removed_code: bool = False
@@ -80,6 +80,7 @@ class Finding(Value):
     """It is in old code that the change neither touches nor breaks."""
     excerpt: tuple[CodeLine, ...] = ()
     related: tuple[Location, ...] = ()
+    """The other code that it rests on."""
     proof: Proof | None = None
 
 
@@ -89,7 +90,9 @@ class SetAside(Finding):
     reason: str
     would_gate: bool = False
     duplicate_of: int | None = None
-    """The line, in the same file, of the finding that took this one in."""
+    """The line of the finding that took this one in."""
+    duplicate_in: str | None = None
+    """That finding's path, if it is in another file."""
 
 
 class Canaries(Value):
@@ -134,6 +137,10 @@ class ScanInfo(Value):
     provider: str
     model: str | None = None
     vectors: tuple[str, ...]
+    lookups: int = 0
+    """The rounds of look-ups that each conversation was allowed."""
+    seed: int | None = None
+    """With `--seed`, it gives the same requests again."""
     runs: int = 1
     min_votes: int = 1
     fail_on: Severity | Literal["never"] = "high"
@@ -150,6 +157,10 @@ class Report(Value):
     scan: ScanInfo
     files: tuple[FileEntry, ...]
     """One entry for each path that git lists as changed."""
+    files_read: tuple[str, ...] = ()
+    """Other files, of which the reviewer saw lines through its look-ups or the facts."""
+    guidelines: tuple[str, ...] = ()
+    """The files that the reviewer got as guidelines."""
     stages: tuple[Stage, ...] = ()
     findings: tuple[Finding, ...] = ()
     dismissed: tuple[SetAside, ...] = ()

@@ -73,6 +73,8 @@ class _Page:
     def asides(self, report: Report) -> Iterator[str]:
         for reason, paths in wording.by_reason(report.files_in("skipped")).items():
             yield from self.labelled(f"skipped ({reason}): {', '.join(paths)}", "skipped", None)
+        if read := wording.files_read(report):
+            yield from self.labelled(read, "also read", None)
         for each in report.suppressed:
             line = f"suppressed ({each.reason}): {each.path}:{each.line}: {each.title}"
             yield from self.labelled(line, "suppressed", None)

@@ -15,6 +15,7 @@ from brunt.report.model import (
 from brunt.text import count
 
 _SILENT_SOURCES = (MODEL, CROSS_FILE)
+_MOST_NAMED = 8
 
 
 def closing_line(report: Report) -> str:
@@ -69,6 +70,11 @@ def canaries(report: Report) -> str:
         return f"rules caught {caught} canaries of kinds they cover, no model was tested"
     text = f"{caught} canaries caught, {result.decoys_flagged}/{result.decoys} decoys flagged"
     return text + (f" (cached, proven {result.checked_at})" if result.from_cache else "")
+
+
+def files_read(report: Report) -> str | None:
+    named, rest = report.files_read[:_MOST_NAMED], len(report.files_read[_MOST_NAMED:])
+    return f"also read: {', '.join(named)}{f' and {rest} more' * bool(rest)}" if named else None
 
 
 def missed_canaries(report: Report) -> str | None:

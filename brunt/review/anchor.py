@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from functools import lru_cache
 from itertools import accumulate
@@ -12,17 +12,14 @@ from brunt.repo.rows import ChangedFile
 from brunt.repo.secrets import PLACEHOLDER
 from brunt.review.answers import Claim
 from brunt.review.candidates import Candidate
-from brunt.review.gutter import GUTTER
-from brunt.review.units import Unit
+from brunt.review.gutter import GUTTER, Shown
 from brunt.text import one_line, split_lines, visible
 from brunt.vectors import OTHER, Vector, all_kinds
 
 _SHORTEST_FRAGMENT = 8
 _LONGEST_PROSE = 1000
+_MOST_RELATED = 5
 _SLIP = 2  # lines by which a model's number is often off
-
-# The files of one request, each with the indexes of the rows that were shown.
-Shown = Mapping[ChangedFile, frozenset[int]]
 
 
 class Spot(NamedTuple):
@@ -32,20 +29,15 @@ class Spot(NamedTuple):
     exact: bool  # the quote is these whole rows
 
 
-def shown_rows(units: Sequence[Unit]) -> Shown:
-    shown: dict[ChangedFile, frozenset[int]] = {}
-    for unit in units:
-        shown[unit.file] = shown.get(unit.file, frozenset()).union(unit.shown)
-    return shown
-
-
 def anchor(claim: Claim, shown: Shown, vectors: Sequence[Vector], sample: int = 0) -> Candidate:
     named = _named_file(claim.path, list(shown))
     spot = locate(claim.quote, claim.line, shown, named)
     first, last = (spot.first, spot.last) if spot else (_nearest_row(named, claim.line),) * 2
     kind = claim.kind if claim.kind in all_kinds() else OTHER.name
+    file = spot.file if spot else named
+    related = [each for each in dict.fromkeys(_related(claim, shown)) if each != (file, first)]
     return Candidate(
-        file=spot.file if spot else named,
+        file=file,
         row=first,
         last_row=last if last > first else None,
         vector=_vector(claim, vectors),
@@ -56,6 +48,7 @@ def anchor(claim: Claim, shown: Shown, vectors: Sequence[Vector], sample: int = 
         fix=one_line(claim.fix, _LONGEST_PROSE),
         approximate=spot is None,
         replacement=_replacement(claim, spot) if spot else None,
+        rests_on=tuple(related[:_MOST_RELATED]),
         samples=frozenset([sample]),
     )
 
@@ -136,6 +129,16 @@ def _searchable(file: ChangedFile) -> list[tuple[str, list[int], Sequence[int]]]
 def _named_file(path: str, files: Sequence[ChangedFile]) -> ChangedFile:
     by_name = {visible(file.path): file for file in files}
     return by_name.get(path) or by_name[get_close_matches(path[:500], by_name, n=1, cutoff=0)[0]]
+
+
+def _related(claim: Claim, shown: Shown) -> Iterator[tuple[ChangedFile, int]]:
+    """Only lines that the reviewer saw: any other is a guess."""
+    by_name = {visible(file.path): file for file in shown}
+    for place in claim.related:
+        if file := by_name.get(place.path):
+            rows = [index for index in shown[file] if file.rows[index].number == place.line]
+            if rows:
+                yield file, max(rows)  # removed rows come before the live one of their number
 
 
 def _nearest_row(file: ChangedFile, line: int) -> int:

@@ -17,17 +17,18 @@ class Candidate:
     title: str
     scenario: str = ""
     fix: str = ""
-    source: str = MODEL  # or CROSS_FILE, or a rule's id such as "ruff:S608"
+    source: str = MODEL  # or a rule's id such as "ruff:S608"
     last_row: int | None = None  # set when the claim spans several rows
     approximate: bool = False  # its quote was found nowhere
     identity: str = ""  # what tells it from a successor on a line that reads the same
     replacement: str | None = None
-    related: tuple[Location, ...] = ()
+    rests_on: tuple[tuple[ChangedFile, int], ...] = ()  # other rows that show the bug
+    is_at_cause: bool = False  # it was moved here from the old code that this row breaks
     # The runs that found it. None where no vote is needed: rules give one answer every time.
     samples: frozenset[int] | None = None
     confirmed: bool = False
     dismissal: str | None = None
-    duplicate_of: int | None = None  # the line of the candidate that took it in
+    duplicate_of: Location | None = None  # of the candidate that took it in
 
     @property
     def span(self) -> range:
@@ -38,11 +39,21 @@ class Candidate:
         return location_of(self.file, self.row)
 
     @property
+    def related(self) -> tuple[Location, ...]:
+        return tuple(dict.fromkeys(location_of(*each) for each in self.rests_on))
+
+    @property
     def in_change(self) -> bool:
         """On changed rows, or on the line that now stands where removed ones were."""
         rows = self.file.rows
-        if self.related or any(rows[index].mark != " " for index in self.span):
+        if (
+            self.is_at_cause
+            or self.file.remarks
+            or any(rows[index].mark != " " for index in self.span)
+        ):
             return True
+        if self.file.status != "modified" and not self.file.changed:
+            return True  # all that the change does is to move or delete the file
         return self.row > 0 and rows[self.row - 1].mark == "-"
 
 

@@ -1,44 +1,44 @@
 """Chooses the context of some rows: by syntax where there is a grammar, else by distance."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from brunt.repo.filetypes import is_prose, is_test_file
 from brunt.repo.rows import ChangedFile
+from brunt.repo.symbols import declarations
 from brunt.repo.syntax import Definition
 
-SHORT_FUNCTION = 44  # rows, removed ones included
+_WHOLE_FUNCTION = 60  # rows, removed ones included
 _LONGEST_SIGNATURE = 8
-_MARGIN_IN_CODE = 6
-_MARGIN_BETWEEN_FUNCTIONS = 2
-_SHORT_HELPER = 12
-_ROWS_FOR_HELPERS = 24
-_CALL_OR_CONSTANT = re.compile(r"\b(\w+)\s*\(|\b([A-Z][A-Z0-9_]{2,})\b")
-_CONSTANT = re.compile(r"(?:(?:export|pub|const|static|final|let|var) )*([A-Z][A-Z0-9_]{2,})\b.*=")
+_MARGIN_IN_A_LONG_FUNCTION = 16
+_MARGIN_WITHOUT_A_GRAMMAR = 8
+_SMALL_MARGIN = 2  # between functions, and in tests and prose
+_SHORT_HELPER = 10
+_ROWS_FOR_HELPERS = 20
 
 
 def context_rows(file: ChangedFile, rows: Iterable[int], margin: int | None = None) -> set[int]:
-    """`rows` with their function if it is short, else with its signature and a margin.
+    """`rows` with their whole function, or with its signature and a margin if it is long.
 
-    A given `margin` holds for short functions too, so that halving a unit makes it smaller.
+    A given `margin` holds for short functions too.
     """
+    if margin is None and (is_test_file(file.path) or is_prose(file.path)):
+        margin = _SMALL_MARGIN
     shown: set[int] = set()
     seen: set[int] = set()
-    whole: tuple[Definition, ...] | None = None  # the short function that was last shown whole
+    whole: tuple[Definition, ...] | None = None  # the function that was last shown whole
     for index in rows:
         around = file.definitions_around(index)
         if around is whole:
             continue
         functions = [each for each in around if each.is_function]
-        short = [each for each in functions if each.last - each.first < SHORT_FUNCTION]
+        short = [each for each in functions if each.last - each.first < _WHOLE_FUNCTION]
         if short and margin is None:
             first, last, whole = short[0].first, short[0].last, around
             while first and file.rows[first - 1].text.lstrip().startswith(("@", "#[")):
                 first -= 1
         else:
-            between = file.language and not functions
-            reach = margin or (_MARGIN_BETWEEN_FUNCTIONS if between else _MARGIN_IN_CODE)
-            first, last = max(0, index - reach), min(len(file.rows) - 1, index + reach)
+            first, last = _window(file, index, functions, margin)
         shown.update(range(first, last + 1))
         for each in around:
             if id(each) not in seen:
@@ -48,26 +48,43 @@ def context_rows(file: ChangedFile, rows: Iterable[int], margin: int | None = No
     return shown
 
 
+def _window(
+    file: ChangedFile, index: int, functions: Sequence[Definition], margin: int | None
+) -> tuple[int, int]:
+    first, last = 0, len(file.rows) - 1
+    if margin is None and functions:
+        first, last, margin = functions[0].first, functions[0].last, _MARGIN_IN_A_LONG_FUNCTION
+    elif margin is None:
+        margin = _SMALL_MARGIN if file.language else _MARGIN_WITHOUT_A_GRAMMAR
+    return max(first, index - margin), min(last, index + margin)
+
+
+def words_in(file: ChangedFile, rows: Iterable[int]) -> dict[str, None]:
+    """Each word once, in order."""
+    return dict.fromkeys(re.findall(r"\w+", "\n".join(file.rows[index].text for index in rows)))
+
+
 class Helpers:
-    """The short functions and the constants of a file, for the code that leans on them."""
+    """The short functions and the constants of a file, for the new code that uses them."""
 
     def __init__(self, file: ChangedFile) -> None:
         self._file = file
-        self._spans: dict[str, list[range]] = defaultdict(list)
-        for each in file.definitions:
-            if each.is_function:
-                self._spans[each.name].append(range(each.first, each.last + 1))
-        for index, row in enumerate(file.rows):
-            if row.mark == " " and (constant := _CONSTANT.match(row.text)):
-                self._spans[constant[1]].append(range(index, index + 1))
+        self._spans: dict[str, list[range]] = {}
+        is_all_shown = file.status == "added" or is_test_file(file.path)
+        for each in () if is_all_shown else declarations(file):
+            self._spans.setdefault(each.name, []).append(range(each.first, each.last + 1))
 
     def rows_for(self, focus: Sequence[int], shown: set[int]) -> set[int]:
-        added = "\n".join(self._file.rows[i].text for i in focus if self._file.rows[i].mark == "+")
         rows: set[int] = set()
-        for call, constant in dict.fromkeys(_CALL_OR_CONSTANT.findall(added)):
-            spans = self._spans.get(call or constant, [])
-            # A name defined twice could be either, and the wrong one would mislead.
-            if len(spans) == 1 and len(spans[0]) <= _SHORT_HELPER:
+        for word in words_in(self._file, (i for i in focus if self._file.rows[i].mark == "+")):
+            spans = self._spans.get(word, [])
+            # A name defined twice could be either, and a plain word is often another thing.
+            if len(spans) == 1 and len(spans[0]) <= _SHORT_HELPER and is_distinctive(word):
                 wider = rows | (set(spans[0]) - shown)
                 rows = wider if len(wider) <= _ROWS_FOR_HELPERS else rows
         return rows
+
+
+def is_distinctive(name: str) -> bool:
+    """Unlike `get` or `value`, it is unlikely to mean two things."""
+    return len(name) > 3 and ("_" in name or not name.islower())

@@ -2,23 +2,36 @@
 
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from brunt.repo.limits import MAX_LINE_LENGTH
 from brunt.repo.rows import ChangedFile, Row
 from brunt.text import visible
 
 GUTTER = re.compile(r"^ *\d* ?[ +-]\|", re.MULTILINE)
-_LONGEST = {" ": 400, "-": MAX_LINE_LENGTH, "+": sys.maxsize}
+_LONGEST = {" ": 300, "-": MAX_LINE_LENGTH, "+": sys.maxsize}
+
+# Files, each with the indexes of the rows that a request shows.
+Shown = Mapping[ChangedFile, frozenset[int]]
 
 
-def render_rows(file: ChangedFile, indexes: Iterable[int]) -> str:
+def joined(parts: Iterable[tuple[ChangedFile, Iterable[int]]]) -> Shown:
+    """One entry a path: the reader may give an equal file anew."""
+    found: dict[str, tuple[ChangedFile, set[int]]] = {}
+    for file, rows in parts:
+        found.setdefault(file.path, (file, set()))[1].update(rows)
+    return {file: frozenset(rows) for file, rows in found.values()}
+
+
+def render_shown(shown: Shown, *, bare: bool = False) -> str:
+    texts = [render_rows(file, sorted(rows), bare=bare) for file, rows in shown.items()]
+    return ("\n" if bare else "\n\n").join(texts)
+
+
+def render_rows(file: ChangedFile, indexes: Iterable[int], *, bare: bool = False) -> str:
+    """With `bare`, nothing is said of what the change does to the file as a whole."""
     lines = [f"=== {visible(file.path)}"]
-    if file.status == "added":
-        lines.append("(new file)")
-    elif file.old_path:
-        lines.append(f"(renamed from {visible(file.old_path)})")
-    lines += [f"({visible(remark)})" for remark in file.remarks]
+    lines += [] if bare else [f"({visible(remark)})" for remark in _remarks(file)]
     previous: tuple[int, Row] | None = None
     for index in indexes:
         row = file.rows[index]
@@ -39,6 +52,12 @@ def row_tokens(file: ChangedFile, indexes: Iterable[int]) -> int:
     gutter = 6
     rows = [file.rows[index] for index in indexes]
     return sum([min(len(text), _LONGEST[mark]) + gutter for mark, _, text in rows]) // 4
+
+
+def _remarks(file: ChangedFile) -> list[str]:
+    status = {"added": "new file", "deleted": "deleted file"}.get(file.status)
+    renamed = file.old_path and f"renamed from {file.old_path}"
+    return [*filter(None, [status or renamed]), *file.remarks]
 
 
 def _adjacent(before_index: int, before: Row, index: int, row: Row) -> bool:

@@ -3,12 +3,23 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from brunt.report.model import CROSS_FILE, MODEL
+from brunt.report.model import MODEL
 from brunt.review.candidates import Candidate
 from brunt.vectors import OTHER, rank
 
 _NEARBY_LINES = 2
 _LONGEST_SCENARIO = 3000
+
+
+def by_file(candidates: Iterable[Candidate]) -> list[list[Candidate]]:
+    groups: dict[str, list[Candidate]] = {}
+    for candidate in candidates:
+        groups.setdefault(candidate.file.path, []).append(candidate)
+    return [groups[path] for path in sorted(groups)]
+
+
+def merge_by_file(candidates: Iterable[Candidate]) -> list[Candidate]:
+    return [each for group in by_file(candidates) for each in merge(group)]
 
 
 def merge(candidates: Iterable[Candidate]) -> list[Candidate]:
@@ -39,10 +50,10 @@ def combine(kept: Candidate, other: Candidate) -> Candidate:
         kept, other = other, kept
     unvoted = kept.samples is None or other.samples is None
     # One reader's two claims of one kind on one line share a fingerprint, but may be two bugs.
-    second = _one_reader(kept, other) and (kept.vector, kept.kind, kept.row) == (
+    second = _one_reader(kept, other) and (kept.vector, kept.kind, kept.location) == (
         other.vector,
         other.kind,
-        other.row,
+        other.location,
     )
     also = (
         f" Also: {other.title}. {other.scenario}"
@@ -55,7 +66,7 @@ def combine(kept: Candidate, other: Candidate) -> Candidate:
         severity=max(kept.severity, other.severity, key=rank),
         samples=None if unvoted else frozenset([*(kept.samples or ()), *(other.samples or ())]),
         identity="".join(sorted({kept.identity, other.identity})),
-        related=tuple(dict.fromkeys(kept.related + other.related)),
+        rests_on=tuple(dict.fromkeys(kept.rests_on + other.rests_on)),
         confirmed=kept.confirmed or other.confirmed,
     )
 
@@ -67,7 +78,7 @@ def _claim_to_its_place(candidate: Candidate) -> tuple[bool, ...]:
 
 def _precedence(candidate: Candidate) -> tuple[object, ...]:
     """Whose words and place survive: a located claim, then a model's, then the gravest."""
-    by_rule = candidate.source not in (MODEL, CROSS_FILE)
+    by_rule = candidate.source != MODEL
     return (
         *(candidate.approximate, by_rule, -rank(candidate.severity), candidate.row),
         *(candidate.vector, candidate.kind, candidate.title, candidate.scenario, candidate.source),

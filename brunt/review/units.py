@@ -1,19 +1,16 @@
 """A unit is a part of one file's change, with the context needed to judge it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 
 from brunt.repo.rows import ChangedFile
 from brunt.review.context import Helpers, context_rows
-from brunt.review.gutter import render_rows, row_tokens
+from brunt.review.gutter import row_tokens
 
-# The most tokens of code in a request. Small requests come back sooner; large ones repeat the
-# instructions less often. The steps are few and fixed so that an edit rarely moves a boundary,
-# which would miss the cache.
-_STEPS = (1_500, 2_500, 4_000)
-_FULL_REQUESTS_IN_A_WAVE = 22  # of an API's 32 slots, less canaries and the slack in packing
+_ROWS_OF_AN_UNCHANGED_FILE = 12
+_ROWS_OF_A_DELETED_FILE = 150
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,22 +20,16 @@ class Unit:
     shown: tuple[int, ...]  # those rows and their context, in order
 
     @cached_property
-    def text(self) -> str:
-        return render_rows(self.file, self.shown)
-
-
-def unit_size(files: Iterable[ChangedFile]) -> int:
-    """The smallest step at which the whole change can be in flight at once, else the largest."""
-    total = 0
-    for file in files:
-        total += row_tokens(file, context_rows(file, file.changed))
-        if total > _STEPS[-1] * _FULL_REQUESTS_IN_A_WAVE:
-            return _STEPS[-1]
-    return next(size for size in _STEPS if total <= size * _FULL_REQUESTS_IN_A_WAVE)
+    def tokens(self) -> int:
+        return row_tokens(self.file, self.shown)
 
 
 def build_units(file: ChangedFile, size: int) -> list[Unit]:
     """Every changed row is in the focus of exactly one unit."""
+    if not file.changed:
+        return [Unit(file, (0,), tuple(range(len(file.rows))[:_ROWS_OF_AN_UNCHANGED_FILE]))]
+    if file.status == "deleted":
+        return [Unit(file, file.changed, _outline(file))]
     parts: list[tuple[list[int], set[int]]] = []
     used = 0
     for rows in _pieces(file, size):
@@ -62,13 +53,21 @@ def halve(units: Sequence[Unit]) -> tuple[Sequence[Unit], Sequence[Unit]] | None
     if len(units) > 1:
         return units[: len(units) // 2], units[len(units) // 2 :]
     file, focus = units[0].file, units[0].focus
-    if len(focus) < 2:
+    if len(focus) < 2 or file.status == "deleted":
         return None
     first, second = (
         [_unit(file, half, context_rows(file, half, margin=3))]
         for half in (focus[: len(focus) // 2], focus[len(focus) // 2 :])
     )
     return first, second
+
+
+def _outline(file: ChangedFile) -> tuple[int, ...]:
+    """Deleted code can have no bug, but what it did may be missed. Of much, the names will do."""
+    rows: Sequence[int] = range(len(file.rows))
+    if len(rows) > _ROWS_OF_A_DELETED_FILE and file.base_definitions:
+        rows = sorted({each.first for each in file.base_definitions if not each.is_local})
+    return tuple(rows[:_ROWS_OF_A_DELETED_FILE])
 
 
 def _pieces(file: ChangedFile, size: int) -> Iterator[list[int]]:

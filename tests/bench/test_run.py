@@ -144,7 +144,7 @@ def test_an_estimate_over_the_cap_sends_and_stores_nothing(bench, change, repo, 
 
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_the_cap_covers_the_whole_run_and_its_resumes(bench, change, model, priced, jobs):
-    options = (*change, "--runs", 10, "--max-tokens", 200, "--jobs", jobs)
+    options = (*change, "--runs", 10, "--max-tokens", 700, "--jobs", jobs, "--lookups", 0)
     # Enough for the estimate, but not for the worst case of the last requests.
     cap = bench(*options, "--dry-run").report["cost_usd"]
     first = bench(*options, "--max-cost", cap)

@@ -5,8 +5,9 @@ import random
 import pytest
 
 from benchmarks.answer_key import planted_bugs
+from brunt.canary.languages import LANGUAGES
 from brunt.canary.library import load_library
-from brunt.canary.templates import LANGUAGES, fill
+from brunt.canary.templates import fill
 
 
 @pytest.mark.parametrize("typed", [False, True])

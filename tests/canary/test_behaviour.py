@@ -15,14 +15,14 @@ from types import SimpleNamespace as Thing
 import pytest
 
 from brunt.canary.library import load_library
-from brunt.canary.plant import plant_beside
-from brunt.canary.sites import site_of
-from tests.support.canary_hosts import plantings, unit_of
+from brunt.canary.plant import new_file
+from tests.support.canary_hosts import plantings
+from tests.support.repo import changed_file
 from tests.support.tools import tool
 
 
 def own_file(template, decoy):
-    return plant_beside(unit_of("a.txt", "a\n"), template, decoy, random.Random(1), ())[0].file
+    return new_file(changed_file("a.txt", "a\n"), template, decoy, random.Random(1), ()).file
 
 
 def request(**args):
@@ -177,11 +177,10 @@ def write_all(language):
     """Every bug and twin in every host, each in a folder of its own."""
     paths = []
     for decoy in (False, True):
-        for _, (unit, _) in plantings(language, decoy):
-            assert site_of(unit.file)
-            path = Path(f"p{len(paths)}", Path(unit.file.path).name)
+        for _, (file, *_) in plantings(language, decoy):
+            path = Path(f"p{len(paths)}", Path(file.path).name)
             path.parent.mkdir()
-            path.write_text(unit.file.head_text.replace("package shop", f"package {path.parent}"))
+            path.write_text(file.head_text.replace("package shop", f"package {path.parent}"))
             paths.append(path)
     return paths
 

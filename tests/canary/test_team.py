@@ -1,15 +1,16 @@
-import random
 import re
 from pathlib import Path
 
 import pytest
 import yaml
 
+from brunt.canary.languages import LANGUAGES
 from brunt.canary.library import load_library
-from brunt.canary.templates import LANGUAGES
-from brunt.canary.trial import Trial
+from brunt.canary.planter import Planter
 from brunt.errors import BruntError
-from tests.support.canary_hosts import unit_of
+from brunt.vectors import Vector
+from tests.support.canary_hosts import pack_of
+from tests.support.repo import changed_file
 
 PATH = ".brunt-canaries/money.yaml"
 DOCS = (Path(__file__).parents[2] / "docs/canaries.md").read_text()
@@ -19,21 +20,12 @@ EXAMPLE = re.search(r"```yaml\n(.*?)```", DOCS, re.S)[1]
 @pytest.mark.parametrize("path", ["shop/refund.py", "shop/refund.go"])
 def test_the_documented_example_is_planted_for_its_custom_vector(path):
     library = load_library({PATH: EXAMPLE}, ["money"])
-    host = unit_of(path, "// a\n" if path.endswith("go") else "a = 1\n")
-    trial = Trial([host], library, vectors=["money"], rng=random.Random(1))
-    bug, *_, decoy = trial.next_round()
-    assert trial.vectors == ("money",)
-    assert "refund_total(" in bug.unit.file.head_text
-    assert "Decimal" not in bug.unit.file.head_text
-    assert "from decimal import Decimal\n" in decoy.unit.file.head_text
-
-
-def test_a_function_that_calls_itself_is_not_made_a_method():
-    recursive = EXAMPLE.replace("float(price)", "{{noun}}_total(price)")
-    host = unit_of("refund.py", "class Refund:\n    def f(self):\n        pass\n\n    x = 1\n")
-    library = load_library({PATH: recursive})
-    trial = Trial([host], library, vectors=["money"], rng=random.Random(1), exactly=8)
-    assert all("\ndef refund_total(" in one.unit.file.head_text for one in trial.next_round())
+    pack = pack_of(changed_file(path, "// a\n" if path.endswith("go") else "a = 1\n"))
+    planter = Planter(library, "1", {path: None})
+    assert planter.tested([Vector("money", "", ""), Vector("time", "", "")], pack) == ["money"]
+    text = planter.plant(pack, ["money"], 0).pack.text
+    assert len(set(re.findall(r"def (\w+_total)\(", text))) == 2
+    assert (text.count("float(price)"), text.count("|from decimal import Decimal\n")) == (1, 1)
 
 
 def test_windows_line_ends_change_nothing():

@@ -35,7 +35,7 @@ def test_rules_find_injections_on_the_right_lines_and_skip_what_they_do_not_cove
 def test_text_reads_like_a_compilers(repo, model, brunt):
     repo.change({"a.py": "def f(a):\n    return a\n"}, {"a.py": "def f(a):\n    return 1 / a\n"})
     model.flag("1 / a", title="Divides by zero", scenario="f(0) raises.", replacement="return a")
-    model.verdicts = lambda prompt: [{"id": 1, "action": "keep"}]
+    model.verdicts = lambda prompt: [{"id": n, "action": "keep"} for n in (1, 2)]
     *body, closing = brunt("scan", "master..HEAD").stdout.splitlines()
     assert body[2:] == [
         "a.py:2: high: Divides by zero [correctness/logic]",
@@ -115,11 +115,11 @@ def test_one_scan_writes_several_formats(buggy, brunt, tmp_path):
 def test_a_dry_run_sends_nothing_and_comes_close(repo, model, brunt, scan):
     repo.change({}, {"a.py": "def f(a):\n    return a\n", "b.txt": "text\n"})
     model.model = "claude-sonnet-5-6"
-    planned = scan("--dry-run", "--model", model.model).report
+    planned = scan("--dry-run", "--model", model.model, "--lookups", 0).report
     assert "DRY RUN" in brunt("scan", "master..HEAD", "--dry-run").stdout
     assert model.bodies == []
     assert {each["state"] for each in planned["files"]} == {"review"}
-    used = scan("--model", model.model).report["usage"]
+    used = scan("--model", model.model, "--lookups", 0).report["usage"]
     for key in ("requests", "input_tokens", "cost_usd"):
         assert planned[key] == pytest.approx(used[key], rel=0.2)
 
@@ -149,7 +149,7 @@ def test_python_callers_get_the_report(buggy, capsys):
 
 def test_doctor_tries_a_real_request_and_names_the_fix(buggy, model, brunt):
     run = brunt("doctor")
-    assert (run.exit_code, len(model.asked("review"))) == (0, 1)
+    assert (run.exit_code, len(model.prompts)) == (0, 1)
     model.fault = lambda prompt: "401"
     buggy.write({"brunt.config.yaml": "rnus: 2\n"})
     run = brunt("doctor")
@@ -174,12 +174,12 @@ def test_help_and_completion_load_no_heavy_library():
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_gives_the_partial_report_and_a_rerun_pays_for_the_rest(repo, model, scan, number):
     lines = "".join(f"v{n} = max({n}, 'some text to fill the line')\n" for n in range(90))
-    repo.change({}, {"a.py": lines + "input()\n", "b.py": lines})
+    repo.change({}, {"a.py": lines + "input()\n"} | {f"m{n:02}.py": "x = 1\n" for n in range(15)})
     model.flag("input()")
     reached, release = threading.Event(), threading.Event()
 
     def stall(prompt):
-        if "=== b.py" in prompt and not reached.is_set():
+        if "=== m14.py" in prompt and not reached.is_set():
             reached.set()
             release.wait(30)
         return True
@@ -193,10 +193,11 @@ def test_a_signal_gives_the_partial_report_and_a_rerun_pays_for_the_rest(repo, m
         report = json.loads(process.communicate(timeout=20)[0])
     release.set()
     assert (process.returncode, len(report["findings"])) == (3, 1)
-    assert [each["reason"] for each in report["files"]] == [None, "the scan was interrupted"]
+    reasons = [each["reason"] for each in report["files"]]
+    assert (reasons[0], reasons[-1]) == (None, "the scan was interrupted")
     model.prompts.clear()
     assert scan(*options).exit_code == 1
-    assert ["=== b.py" in prompt for prompt in model.asked("review")] == [True]
+    assert ["=== m14.py" in prompt for prompt in model.asked("review")] == [True]
 
 
 def test_a_scan_neither_imports_nor_runs_the_repository(repo):

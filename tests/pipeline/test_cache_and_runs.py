@@ -33,7 +33,14 @@ def test_a_later_push_is_reviewed_with_fresh_canaries(repo, change, model, scan)
 
 @pytest.mark.parametrize(
     "options",
-    [("--no-cache",), ("--vectors", "security"), ("--effort", "low"), ("--max-tokens", "999")],
+    [
+        ("--no-cache",),
+        ("--vectors", "security"),
+        ("--effort", "low"),
+        ("--max-tokens", "999"),
+        ("--lookups", "2"),
+        ("--intent", "Keep y."),
+    ],
 )
 def test_what_shapes_an_answer_misses_the_cache(change, model, scan, options):
     scan("--no-canary")
@@ -100,3 +107,55 @@ def test_more_runs_reuse_the_samples_already_taken(change, model, scan):
     scan("--no-canary", "--runs", "2")
     scan("--no-canary", "--runs", "3")
     assert len(model.asked("review")) == 3
+
+
+def test_one_run_does_not_stand_for_three(change, model, scan):
+    turns = itertools.count()
+    model.fault = lambda prompt: "refusal" if job_of(prompt) == "review" and next(turns) else None
+    assert scan("--no-canary", "--runs", "3").states == {"a.py": "failed"}
+
+
+def test_a_push_resends_only_packs_whose_code_or_looked_up_code_changed(repo, model, scan):
+    repo.change({"lib.txt": "limit 1\n"}, {f"m{n}.py": f"x = {n}\n" for n in range(30)})
+    model.lookups = [{"kind": "read", "path": "lib.txt"}]
+
+    def conversations():
+        model.prompts.clear()
+        assert scan().exit_code == 0
+        return len(model.asked("review")) // 2
+
+    packs = conversations()
+    repo.commit({"m3.py": "x = -3\n"}, "Another message")
+    assert (packs >= 3, conversations()) == (True, 1)
+    repo.commit({"lib.txt": "limit 2\n"})
+    assert conversations() >= packs
+    assert scan().report["files_read"] == []
+    assert conversations() == 0
+
+
+def test_a_split_with_a_failed_half_is_not_cached_as_whole(repo, model, scan):
+    repo.change({}, {"a.py": "a = 1\n", "b.py": "exploit = 1\n"})
+    model.fault = lambda prompt: "refusal" if "exploit =" in prompt else None
+    assert scan().states == scan().states == {"a.py": "reviewed", "b.py": "failed"}
+    model.fault = lambda prompt: None
+    model.flag("exploit =")
+    model.prompts.clear()
+    assert scan().places == [("b.py", 1)]
+    assert ["=== a.py" in prompt for prompt in model.asked("review")] == [False]
+
+
+def test_a_conversation_that_missed_its_canary_is_not_cached(change, model, scan):
+    model.flag("input()")
+    model.awake = lambda prompt: job_of(prompt) != "review"
+    assert scan().exit_code == 3
+    model.awake = lambda prompt: True
+    assert scan("--no-canary").exit_code == 1
+
+
+def test_a_cache_that_cannot_be_written_costs_only_a_note(
+    change, model, scan, tmp_path, monkeypatch
+):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "file"))
+    run = scan()
+    assert (run.exit_code, "without its cache" in run.stderr) == (0, True)

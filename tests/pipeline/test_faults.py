@@ -1,9 +1,10 @@
 """Whatever goes wrong at the provider, a scan completes or says why it did not."""
 
-import random
+import itertools
 
 import pytest
 
+from benchmarks.answer_key import shown_lines
 from benchmarks.standin import FAULTS
 from brunt.providers import retry
 from tests.support.scanning import job_of
@@ -56,18 +57,18 @@ def test_a_lasting_fault_never_passes_and_is_named(repo, model, api_scan, fault)
 @pytest.mark.parametrize("fault", [None, *(each for each in FAULTS if each not in FINAL)])
 def test_a_passing_fault_loses_nothing(repo, model, api_scan, fault):
     repo.change({}, {f"{name}.py": module(name, 80) for name in "abcdef"})
-    dice = random.Random(0)
-    model.fault = lambda prompt: fault if dice.random() < 0.3 else None
+    turns = itertools.count()
+    model.fault = lambda prompt: fault if next(turns) % 3 == 1 else None
     model.flag("f_79 =", severity="low")
     run = api_scan()
     assert (run.exit_code, set(run.states.values())) == (0, {"reviewed"})
     assert run.places == [("f.py", 80)]
-    assert (run.report["usage"]["requests"] > 8) == bool(fault)
+    assert (run.report["usage"]["requests"] > 3) == bool(fault)
 
 
 def test_a_file_over_the_context_is_split_and_its_last_line_is_reviewed(repo, model, scan):
     repo.change({}, {"big.py": module("big", 400), "small.py": "x = 1\n"})
-    model.context = 1100
+    model.context = 3000
     model.flag("big_399 =")
     run = scan()
     assert (run.exit_code, run.places) == (1, [("big.py", 400)])
@@ -85,20 +86,23 @@ def test_a_refusal_fails_one_file_and_not_its_neighbours(repo, model, scan):
     assert run.report["canaries"]["verdict"] == "trusted"
 
 
-@pytest.mark.parametrize("fault", ["404", "500"])
-def test_findings_stay_when_their_verdicts_fail(repo, model, scan, brunt, fault):
+def test_a_file_of_which_only_a_part_was_answered_is_not_reviewed(repo, model, scan):
+    repo.change({}, {"big.py": module("big", 4000)})
+    model.fault = lambda prompt: "500" if "big_3999 =" in prompt else None
+    model.flag("big_0 =")
+    run = scan("--retries", "0")
+    assert (run.exit_code, run.states, run.places) == (3, {"big.py": "failed"}, [("big.py", 1)])
+
+
+@pytest.mark.parametrize("job", ["verdicts", "description"])
+@pytest.mark.parametrize("fault", ["refusal", "500", "prose"])
+def test_a_failed_summary_leaves_the_scan_complete(repo, model, scan, job, fault):
     repo.change({}, {"a.py": "input()\n"})
     model.flag("input()")
-    model.fault = lambda prompt: fault if job_of(prompt) == "verdicts" else None
-    run = scan("--retries", "0", "--no-canary")
-    assert (run.exit_code, run.places, run.states) == (3, [("a.py", 1)], {"a.py": "reviewed"})
-    assert {"cross-file": "failed"}.items() <= {
-        each["name"]: each["state"] for each in run.report["stages"]
-    }.items()
-    text = brunt("scan", "master..HEAD", "--retries", "0", "--no-canary").stdout
-    assert "unverified" in text
-    assert "FAILED STEP cross-file" in text
-    assert {body["model"] for body in model.bodies} == {model.model}
+    model.fault = lambda prompt: fault if job_of(prompt) == job else None
+    run = scan("--retries", "0")
+    assert (run.exit_code, run.places, run.states) == (1, [("a.py", 1)], {"a.py": "reviewed"})
+    assert ("all findings stand" in run.stderr) == (job == "verdicts")
 
 
 def test_usage_is_what_the_provider_counted(repo, model, scan):
@@ -112,19 +116,19 @@ def test_usage_is_what_the_provider_counted(repo, model, scan):
 
 
 def test_a_cap_holds_the_riskiest_file_goes_first_and_a_rerun_pays_for_the_rest(repo, model, scan):
-    risky = module("login", 100) + "check_password(session)\n"
-    repo.change({}, {"a.py": module("a", 110), "b.py": module("b", 110), "z_auth.py": risky})
+    files = {f"m{n:02}.py": module("m", 20) for n in range(40)}
+    repo.change({}, files | {"z_auth.py": "check_password(session)\n"})
     model.model = "claude-sonnet-5-6"
-    options = ("--model", model.model, "--no-canary", "--max-tokens", "500", "--concurrency", "3")
-    run = scan(*options, "--max-cost", "0.036")
+    options = ("--model", model.model, "--no-canary", "--max-tokens", "500", "--concurrency", "1")
+    run = scan(*options, "--max-cost", "0.06")
     assert (run.exit_code, run.states["z_auth.py"]) == (3, "reviewed")
-    assert run.report["usage"]["cost_usd"] <= 0.036
+    assert run.report["usage"]["cost_usd"] <= 0.06
     assert run.report["usage"]["cap_reached"]
-    [left] = [path for path, state in run.states.items() if state == "failed"]
-    assert "--max-cost" in run.reasons[left]
+    left = {path for path, state in run.states.items() if state == "failed"}
+    assert all("--max-cost" in run.reasons[path] for path in left)
     model.prompts.clear()
     assert scan(*options).exit_code == 0
-    assert [f"=== {left}" in prompt for prompt in model.asked("review")] == [True]
+    assert {line.path for line in shown_lines("\n".join(model.asked("review")))} == left
 
 
 def test_without_a_model_the_rules_run_and_the_scan_is_incomplete(repo, scan, monkeypatch):

@@ -178,7 +178,7 @@ def test_accepting_one_secret_does_not_accept_its_successor(repo, brunt, scan, c
 def test_source_renamed_to_a_skipped_name_is_still_missed_by_its_users(repo, model, scan):
     base = {"auth.py": "def check():\n    pass\n", "m.py": "import auth\n"}
     repo.change(base, {"auth.py": None, "auth.py.lock": base["auth.py"]})
-    model.flag("import auth", job="search")
+    model.flag("import auth")
     run = scan()
     assert (run.exit_code, run.states) == (1, {"auth.py.lock": "reviewed"})
 
@@ -242,7 +242,7 @@ def test_a_nul_byte_does_not_exempt_a_script(repo, scan, path):
 
 def test_the_users_of_an_unreadable_deleted_module_are_found(repo, model, scan):
     repo.change({"old.py": "x = 1  # \0\n", "user.py": "import old\n"}, {"old.py": None})
-    model.flag("import old", job="search")
+    model.flag("import old")
     assert scan().places == [("old.py", 1)]
 
 

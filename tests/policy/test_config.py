@@ -95,16 +95,6 @@ def test_the_bases_patterns_and_attributes_skip_files_with_their_reason(repo, sc
     ]
 
 
-def test_guidelines_are_bounded_and_the_cut_is_noted(repo, model, scan):
-    long = "".join(f"Rule {n} of many.\n" for n in range(2000))
-    repo.change({"REVIEW.md": "Money is in cents.\n", "AGENTS.md": long}, {"a.py": "x = 1\n"})
-    run = scan("--no-canary")
-    [prompt] = model.asked("review")
-    assert "> Money is in cents.\n> Rule 0 of many." in prompt
-    assert len(prompt) < 10_000
-    assert "AGENTS.md is left out from line" in run.report["notes"][0]
-
-
 def test_guidelines_that_do_not_apply_are_noted(repo, scan):
     repo.write({"AGENTS.md": "Rules\n"})
     for link in ("CLAUDE.md", "REVIEW.md"):

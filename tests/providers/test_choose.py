@@ -38,7 +38,7 @@ def test_a_client_that_sends_nothing_imports_nothing_heavy():
 import sys
 from brunt.providers import base, choose, client
 provider = choose.create_provider("anthropic", base.ProviderOptions({"ANTHROPIC_API_KEY": "k"}))
-client.Client(provider, concurrency=None, retries=0, timeout=None, max_cost=None, cache=None).spend
+client.Client(provider, concurrency=None, retries=0, timeout=None, max_cost=None).spend
 print(provider.model, {"httpx", "genai_prices"} & set(sys.modules))
 """
     output = subprocess.check_output([sys.executable, "-c", code], text=True)

@@ -18,7 +18,7 @@ def provider(command):
 
 async def test_the_request_arrives_as_json():
     reply = await provider("cat").complete(REQUEST)
-    assert json.loads(reply.text) == vars(REQUEST)
+    assert json.loads(reply.text) == {k: vars(REQUEST)[k] for k in ("system", "prompt", "schema")}
 
 
 async def test_words_are_split_as_a_shell_would_but_nothing_is_expanded():

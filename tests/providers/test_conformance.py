@@ -48,7 +48,7 @@ class Answer(BaseModel):
 
 async def ask(provider, request=REQUEST):
     reply = await provider.complete(request)
-    return parse_answer(reply.text, request, Answer)[0], reply.bill
+    return parse_answer(reply.text, request, Answer), reply.bill
 
 
 @asynccontextmanager

@@ -13,7 +13,7 @@ BUG = '{"findings": ["use ```x``` and </think> here"]}'
 
 
 def findings(text, asked=REQUEST):
-    return parse_answer(text, asked, Findings)[0].findings
+    return parse_answer(text, asked, Findings).findings
 
 
 def refusal(text, asked=REQUEST):

@@ -3,7 +3,7 @@ import random
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brunt.review.packing import pack
+from brunt.review.gutter import render_rows
 from brunt.review.units import build_units, halve
 from tests.support.repo import changed_file
 
@@ -14,7 +14,7 @@ def function(name, length):
 
 def text_of(path, head, base):
     [unit] = build_units(changed_file(path, head, base), 1500)
-    return unit.text
+    return render_rows(unit.file, unit.shown)
 
 
 def test_the_gutter_is_as_the_contract_shows_it():
@@ -45,8 +45,8 @@ def test_a_short_function_is_shown_whole_and_a_long_one_by_its_signature():
 
 
 def test_short_definitions_that_the_change_leans_on_come_along():
-    base = "LIMIT = 5\n" + function("helper", 2) + function("huge", 60) + function("main", 1)
-    text = text_of("a.py", base + "    return helper(LIMIT) + huge(1)\n", base)
+    base = "LIMIT = 5\n" + function("small_helper", 2) + function("huge", 60) + function("main", 1)
+    text = text_of("a.py", base + "    return small_helper(LIMIT) + huge(1)\n", base)
     assert all(each in text for each in ("LIMIT = 5", "helper_1"))
     assert "huge_0" not in text
 
@@ -72,20 +72,6 @@ def test_every_changed_row_is_in_one_unit_however_often_it_is_halved(rng, path, 
         pending += [*halves[0], *halves[1]] if halves else []
         covered += [] if halves else unit.focus
     assert sorted(covered) == list(file.changed)
-
-
-def test_an_edit_or_a_new_file_leaves_distant_requests_alone():
-    def requests(sizes):
-        packed = pack(sorted(sizes), 1000, path=str, tokens=sizes.get)
-        assert sorted(path for each in packed for path in each) == sorted(sizes)
-        return set(packed)
-
-    rng = random.Random(1)
-    sizes = {f"pkg/m{n}.py": rng.randint(50, 400) for n in range(700)}
-    before = requests(sizes)
-    for number in range(0, 700, 70):
-        for path in (f"pkg/m{number}.py", f"pkg/m{number}_new.py"):
-            assert sum(map(len, requests(sizes | {path: 900}) - before)) <= 21
 
 
 def test_one_long_line_does_not_make_a_unit_of_every_row():

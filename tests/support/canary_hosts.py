@@ -2,11 +2,10 @@
 
 import random
 
+from brunt.canary.languages import template_language
 from brunt.canary.library import load_library
-from brunt.canary.plant import plant_beside, plant_in
-from brunt.canary.sites import site_of
-from brunt.canary.templates import template_language
-from brunt.review.candidates import Candidate
+from brunt.canary.plant import append, new_file
+from brunt.review.packs import Pack
 from brunt.review.units import Unit
 from tests.support.repo import changed_file
 
@@ -143,6 +142,8 @@ public class Basket {
 }
 """,
     "shop/Parcel.java": "package shop;\n\nrecord Parcel(int size) {\n\tParcel {\n\t}\n}\n",
+    "shop/Basket.kt": "package shop\n\nimport kotlin.math.abs\n\nclass Basket(val size: Int)\n",
+    "shop/Coupon.kt": "package shop\n\nfun loadCoupon(): Int {\n  return 1\n}\n",
 }
 
 
@@ -152,22 +153,17 @@ def unit_of(path, head, base=""):
     return Unit(file, file.changed, tuple(range(len(file.rows))))
 
 
+def pack_of(*files):
+    return Pack(tuple(Unit(file, file.changed or (0,), file.changed) for file in files))
+
+
 def plantings(language, decoy):
     """Every template in every host of this language where it fits, and in a file of its own."""
     rng = random.Random(1)
-    hosts = [unit_of(path, text) for path, text in HOSTS.items()]
-    sites = {
-        host: site_of(host.file)
-        for host in hosts
-        if template_language(host.file.language) == language
-    }
+    hosts = [changed_file(path, text) for path, text in HOSTS.items()]
+    hosts = [host for host in hosts if template_language(host.language) == language]
     for template in load_library().templates(language):
-        yield template, plant_beside(next(iter(sites)), template, decoy, rng, ())
-        for host, site in sites.items():
-            if planting := plant_in(host, site, template, decoy, rng):
+        yield template, new_file(hosts[0], template, decoy, rng, ())
+        for host in hosts:
+            if planting := append(host, template, decoy, rng, ()):
                 yield template, planting
-
-
-def claim(canary, **changes):
-    fields = {"file": canary.unit.file, "row": canary.planted[-1], "vector": canary.vector}
-    return Candidate(kind="other", severity="high", title="Bug", **fields | changes)

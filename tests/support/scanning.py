@@ -8,7 +8,7 @@ from pathlib import Path
 
 from click.testing import CliRunner
 
-from benchmarks.answer_key import claim, planted_bugs, shown_lines
+from benchmarks.answer_key import claim, planted_bugs, real_lines, shown_lines
 from benchmarks.standin import Simulator
 from brunt.cli import main
 
@@ -54,10 +54,9 @@ def run_brunt(folder, *args, stdin=None):
 def job_of(prompt):
     """Which of a scan's requests this is."""
     openings = {
-        "You review a code change": "review",
-        "You check a code change": "search",
+        "You review a code change": "review" if "Work through all" in prompt else "canaries",
         "You check the findings": "verdicts",
-        "Say what this code change": "summary",
+        "Say what this code change": "description",
     }
     return next((job for words, job in openings.items() if words in prompt[:200]), "other")
 
@@ -70,6 +69,7 @@ class Model(Simulator):
         self.checkout = checkout
         self.awake = lambda prompt: True
         self.verdicts = lambda prompt: []
+        self.lookups = []  # what the first turn of each conversation asks for
         self._flags = []
 
     def flag(self, text, job="review", **fields):
@@ -93,10 +93,17 @@ class Model(Simulator):
             claim(line, **fields)
             for text, job, fields in self._flags
             if job == job_of(prompt)
-            for line in shown_lines(prompt)
+            for line in self._lines(prompt)
             if text in line.text
         ]
         return flagged + planted_bugs(prompt, self.checkout)
 
+    def _lines(self, prompt):
+        """A text that is to be flagged may stand in a canary too, or only in a patch."""
+        real = real_lines(prompt, self.checkout)
+        return real if any(each.mark != " " for each in real) else shown_lines(prompt)
+
     def _answer(self, prompt, schema):
+        if job_of(prompt) == "review" and self.lookups and "\nLOOK-UP " not in prompt:
+            return {"lookups": self.lookups, "findings": []}
         return {"verdicts": self.verdicts(prompt)} if job_of(prompt) == "verdicts" else None

@@ -76,7 +76,7 @@ class Scripted(Provider):
 
 
 def client_for(provider, **settings):
-    defaults = {"concurrency": None, "retries": 9, "timeout": None, "max_cost": None, "cache": None}
+    defaults = {"concurrency": None, "retries": 9, "timeout": None, "max_cost": None}
     return Client(provider, **defaults | settings)
 
 

@@ -75,6 +75,8 @@ scanning_options = together(
     option("--effort", metavar="LEVEL", help="As for `brunt scan`, like all that follow."),
     option("--vectors", metavar="A,B"),
     option("--fail-on", metavar="SEVERITY"),
+    option("--lookups", type=int, metavar="N"),
+    option("--no-intent", "intent", flag_value=False, default=None),
     option("--canaries", type=int, metavar="N"),
     option("--no-canary", is_flag=True),
     option("--concurrency", type=int, metavar="N"),

@@ -1,4 +1,4 @@
-"""An outline of the change, from which the model writes its summary."""
+"""An outline of the change, from which the model describes it."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,8 +8,8 @@ from brunt.repo.rows import ChangedFile
 from brunt.review.gutter import quote_text
 from brunt.text import count
 
-_MOST_ENTRIES = 40
-_NAMES_IN_ALL = 160
+_MOST_ENTRIES = 30
+_NAMES_IN_ALL = 40
 
 
 def outline(files: Sequence[ChangedFile]) -> str:

@@ -1,0 +1,111 @@
+"""A copy of a pack with canaries in it, and the way from its answer back to real findings."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from brunt.canary.score import Score
+from brunt.canary.templates import Template
+from brunt.repo.rows import ChangedFile
+from brunt.report.value import Value
+from brunt.review.anchor import anchor
+from brunt.review.answers import Claim
+from brunt.review.candidates import Candidate
+from brunt.review.gutter import Shown, render_rows
+from brunt.review.packs import Pack
+from brunt.review.summary import describe
+from brunt.review.units import Unit
+from brunt.vectors import Vector
+
+
+@dataclass(frozen=True)
+class Canary:
+    """A function with a known bug, or that bug's harmless twin."""
+
+    template: Template
+    is_decoy: bool
+    path: str
+    rows: range
+    function: str
+
+    def holds(self, candidate: Candidate) -> bool:
+        return candidate.file.path == self.path and candidate.row in self.rows
+
+    def flag(self, candidates: Iterable[Candidate]) -> Candidate | None:
+        """The first that quotes a planted line, under the right vector."""
+        located = (each for each in candidates if self.holds(each) and not each.approximate)
+        return next((each for each in located if each.vector == self.template.vector), None)
+
+    def score(self, candidates: Iterable[Candidate]) -> Score:
+        return Score(self.is_decoy, self.flag(candidates) is not None, self.template.kind)
+
+
+class CaughtBug(Value):
+    """A reviewer's finding about a planted bug. It tests the summary pass."""
+
+    code: str
+    finding: str
+
+
+@dataclass(frozen=True)
+class Marked:
+    """An answer, with what concerns the canaries taken out."""
+
+    claims: tuple[Claim, ...]
+    scores: tuple[Score, ...]
+    caught: CaughtBug | None
+
+
+@dataclass(frozen=True)
+class Planted:
+    real: Pack
+    canaries: tuple[Canary, ...]
+    files: Mapping[str, ChangedFile]  # the hosts' copies and the new files
+
+    @cached_property
+    def pack(self) -> Pack:
+        units = [
+            replace(unit, file=self.files.get(unit.file.path, unit.file))
+            for unit in self.real.units
+        ]
+        units += [
+            Unit(self.files[each.path], tuple(each.rows), tuple(each.rows))
+            for each in self.canaries
+        ]
+        return replace(self.real, units=tuple(sorted(units, key=lambda unit: unit.file.path)))
+
+    def mark(self, claims: Sequence[Claim], shown: Shown, vectors: Sequence[Vector]) -> Marked:
+        found = [anchor(claim, shown, vectors) for claim in claims]
+        real = [claim for claim, at in zip(claims, found, strict=True) if self._is_real(claim, at)]
+        caught = None
+        for canary in self.canaries:
+            if not canary.is_decoy and (flag := canary.flag(found)):
+                finding = describe(replace(flag, severity="high", rests_on=()))
+                code = render_rows(flag.file, canary.rows, bare=True)
+                caught = CaughtBug(code=code, finding=finding)
+        scores = tuple(canary.score(found) for canary in self.canaries)
+        return Marked(tuple(map(self._unplanted, real)), scores, caught)
+
+    def _is_real(self, claim: Claim, candidate: Candidate) -> bool:
+        if candidate.approximate and self._is_named_in(f"{claim.path} {claim.title}"):
+            return False
+        return not any(canary.holds(candidate) for canary in self.canaries)
+
+    def _unplanted(self, claim: Claim) -> Claim:
+        """A real finding may still mention a canary, as in "the same as in count_orders"."""
+        prose = {
+            name: " ".join(self._real_sentences(getattr(claim, name)))
+            for name in ("title", "scenario", "fix")
+        }
+        replacement = "" if self._is_named_in(claim.replacement) else claim.replacement
+        return claim.model_copy(update=prose | {"replacement": replacement})
+
+    def _real_sentences(self, text: str) -> Iterator[str]:
+        return (each for each in re.split(r"(?<=[.!?])\s+", text) if not self._is_named_in(each))
+
+    def _is_named_in(self, text: str) -> bool:
+        real = {file.path for file in self.real.files}
+        names = [canary.function for canary in self.canaries]
+        names += [path.rpartition("/")[2] for path in self.files if path not in real]
+        return any(name in text for name in names)

@@ -1,0 +1,114 @@
+"""Asks for the summary pass's verdicts and the change's description. Neither can fail a scan."""
+
+import random
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+from brunt.canary.planted import CaughtBug
+from brunt.concurrency import gather
+from brunt.pipeline.job import Job
+from brunt.pipeline.plan import Plan
+from brunt.pipeline.review_cache import ReviewCache
+from brunt.providers.base import Fault
+from brunt.providers.client import Client, RequestFailed
+from brunt.review.answers import Description, Verdict, Verdicts
+from brunt.review.candidates import Candidate
+from brunt.review.requests import summary_request
+from brunt.review.summary import Batch, batches, describe, summary_text
+from brunt.text import one_line
+from brunt.vectors import Severity, rank
+
+_LAST = 1 << 30  # a priority
+_VOID = "The summary pass did not keep a planted bug, so its dismissals are void."
+
+
+@dataclass(frozen=True)
+class Judged:
+    candidates: Sequence[Candidate]
+    notes: tuple[str, ...] = ()
+    failure: str | None = None
+
+
+class _Stored(Verdicts):
+    is_void: bool = False
+
+
+class Summariser:
+    def __init__(self, job: Job, plan: Plan, client: Client, cache: ReviewCache) -> None:
+        self._job, self._plan, self._client, self._cache = job, plan, client, cache
+        self._gate: Severity = "high" if job.settings.fail_on == "never" else job.settings.fail_on
+
+    async def describe(self) -> str:
+        """It has a request of its own, as the others show canaries, which it must not describe."""
+        if (request := self._plan.description) is None:
+            return ""
+        key, answers = self._cache.key(request), self._cache.answers
+        answer = answers.get(key, Description) if answers else None
+        with suppress(RequestFailed):
+            if answer is None:
+                answer = await self._client.ask(request, Description, priority=_LAST)
+                if answers:
+                    answers.put({key: answer})
+        return one_line(answer.summary, 600) if answer else ""
+
+    async def judge(self, candidates: Sequence[Candidate], caught: CaughtBug | None) -> Judged:
+        return await self._judge_all(batches(candidates, self._job.change.files), caught)
+
+    async def _judge_all(self, parts: Sequence[Batch], caught: CaughtBug | None) -> Judged:
+        results = await gather(partial(self._judge, batch, caught) for batch in parts)
+        return Judged(
+            [candidate for each in results for candidate in each.candidates],
+            tuple({note for each in results for note in each.notes}),
+            next((each.failure for each in results if each.failure), None),
+        )
+
+    async def _judge(self, batch: Batch, caught: CaughtBug | None) -> Judged:
+        text = summary_text(batch.sections, list(map(describe, batch.candidates)))
+        lasting = summary_request(text, self._job.policy.vectors, f"{self._gate} {bool(caught)}")
+        key, answers = self._cache.key(lasting), self._cache.answers
+        stored = answers.get(key, _Stored) if answers else None
+        if stored is None:
+            try:
+                stored = await self._ask(batch, caught)
+            except RequestFailed as failure:
+                if failure.fault in (Fault.CUT_OFF, Fault.TOO_LONG) and batch.halves():
+                    return await self._judge_all(batch.halves(), caught)
+                return Judged(batch.candidates, failure=str(failure))
+            if answers:
+                answers.put({key: stored})
+        return Judged(batch.apply(stored.verdicts, self._gate), (_VOID,) * stored.is_void)
+
+    async def _ask(self, batch: Batch, caught: CaughtBug | None) -> _Stored:
+        """The verdicts that count, numbered as if no canary had been among the findings."""
+        sections, findings = batch.sections, list(map(describe, batch.candidates))
+        real: list[int] = list(range(1, len(findings) + 1))
+        if caught:
+            place = random.Random(self._job.seed).randint(0, len(findings))
+            sections.append(caught.code)
+            findings.insert(place, caught.finding)
+            real.insert(place, 0)
+        text = summary_text(sections, findings)
+        request = summary_request(text, self._job.policy.vectors, self._plan.gist)
+        answer = await self._client.ask(request, Verdicts, splittable=bool(batch.halves()))
+        numbers = dict(enumerate(real, 1))
+        verdicts = [_renumbered(each, numbers) for each in answer.verdicts if each.id in numbers]
+        tests = [each for each in verdicts if each.id == 0]
+        verdicts = [each for each in verdicts if each.id != 0]
+        if caught and (not tests or any(each.action != "keep" for each in tests)):
+            void = [v for v in verdicts if v.action == "dismiss" or self._lets_through(v, batch)]
+            return _Stored(verdicts=tuple(v for v in verdicts if v not in void), is_void=bool(void))
+        # A fair judge may think a function that nothing calls less grave, so this earns no note.
+        if any(each.takes_below("high") for each in tests):
+            verdicts = [each for each in verdicts if not self._lets_through(each, batch)]
+        return _Stored(verdicts=tuple(verdicts))
+
+    def _lets_through(self, verdict: Verdict, batch: Batch) -> bool:
+        severity = batch.candidates[verdict.id - 1].severity
+        return rank(severity) >= rank(self._gate) and verdict.takes_below(self._gate)
+
+
+def _renumbered(verdict: Verdict, numbers: dict[int, int]) -> Verdict:
+    original = numbers.get(verdict.duplicate_of or 0)
+    return verdict.model_copy(update={"id": numbers[verdict.id], "duplicate_of": original})

@@ -1,0 +1,78 @@
+"""One conversation: the reviewer reads a pack, looks things up, and gives its findings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from anyio import to_thread
+
+from brunt.providers.base import Fault, Request
+from brunt.providers.client import Client, RequestFailed
+from brunt.review.answers import Claim, Lookup, Review
+from brunt.review.gutter import Shown, joined, quote_text
+from brunt.review.lookups import ROUND_TOKENS, Repository, Round
+from brunt.review.packs import Pack
+from brunt.text import one_line
+
+_MOST_SUSPECTS = 40
+_GO_ON = "Ask for more look-ups, or give all your findings."
+_FINISH = (
+    "No look-ups are left. Settle each suspect. Then read the change once more beside these "
+    "results, for bugs that you have not yet seen, and give all your findings."
+)
+
+
+@dataclass(frozen=True)
+class Conversation:
+    claims: tuple[Claim, ...]
+    lookups: tuple[tuple[Lookup, ...], ...]  # those that were answered, by round
+    shown: Shown
+
+
+async def converse(
+    client: Client, request: Request, pack: Pack, repository: Repository, rounds: int, priority: int
+) -> Conversation:
+    """Raises RequestFailed. Later turns go ahead of other conversations' first."""
+    asked: list[tuple[Lookup, ...]] = []
+    shown, splittable = pack.shown, bool(pack.halves())
+
+    async def ask(request: Request) -> Review:
+        place = min(priority, 1) if asked else priority
+        return await client.ask(request, Review, priority=place, splittable=splittable)
+
+    answer = await ask(request.continuable() if rounds else request)
+    while answer.lookups and len(asked) < rounds:
+        asked.append(answer.lookups)
+        found = await to_thread.run_sync(
+            repository.look_up, answer.lookups, shown, _room(pack), abandon_on_cancel=True
+        )
+        shown = joined([*shown.items(), *found.shown.items()])
+        is_last = len(asked) == rounds
+        request = request.followed_by(_turn(answer, found.text, _FINISH if is_last else _GO_ON))
+        answer = await ask(request if is_last else request.continuable())
+    if rounds and answer.lookups and not answer.findings:
+        # An answer that only asks is no review, and must not pass for a clean one.
+        answer = await ask(request.followed_by(_turn(answer, "These were not answered.", _FINISH)))
+        if answer.lookups and not answer.findings:
+            why = "the model kept asking for look-ups, and gave no review; raise --lookups"
+            raise RequestFailed(why, Fault.MALFORMED)
+    return Conversation(answer.findings, tuple(asked), shown)
+
+
+def replay(lookups: Sequence[Sequence[Lookup]], pack: Pack, repository: Repository) -> Round:
+    """What a conversation's look-ups give now, and all that it would then have been shown."""
+    text, shown = "", pack.shown
+    for wanted in lookups:
+        found = repository.look_up(wanted, shown, _room(pack))
+        text, shown = text + found.text, joined([*shown.items(), *found.shown.items()])
+    return Round(text, shown)
+
+
+def _room(pack: Pack) -> int:
+    return ROUND_TOKENS >> pack.halvings
+
+
+def _turn(answer: Review, results: str, instruction: str) -> str:
+    drafts = [f"{each.path}:{each.line}: {each.title}. {each.scenario}" for each in answer.findings]
+    suspects = [one_line(each, 500) for each in [*drafts, *answer.suspects][:_MOST_SUSPECTS]]
+    notes = [f"Your suspects so far:\n{quote_text(chr(10).join(suspects))}"] if suspects else []
+    return "\n\n".join([*notes, results, instruction])

@@ -1,0 +1,203 @@
+"""Answers a reviewer's look-ups from the head, through the reader and within bounds."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from itertools import accumulate, chain, islice, zip_longest
+from typing import NamedTuple
+
+from brunt.repo.filetypes import is_source, is_test_file
+from brunt.repo.reader import Reader
+from brunt.repo.rows import ChangedFile
+from brunt.repo.search import BadPattern, Pattern
+from brunt.repo.symbols import declarations
+from brunt.review.answers import Lookup
+from brunt.review.gutter import Shown, joined, render_shown, row_tokens
+from brunt.text import fair_share, one_line
+
+MOST_LOOKUPS = 16  # in a round
+ROUND_TOKENS = 4_500
+_RESULT_TOKENS = 1_200
+_LONGEST_TEXT = 500
+_LARGEST_PATTERN = 2_000  # instructions; the time for each byte can grow with them
+_SEARCH_SECONDS = 3
+_FILES_SHOWN = 10
+_FILES_TRIED = 200
+_MOST_HITS = 20
+_LINES_AROUND = {1: 10, 2: 6, 3: 4, 4: 3, 5: 2, 6: 2, 7: 1, 8: 1}  # by the number of new hits
+_LINES_BEFORE, _LINES_AFTER = 8, 62
+_MOST_DEFINITIONS = 3
+_DECLARES = (
+    r"(?i:def|class|fn|func?|function|type|struct|interface|enum|trait|object|const|let|va[rl]"
+    r"|table|exists)\s+(\([^)]*\)\s*|<[^>]*>\s*|[\w.]+\.)?{name}\b"
+)
+_MAY_DECLARE = r"^\s*([\w<>\[\],.?*&]+ +)*{name}\s*[(:=<?]"
+
+Line = tuple[ChangedFile, int]  # with the index of its row
+
+
+class Result(NamedTuple):
+    lines: Sequence[Line] = ()  # the most useful first
+    note: str = ""
+    hits: frozenset[Line] = frozenset()  # listed even if they were shown before
+
+
+@dataclass(frozen=True)
+class Round:
+    text: str
+    shown: Shown
+
+
+@dataclass(frozen=True)
+class Repository:
+    """The head as one conversation sees it."""
+
+    reader: Reader
+    near: Sequence[str]  # the paths under review; results close to them come first
+    overlay: Mapping[str, ChangedFile] = field(default_factory=dict)  # stands in for real files
+
+    def look_up(self, lookups: Sequence[Lookup], shown: Shown, tokens: int) -> Round:
+        """What `shown` holds is not sent again."""
+        wanted = list(dict.fromkeys(lookups))
+        results = [self._answer(each, shown) for each in wanted[:MOST_LOOKUPS]]
+        sizes = [sum(map(_tokens, _new_lines(each, shown))) for each in results]
+        share = min(_RESULT_TOKENS, fair_share(sizes, tokens))
+        parts, found = [], joined([])
+        for lookup, result in zip(wanted, results, strict=False):
+            new = _new_lines(result, joined([*shown.items(), *found.items()]))
+            kept = new[: sum(size <= share for size in accumulate(map(_tokens, new)))]
+            notes = [
+                result.note,
+                "Lines that are shown above are left out." * (len(new) < len(result.lines)),
+                "The result was cut for length." * (len(kept) < len(new)),
+            ]
+            rows = joined((file, [index]) for file, index in kept)
+            heading = " ".join(filter(None, [_heading(lookup), *notes]))
+            parts.append(f"{heading}\n{render_shown(rows, bare=True)}".rstrip())
+            found = joined([*found.items(), *rows.items()])
+        if len(wanted) > MOST_LOOKUPS:
+            parts.append(f"Only the first {MOST_LOOKUPS} look-ups were answered.")
+        return Round("\n\n".join(parts), found)
+
+    def _answer(self, lookup: Lookup, shown: Shown) -> Result:
+        path = posixpath.normpath(lookup.path.strip())
+        if len(lookup.text) + len(path) > _LONGEST_TEXT:
+            return Result(note="Refused: it is too long.")
+        try:
+            match lookup.kind:
+                case "read":
+                    return self._read(path, lookup.line)
+                case "search" if lookup.text.strip():
+                    return self._search(Pattern(lookup.text, _LARGEST_PATTERN), path, shown)
+                case "definition" if names := re.findall(r"[\w$]+", lookup.text):
+                    return self._definition(names, path, shown)
+        except BadPattern as error:
+            return Result(note=f"Refused: {one_line(str(error), 80)}.")
+        return Result(note="Refused: ask for a search or a definition with a text, or a read.")
+
+    def _read(self, path: str, line: int) -> Result:
+        file = next(self._files([path]), None)
+        if file is None or not file.head_indexes:
+            return Result(note="There is no such file, or it is empty or withheld.")
+        rows, last = file.rows, file.rows[file.head_indexes[-1]].number
+        line = max(1, min(line, last))
+        window = [i for i in file.head_indexes if rows[i].number - line >= -_LINES_BEFORE]
+        window = window[: _LINES_BEFORE + _LINES_AFTER]
+        return Result([(file, index) for index in window], f"The file has {last} lines.")
+
+    def _search(self, pattern: Pattern, path: str, shown: Shown) -> Result:
+        # Only masked text is matched for the result, so that no pattern can spell out a secret.
+        paths = self._find(pattern, path)
+        matching = (
+            hits
+            for file in self._files(paths[:_FILES_TRIED])
+            if (hits := [(file, file.head_indexes[n]) for n in pattern.lines(file.head_text)])
+        )
+        by_file = list(islice(matching, _FILES_SHOWN + 1))
+        hits = [hit for turn in zip_longest(*by_file[:_FILES_SHOWN]) for hit in turn if hit]
+        hits.sort(key=lambda hit: hit[1] in shown.get(hit[0], ()))
+        new = [(file, index) for file, index in hits if index not in shown.get(file, ())]
+        more = len(hits) > _MOST_HITS or len(by_file) > _FILES_SHOWN or len(paths) > _FILES_TRIED
+        note = "The list was cut: there are more matches." if more else "" if hits else "No match."
+        if not self.reader.finds_all:
+            note += " The repository is too large for all of it to be searched."
+        around = _around(new[:_MOST_HITS], _LINES_AROUND.get(len(new), 0))
+        return Result([*hits[:_MOST_HITS], *around], note, frozenset(hits))
+
+    def _definition(self, names: Sequence[str], path: str, shown: Shown) -> Result:
+        """`names` are the parts of `Shop.total` or `shop::total`. `path` is only a hint."""
+        name, owner = names[-1], "".join(names[-2:-1])
+        likely = (_DECLARES, _MAY_DECLARE, r"\b{name}\b")
+        patterns = (Pattern(each.replace("{name}", re.escape(name))) for each in likely)
+        paths = dict.fromkeys(chain.from_iterable(self._find(each, ".") for each in patterns))
+        ranked = sorted(paths, key=lambda each: not _is_under(each, path))[:_FILES_SHOWN]
+        found = [
+            (file, each)
+            for file in self._files(ranked)
+            for each in declarations(file)
+            if each.name == name
+        ]
+        found = [pair for pair in found if owner and owner in pair[1].owner.split(".")] or found
+        if not found:
+            mentions = self._search(Pattern.word(name), ".", shown)
+            return mentions._replace(note=f"No definition was found. Mentions: {mentions.note}")
+        lines = [
+            (file, index)
+            for file, each in found[:_MOST_DEFINITIONS]
+            for index in range(each.first, each.last + 1)
+            if file.rows[index].mark != "-"
+        ]
+        return Result(lines, "There are more of this name." * (len(found) > _MOST_DEFINITIONS))
+
+    def _find(self, pattern: Pattern, path: str) -> list[str]:
+        found = {*self.reader.find(pattern, _SEARCH_SECONDS)}
+        found |= {name for name, file in self.overlay.items() if pattern.lines(file.head_text)}
+        folders = {folder for each in self.near for folder in _folders(each)}
+
+        def rank(path: str) -> tuple[object, ...]:
+            closeness = sum(folder in folders for folder in _folders(path))
+            return is_test_file(path), not is_source(path), -closeness, path
+
+        return sorted((each for each in found if _is_under(each, path)), key=rank)
+
+    def _files(self, paths: Sequence[str]) -> Iterator[ChangedFile]:
+        """A few at a time, as masking is slow and most searches need only the first."""
+        for start in range(0, len(paths), _FILES_SHOWN + 1):
+            batch = paths[start : start + _FILES_SHOWN + 1]
+            found = {file.path: file for file in self.reader.read(batch)} | dict(self.overlay)
+            yield from (found[path] for path in batch if path in found)
+
+
+def _around(hits: Sequence[Line], reach: int) -> Iterator[Line]:
+    """The first line of each hit's function, and then its neighbours, the nearest first."""
+    for file, index in hits:
+        yield from ((file, each.first) for each in file.definitions_around(index)[-1:])
+    for step in range(1, reach + 1):
+        for file, index in hits:
+            near = (at for at in (index + step, index - step) if 0 <= at < len(file.rows))
+            yield from ((file, at) for at in near if file.rows[at].mark != "-")
+
+
+def _new_lines(result: Result, shown: Shown) -> list[Line]:
+    lines = dict.fromkeys(result.lines)
+    return [line for line in lines if line in result.hits or line[1] not in shown.get(line[0], ())]
+
+
+def _tokens(line: Line) -> int:
+    return row_tokens(line[0], [line[1]]) + 1
+
+
+def _heading(lookup: Lookup) -> str:
+    place = f"{lookup.path}:{lookup.line}" if lookup.kind == "read" else lookup.path
+    return f"LOOK-UP {one_line(' '.join([lookup.kind, lookup.text, place]), 200)} ->"
+
+
+def _is_under(path: str, place: str) -> bool:
+    is_inside = place in (".", path) or path.startswith(f"{place}/")
+    return is_inside or ("*" in place and fnmatchcase(path, place.replace("**/", "*")))
+
+
+def _folders(path: str) -> Iterator[str]:
+    return accumulate(path.split("/")[:-1], posixpath.join)

@@ -1,0 +1,153 @@
+"""The summary pass: one look at every pack's findings, to merge, rank and refute them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from brunt.repo.rows import ChangedFile
+from brunt.repo.symbols import code_rows
+from brunt.review.anchor import locate, squeeze
+from brunt.review.answers import Verdict
+from brunt.review.candidates import Candidate
+from brunt.review.causes import moved
+from brunt.review.context import context_rows, words_in
+from brunt.review.gutter import GUTTER, Shown, joined, quote_text, render_shown
+from brunt.review.merge import combine
+from brunt.text import one_line, split_lines, visible
+from brunt.vectors import Severity, rank
+
+_FINDINGS_AT_ONCE = 25
+_LINES_AROUND = 5
+_LINES_AROUND_RELATED = 2
+_LIKELY_CAUSES = 6
+_FEWEST_WORDS_OF_EVIDENCE = 2  # `return` and `}` are whole lines too
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Findings that are judged in one request. Most changes have only one batch."""
+
+    candidates: Sequence[Candidate]
+    changed: Sequence[ChangedFile]
+
+    @cached_property
+    def shown(self) -> Shown:
+        return joined(part for each in self.candidates for part in self._code_for(each))
+
+    @property
+    def sections(self) -> list[str]:
+        return [render_shown({file: rows}, bare=True) for file, rows in self.shown.items()]
+
+    def halves(self) -> list["Batch"]:
+        middle = len(self.candidates) // 2
+        halves = (self.candidates[:middle], self.candidates[middle:])
+        return [Batch(half, self.changed) for half in halves] if middle else []
+
+    def apply(self, verdicts: Sequence[Verdict], gate: Severity) -> list[Candidate]:
+        """The candidates after their verdicts. One without a valid verdict stays as it is."""
+        results = dict(enumerate(self.candidates, 1))
+        given = {verdict.id: verdict for verdict in reversed(verdicts) if verdict.id in results}
+        for number, verdict in given.items():
+            if verdict.action != "duplicate":
+                results[number] = self._judged(results[number], verdict, gate)
+        originals: dict[int, int] = {}
+        for number, verdict in sorted(given.items()):
+            target = _original(verdict.duplicate_of or 0, originals)
+            valid = verdict.action == "duplicate" and target in results and target != number
+            # Calling it a duplicate of a dismissed finding would dismiss it without evidence.
+            if valid and not results[target].dismissal:
+                pair = (results[target], results[number])
+                results[target] = combine(*pair)
+                results[number] = pair[results[target].location == pair[0].location]
+                originals[number] = target
+        for number in originals:
+            kept = results[_original(number, originals)]
+            reason = f"duplicate of: {kept.title}"
+            results[number] = replace(results[number], dismissal=reason, duplicate_of=kept.location)
+        return list(results.values())
+
+    def _code_for(self, candidate: Candidate) -> Iterator[tuple[ChangedFile, set[int]]]:
+        ends = {candidate.row, candidate.span[-1]}
+        yield candidate.file, context_rows(candidate.file, ends, _LINES_AROUND)
+        for file, row in [*candidate.rests_on, *self._likely_causes(candidate)]:
+            rows = range(row - _LINES_AROUND_RELATED, row + _LINES_AROUND_RELATED + 1)
+            yield file, {index for index in rows if 0 <= index < len(file.rows)}
+
+    def _likely_causes(self, candidate: Candidate) -> list[tuple[ChangedFile, int]]:
+        """Whether the change causes a bug on an old line can only be told beside the change."""
+        if candidate.in_change and not candidate.approximate:
+            return []
+        if candidate.file.changed:
+            nearest = sorted(candidate.file.changed, key=lambda row: abs(row - candidate.row))
+            return [(candidate.file, row) for row in nearest[:_LIKELY_CAUSES]]
+        told = {*re.findall(r"\w{4,}", candidate.scenario)}
+        told |= words_in(candidate.file, candidate.span).keys()
+        rows = [(file, row) for file in self.changed for row in file.changed]
+        rows.sort(key=lambda at: -len(told & words_in(at[0], [at[1]]).keys()))
+        return rows[:_LIKELY_CAUSES]
+
+    def _judged(self, candidate: Candidate, verdict: Verdict, gate: Severity) -> Candidate:
+        needs_evidence = verdict.takes_below(gate) and rank(candidate.severity) >= rank(gate)
+        if needs_evidence and not self._is_evidence(verdict.evidence, candidate):
+            return candidate
+        if verdict.action == "dismiss":
+            return replace(candidate, dismissal=one_line(verdict.reason) or "refuted")
+        kept = replace(candidate, severity=verdict.severity or candidate.severity, confirmed=True)
+        if kept.in_change and not kept.approximate:
+            return kept
+        changed = {file: rows.intersection(file.changed) for file, rows in self.shown.items()}
+        spot = locate(verdict.cause, kept.location.line, changed, kept.file)
+        is_tied = spot and spot.first in changed[spot.file]
+        return moved(kept, spot.file, spot.first) if spot and is_tied else kept
+
+    def _is_evidence(self, quote: str, accused: Candidate) -> bool:
+        """A whole line of live code. Comments are the change's own claims, and prove nothing."""
+        quoted = {
+            squeeze(line)
+            for line in split_lines(GUTTER.sub("", quote))
+            if len(re.findall(r"\w+", line)) >= _FEWEST_WORDS_OF_EVIDENCE
+        }
+        quoted -= {squeeze(accused.file.rows[index].text) for index in accused.span}
+        return any(
+            squeeze(file.rows[index].text) in quoted and index in code_rows(file)
+            for file, rows in self.shown.items()
+            for index in rows
+        )
+
+
+def batches(candidates: Sequence[Candidate], changed: Sequence[ChangedFile]) -> list[Batch]:
+    """In order of place, so that neighbours, which may be duplicates, are seen together."""
+    ordered = sorted(candidates, key=lambda each: (each.file.path, each.row))
+    return [
+        Batch(ordered[start : start + _FINDINGS_AT_ONCE], changed)
+        for start in range(0, len(ordered), _FINDINGS_AT_ONCE)
+    ]
+
+
+def describe(candidate: Candidate) -> str:
+    """A finding as the summary pass reads it."""
+    file, row = candidate.file, candidate.file.rows[candidate.row]
+    marks = {
+        "not located": candidate.approximate,
+        "on a removed line": row.mark == "-",
+        "outside the change": not candidate.in_change,
+    }
+    place = ", ".join([f"{visible(file.path)}:{row.number}", *filter(marks.get, marks)])
+    lines = [candidate.title, candidate.scenario]
+    lines += [] if candidate.approximate else [f"Accused: {one_line(row.text, 200)}"]
+    if related := ", ".join(f"{at.path}:{at.line}" for at in candidate.related):
+        lines.append(f"Rests on: {related}")
+    told = quote_text("\n".join(filter(None, lines)))
+    return f"{candidate.severity} {candidate.kind} ({candidate.vector}), at {place}\n{told}"
+
+
+def summary_text(sections: Sequence[str], findings: Sequence[str]) -> str:
+    numbered = [f"FINDING {number}: {text}" for number, text in enumerate(findings, 1)]
+    return "\n\n".join([*sorted(sections), *numbered])
+
+
+def _original(number: int, originals: dict[int, int]) -> int:
+    while number in originals:
+        number = originals[number]
+    return number
