@@ -138,9 +138,5 @@ def is_text(path: str) -> bool:
     return is_source(path) or extension(path) in _OTHER_TEXT
 
 
-def is_prose(path: str) -> bool:
-    return extension(path) in ("md", "mdx", "rst", "txt", "adoc")
-
-
 def is_test_file(path: str) -> bool:
     return bool(_TEST_FILE.search(path))
