@@ -1,18 +1,20 @@
 """Review without a model: ruff for Python, and ast-grep patterns. docs/rules.md lists them."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
-from brunt.repo.filetypes import is_test_file
 from brunt.repo.languages import extension
 from brunt.repo.rows import ChangedFile
 from brunt.review.candidates import Candidate
 from brunt.rules.catalog import Rule, all_rules
+from brunt.rules.history import brought_in
 from brunt.rules.patterns import match_patterns
-from brunt.rules.pieces import Hit, Outcome
+from brunt.rules.pieces import Hit, Outcome, language_of
 from brunt.rules.ruff import run_ruff
+from brunt.vectors import Severity, rank
 
 NO_RULE = "no rule covers"
+_LEAD: Severity = "medium"  # the highest severity of an unsure hit
 
 
 @dataclass(frozen=True)
@@ -28,40 +30,57 @@ def covered_kinds(language: str | None) -> frozenset[str]:
 
 
 def skip_reason(file: ChangedFile, vectors: Collection[str]) -> str | None:
-    if not any(rule.vector in vectors and file.language in rule.languages for rule in all_rules()):
+    if not any(
+        rule.vector in vectors and language_of(file) in rule.languages for rule in all_rules()
+    ):
         suffix = extension(file.path)
         return f"{NO_RULE} {f'.{suffix} files' if suffix else 'files without an extension'}"
     return f"{NO_RULE} a deleted file" if file.status == "deleted" else None
 
 
 def check(files: Sequence[ChangedFile], vectors: Collection[str]) -> list[Checked]:
-    """One result for each file, in order."""
+    """One result for each file, in order. Pass the whole change, so that moved code is known."""
     rules = [rule for rule in all_rules() if rule.vector in vectors]
-    live = [file for file in files if file.changed and file.head_indexes]
-    linted = run_ruff([file for file in live if file.language == "python"], rules)
+    outcomes = _run(files, rules)
+    new = brought_in(files, outcomes, _run)
     results = []
     for file in files:
-        own = [rule for rule in rules if file.language in rule.languages]
+        outcome = outcomes.get(file, Outcome())
         if reason := skip_reason(file, vectors):
             results.append(Checked(skipped=reason))
-        elif not (file.changed and file.head_indexes):
-            results.append(Checked())
+        elif outcome.skipped:
+            results.append(Checked(skipped=f"{NO_RULE} {outcome.skipped}"))
         else:
-            first, second = linted.get(file, Outcome()), match_patterns(file, own)
-            candidates = _candidates(file, [*first.hits, *second.hits])
-            results.append(Checked(tuple(candidates), failed=first.failed or second.failed))
+            results.append(_checked(file, new.get(file, ()), outcome.failed))
     return results
 
 
-def _candidates(file: ChangedFile, hits: Iterable[Hit]) -> Iterator[Candidate]:
-    placed: dict[tuple[int, str], tuple[Rule, str]] = {}
-    for hit in hits:
-        if (row := hit.changed_row(file)) is not None:
-            placed.setdefault((row, hit.rule.kind), (hit.rule, hit.detail))
-    for (row, kind), (rule, detail) in sorted(placed.items()):
-        title = rule.title.replace("{message}", detail)
-        # Tests talk to servers with made-up certificates.
-        severity = "medium" if kind == "insecure-tls" and is_test_file(file.path) else rule.severity
-        yield Candidate(
-            file, row, rule.vector, kind, severity, title, rule.scenario, rule.fix, rule.id
+def _run(files: Sequence[ChangedFile], rules: Sequence[Rule]) -> dict[ChangedFile, Outcome]:
+    live = [file for file in files if file.changed and file.head_indexes]
+    linted = run_ruff([file for file in live if language_of(file) == "python"], rules)
+    outcomes = {}
+    for file in live:
+        first = linted.get(file, Outcome())
+        second = match_patterns(
+            file, [rule for rule in rules if language_of(file) in rule.languages]
         )
+        hits = [*first.hits, *second.hits]
+        outcomes[file] = Outcome(hits, first.failed or second.failed, first.skipped)
+    return outcomes
+
+
+def _checked(file: ChangedFile, hits: Iterable[tuple[int, Hit]], failed: str | None) -> Checked:
+    placed: dict[tuple[int, str], Hit] = {}
+    for row, hit in sorted(hits, key=lambda each: not each[1].sure):
+        placed.setdefault((row, hit.rule.kind), hit)
+    candidates: list[Candidate] = []
+    leads: list[Candidate] = []
+    for (row, kind), hit in sorted(placed.items()):
+        rule = hit.rule
+        severity = rule.severity if hit.sure else min(rule.severity, _LEAD, key=rank)
+        (candidates if hit.sure else leads).append(
+            Candidate(
+                file, row, rule.vector, kind, severity, hit.title, rule.scenario, rule.fix, rule.id
+            )
+        )
+    return Checked(tuple(candidates), tuple(leads), failed=failed)

@@ -20,6 +20,9 @@ class Rule:
     fix: str
     languages: Sequence[str] = ("python",)
     text: Literal["variable", "sql", "command"] | None = None
+    sure_from: Literal["indirect", "parameter", "request"] = "indirect"
+    sure_if: str = ""
+    chosen_by: str = ""
     whole_module: bool = False
     needs: str = ""
     names: Mapping[str, Any] = field(default_factory=dict)

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ast_grep_py import SgNode, SgRoot
+from ast_grep_py import SgNode
 
 from brunt.repo.rows import ChangedFile
 from brunt.rules.catalog import Rule
-from brunt.rules.pieces import Hit, Outcome, Piece, Span, closers, runs, text_of, unparsed
-from brunt.rules.strings import Strings
+from brunt.rules.judging import Judge
+from brunt.rules.pieces import Hit, Outcome, Piece, closers, language_of, runs, text_of, unparsed
 
 
 def match_patterns(file: ChangedFile, rules: Sequence[Rule]) -> Outcome:
@@ -18,40 +18,27 @@ def match_patterns(file: ChangedFile, rules: Sequence[Rule]) -> Outcome:
     possible = [rule for rule in rules if rule.match and re.search(rule.needs, head)]
     if not possible:
         return Outcome()
-    language = file.language
+    language = language_of(file)
     assert language is not None
-    trees = []
+    judges = []
     for rows in runs(file):
         text = text_of(file, rows)
         piece = Piece(text if file.whole else text + closers(text), rows)
-        trees.append((piece, Strings(SgRoot(piece.text, language).root(), language)))
+        judges.append(Judge(file, piece, language))
     hits: list[Hit] = []
     for rule in possible:
-        config = _config(rule, [strings.root for _, strings in trees])
-        for piece, strings in trees:
-            found = (_hit(rule, node, piece, strings) for node in strings.root.find_all(config))
+        config = _config(rule, [judge.root for judge in judges])
+        for judge in judges:
+            found = (_hit(rule, node, judge) for node in judge.root.find_all(config))
             hits += filter(None, found)
     if language == "python":  # ruff's parser has the last word
         return Outcome(hits)
-    lost = (row for piece, strings in trees for row in _lost_rows(file, piece, strings.root))
+    lost = (row for judge in judges for row in _lost_rows(file, judge))
     # Grammars lag behind their languages, so only a line that a rule could match is a gap.
     row = next(
         (at for at in lost if any(re.search(r.needs, file.rows[at].text) for r in possible)), None
     )
     return Outcome(hits, None if row is None else unparsed(file, row))
-
-
-def judge(rule: Rule, span: Span, text: SgNode, piece: Piece, strings: Strings) -> Hit | None:
-    """A hit if the string `text` is what the rule warns of. It spans what builds the string too."""
-    assert rule.text is not None
-    parts = strings.parts(text)
-    if not parts.is_unsafe(rule.text):
-        return None
-    return Hit(rule, (span, *(span_of(node, node, piece) for node in parts.assignments)))
-
-
-def span_of(first: SgNode, last: SgNode, piece: Piece) -> Span:
-    return piece.span(first.range().start.line, last.range().end.line)
 
 
 def _config(rule: Rule, roots: Sequence[SgNode]) -> Any:
@@ -69,18 +56,18 @@ def _is_name(text: str) -> bool:
     return text.replace("$", "_").isidentifier()
 
 
-def _hit(rule: Rule, node: SgNode, piece: Piece, strings: Strings) -> Hit | None:
+def _hit(rule: Rule, node: SgNode, judge: Judge) -> Hit | None:
     if rule.text is None:
-        return Hit(rule, (span_of(node, node.get_match("END") or node, piece),))
+        return judge.plain(rule, judge.span(node, node.get_match("END") or node), node)
     # The span stops at the string: an edit in a callback after it does not bring in the bug.
-    return judge(rule, span_of(node, node["TEXT"], piece), node["TEXT"], piece, strings)
+    return judge.string(rule, judge.span(node, node["TEXT"]), node, node["TEXT"])
 
 
-def _lost_rows(file: ChangedFile, piece: Piece, root: SgNode) -> Iterator[int]:
+def _lost_rows(file: ChangedFile, judge: Judge) -> Iterator[int]:
     """Added rows with a name that the parser could fit into no expression or statement."""
-    for error in root.find_all(kind="ERROR"):
+    for error in judge.root.find_all(kind="ERROR"):
         for child in error.children():
             if child.is_leaf() and child.kind().endswith("identifier"):
-                row = span_of(child, child, piece)[0]
+                row = judge.span(child, child)[0]
                 if file.rows[row].mark == "+":
                     yield row

@@ -4,21 +4,41 @@ import re
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from brunt.repo.languages import extension
 from brunt.repo.rows import ChangedFile
 from brunt.rules.catalog import Rule
 
 Span = tuple[int, int]  # first and last, both included
 
 _BRACKET_OR_TEXT = re.compile(r"""[][(){}]|"[^"\n]*"|'[^'\n]{0,200}'|(?://|# ).*""")
+_INTERPRETER = re.compile(r"#!.*[/ ](?:(?P<python>python(?:3[\d.]*)?)|(?P<javascript>node))(?!\S)")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
-@dataclass(frozen=True)
+class Input(NamedTuple):
+    """A value that reaches the matched code."""
+
+    words: tuple[str, ...]
+    sure: bool  # it very likely makes the hit a real fault
+
+
+@dataclass(frozen=True, eq=False)
 class Hit:
     rule: Rule
     spans: tuple[Span, ...]  # rows of the matched code, then of the assignments that feed it
+    words: tuple[str, ...]  # what stays of the code when it is moved or formatted anew
+    inputs: frozenset[Input] = frozenset({Input((), True)})  # one without words, if none matters
     detail: str = ""
+
+    @property
+    def title(self) -> str:
+        return self.rule.title.replace("{message}", self.detail)
+
+    @property
+    def sure(self) -> bool:
+        return any(each.sure for each in self.inputs)
 
     def changed_row(self, file: ChangedFile) -> int | None:
         """The first added row in a span, else the first removed one."""
@@ -36,6 +56,7 @@ class Hit:
 class Outcome:
     hits: Sequence[Hit] = ()
     failed: str | None = None
+    skipped: str | None = None
 
 
 @dataclass(frozen=True)
@@ -49,6 +70,14 @@ class Piece:
 
     def _row(self, line: int) -> int:
         return self.rows[min(max(line - self.lead, 0), len(self.rows) - 1)]
+
+
+def language_of(file: ChangedFile) -> str | None:
+    """A script without an extension names its language in its first line."""
+    if extension(file.path) or not file.head_indexes:
+        return file.language
+    found = _INTERPRETER.match(file.rows[file.head_indexes[0]].text)
+    return found.lastgroup if found else None
 
 
 def runs(file: ChangedFile) -> Sequence[Sequence[int]]:
@@ -65,6 +94,10 @@ def runs(file: ChangedFile) -> Sequence[Sequence[int]]:
 
 def text_of(file: ChangedFile, rows: Sequence[int]) -> str:
     return "".join([file.rows[row].text + "\n" for row in rows])
+
+
+def words_of(code: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"\w+", code))
 
 
 def closers(text: str) -> str:

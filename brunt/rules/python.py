@@ -1,5 +1,6 @@
 """Python text as ruff needs it: lines counted its way, and hunks made into modules."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from brunt.repo.rows import ChangedFile
@@ -8,6 +9,19 @@ from brunt.rules.pieces import Piece, closers, text_of
 # A hunk seldom shows the imports, and ruff knows a call only by what it was imported as.
 _USUAL_IMPORTS = "import asyncio, hashlib, httpx, os, pickle, requests, ssl, subprocess, yaml\n"
 _CLAUSES = {"elif": "if x", "else": "if x", "except": "try", "finally": "try"}
+_CODING = re.compile(r"(?:.*\n)?[ \t\f]*#.*coding[:=][ \t]*(?!utf[-_]?8)\w", re.IGNORECASE)
+_STRING_OR_COMMENT = re.compile(
+    r"""(?<!\{)#[^\n]*|('{3}|"{3})(?:\\.|[^\\])*?(?:\1|\Z)|(['"])(?:\\.|[^\\\n])*?(?:\2|$)""",
+    re.DOTALL | re.MULTILINE,
+)
+# The tags of Jinja, Mako, Cheetah, ERB, string.Template, autoconf, str.format and the % operator.
+_TAG = re.compile(
+    r"\{\{[^\n{}]*\}\}|[{<\[]%|\$\{?\w|@\w+@|%\(\w+\)s|^ *% *(?:if|for) .*:$"
+    r"|\{#[ -]|\{\w+\}\w|(?:_|def |class )\{\w+\}",
+    re.MULTILINE,
+)
+# A tag within a string, whose own quotes Python takes for the end of that string.
+_HIDDEN_TAG = re.compile(r"""\{[{%]-? [^{}]*["'][^{}]* -?[}%]\}""")
 
 
 def module(file: ChangedFile, rows: Sequence[int], before: str = "", after: str = "") -> Piece:
@@ -17,7 +31,19 @@ def module(file: ChangedFile, rows: Sequence[int], before: str = "", after: str 
         lines = {row: file.rows[row].text.removesuffix("\r") for row in rows}
         text = "".join([line.replace("\r", "\n") + "\n" for line in lines.values()])
         rows = [row for row, line in lines.items() for _ in range(line.count("\r") + 1)]
+    if _CODING.match(text):
+        # A byte that was not decoded stands as an escape. In its own encoding it may be a letter.
+        text = re.sub(r"\\(?=x[89a-f][0-9a-f])", "_", text)
     return Piece(before + text + after, rows, before.count("\n"))
+
+
+def is_template(file: ChangedFile, error_row: int) -> bool:
+    """Whether a file that does not parse is meant to be filled in first."""
+    if _TAG.search(file.path) or _HIDDEN_TAG.search(file.rows[error_row].text):
+        return True
+    # Past the error, there is no telling what lies within a string.
+    text = text_of(file, [row for row in file.head_indexes if row <= error_row])
+    return bool(_TAG.search(_STRING_OR_COMMENT.sub("''", text)))
 
 
 def readings(file: ChangedFile, rows: Sequence[int]) -> Iterator[Piece]:

@@ -6,19 +6,20 @@ import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from posixpath import basename
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-from ast_grep_py import SgNode, SgRoot
+from ast_grep_py import SgNode
 from ruff import find_ruff_bin
 
+from brunt.repo.filetypes import is_test_file
 from brunt.repo.languages import extension
 from brunt.repo.rows import ChangedFile
 from brunt.rules.catalog import Rule
-from brunt.rules.patterns import judge, span_of
-from brunt.rules.pieces import Hit, Outcome, Piece, runs, text_of, unparsed
-from brunt.rules.python import module, readings
-from brunt.rules.strings import Strings
+from brunt.rules.judging import Judge
+from brunt.rules.pieces import Hit, Input, Outcome, Piece, runs, text_of, unparsed, words_of
+from brunt.rules.python import is_template, module, readings
 from brunt.text import one_line
 
 _OPTIONS = (
@@ -27,7 +28,7 @@ _OPTIONS = (
     # Names that a package or IPython defines, which a made-up file name hides from ruff.
     *("--config", 'builtins=["__path__", "get_ipython"]'),
 )
-_SYNTAX = "invalid-syntax"
+SYNTAX = "invalid-syntax"
 _SECONDS = 120
 _CELL_MAGIC = re.compile(r"\s*%%(\w*)")
 _PYTHON_MAGICS = ("capture", "debug", "prun", "pypy", "python", "python3", "time", "timeit")
@@ -75,16 +76,29 @@ def _outcomes(
         if (error := _syntax_error(found)) and (file.whole or _needs_parsing(file, piece, rules)):
             broken.setdefault(file, (piece.span(error.start[0], 0)[0], error.message))
         hits[file] += _hits(file, piece, found, rules)
-    if _SYNTAX in rules:
-        for file in _once_parsed([file for file in broken if _is_module(file)], rules):
-            row, message = broken[file]
-            # A parser often notices an error only some lines after the edit that caused it.
-            nearest = min(file.changed, key=lambda at: (file.rows[at].mark != "+", abs(at - row)))
-            hits[file].append(Hit(rules[_SYNTAX], ((nearest, nearest),), one_line(message)))
-    return {
-        file: Outcome(hits[file], unparsed(file, broken[file][0]) if file in broken else None)
-        for file in files
+    return {file: Outcome(hits[file]) for file in files} | {
+        file: _broken(file, row, message, hits[file], rules)
+        for file, (row, message) in broken.items()
     }
+
+
+def _broken(
+    file: ChangedFile, row: int, message: str, hits: Sequence[Hit], rules: Mapping[str, Rule]
+) -> Outcome:
+    if is_template(file, row):
+        return Outcome(skipped="a template")
+    if SYNTAX in rules and _is_module(file):
+        # A parser often notices an error only some lines after the edit that caused it.
+        nearest = min(file.changed, key=lambda at: (file.rows[at].mark != "+", abs(at - row)))
+        # Tests keep broken code as data, but such a file has never compiled.
+        sure = file.status != "added" or not is_test_file(file.path) or _is_run_as_test(file)
+        words, inputs = words_of(file.rows[row].text), frozenset({Input((), sure)})
+        hits = [*hits, Hit(rules[SYNTAX], ((nearest, nearest),), words, inputs, one_line(message))]
+    return Outcome(hits, unparsed(file, row))
+
+
+def _is_run_as_test(file: ChangedFile) -> bool:
+    return is_test_file(basename(file.path))
 
 
 def _needs_parsing(file: ChangedFile, hunk: Piece, rules: Mapping[str, Rule]) -> bool:
@@ -116,20 +130,15 @@ def _without_cell_magics(notebook: ChangedFile) -> ChangedFile:
     return replace(notebook, rows=tuple(rows))
 
 
-def _once_parsed(files: Sequence[ChangedFile], rules: Mapping[str, Rule]) -> list[ChangedFile]:
-    notes = _lint([(file, file.base_text) for file in files], rules) if files else []
-    return [file for file, found in zip(files, notes, strict=True) if not _syntax_error(found)]
-
-
 def _syntax_error(notes: Sequence[_Note]) -> _Note | None:
-    return next((note for note in notes if note.code == _SYNTAX), None)
+    return next((note for note in notes if note.code == SYNTAX), None)
 
 
 def _lint(texts: Sequence[tuple[ChangedFile, str]], rules: Mapping[str, Rule]) -> list[list[_Note]]:
-    codes = ",".join(["E902", *(code for code in rules if code != _SYNTAX)])  # E902: unreadable
+    codes = ",".join(["E902", *(code for code in rules if code != SYNTAX)])  # E902: unreadable
     with TemporaryDirectory(prefix="brunt-ruff-") as folder:
         for number, (file, text) in enumerate(texts):
-            suffix = extension(file.path).replace("pyw", "py")
+            suffix = extension(file.path) if extension(file.path) in ("pyi", "ipynb") else "py"
             content = _notebook(text) if suffix == "ipynb" else text
             Path(folder, f"m{number}.{suffix}").write_bytes(content.encode())
         done = subprocess.run(
@@ -144,7 +153,7 @@ def _lint(texts: Sequence[tuple[ChangedFile, str]], rules: Mapping[str, Rule]) -
         raise _RuffFailed(done.stderr.decode(errors="replace") or f"exit {done.returncode}")
     notes: list[list[_Note]] = [[] for _ in texts]
     for item in json.loads(done.stdout):
-        if item["code"] != _SYNTAX and item["code"] not in rules:
+        if item["code"] != SYNTAX and item["code"] not in rules:
             raise _RuffFailed(item["message"])
         start, end = _position(item["location"]), _position(item["end_location"])
         number = int(Path(item["filename"]).stem[1:])
@@ -165,8 +174,8 @@ def _notebook(code: str) -> str:
 def _hits(
     file: ChangedFile, piece: Piece, notes: Sequence[_Note], rules: Mapping[str, Rule]
 ) -> Iterator[Hit]:
-    strings = None
-    nodes: dict[tuple[tuple[int, int], tuple[int, int]], SgNode] = {}
+    judge = Judge(file, piece, "python")
+    nodes = None
     undefined = set()
     for note in notes:
         rule = rules.get(note.code)
@@ -175,34 +184,38 @@ def _hits(
             if note.message in undefined:
                 continue
             undefined.add(note.message)
-        if rule is None or note.code == _SYNTAX or (rule.whole_module and not _is_module(file)):
+        if rule is None or note.code == SYNTAX or (rule.whole_module and not _is_module(file)):
             continue
-        if rule.text and strings is None:
-            strings = Strings(SgRoot(piece.text, "python").root(), "python")
-            nodes = _expressions(strings.root)
-        node = nodes.get((note.start, note.end)) if rule.text else None
-        if node is None or strings is None:
-            yield Hit(rule, (piece.span(note.start[0], note.end[0]),), one_line(note.message))
-        elif hit := _judged(rule, node, piece, strings):
+        node = None
+        if rule.text or rule.chosen_by:
+            nodes = nodes or _expressions(judge.root)
+            node = nodes.get((note.start, note.end))
+        span = piece.span(note.start[0], note.end[0])
+        if node is None or not rule.text:
+            yield replace(judge.plain(rule, span, node), detail=one_line(note.message))
+        elif hit := _judged(rule, node, judge):
             yield hit
 
 
 def _expressions(root: SgNode) -> dict[tuple[tuple[int, int], tuple[int, int]], SgNode]:
     """The nodes that ruff points at when it warns of a string or a call, by their range."""
-    kinds = ("string", "concatenated_string", "binary_operator", "call")
+    kinds = ("string", "concatenated_string", "binary_operator", "call", "keyword_argument")
     nodes = root.find_all(any=[{"kind": kind} for kind in kinds])
+    named = (node.field("function") or node.field("value") for node in nodes)
+    loaders = root.find_all(pattern="$LOAD($DATA, $LOADER)")
     found = {}
-    for node in [*nodes, *filter(None, (node.field("function") for node in nodes))]:
+    for node in [*nodes, *filter(None, named), *(call["LOADER"] for call in loaders)]:
         start, end = node.range().start, node.range().end
         found[(start.line, start.column), (end.line, end.column)] = node
     return found
 
 
-def _judged(rule: Rule, node: SgNode, piece: Piece, strings: Strings) -> Hit | None:
-    """ruff points at a function's name, but the call's arguments are what can change or be safe."""
-    text = node
-    if node.kind() in ("identifier", "attribute") and (call := node.parent()):
-        arguments = call.field("arguments")
-        given = arguments.named_children() if arguments else []
-        node, text = call, next((one for one in given if one.kind() != "comment"), call)
-    return judge(rule, span_of(node, node, piece), text, piece, strings)
+def _judged(rule: Rule, node: SgNode, judge: Judge) -> Hit | None:
+    """ruff points at a part of a call, but its first argument is what can change or be safe."""
+    call = next((outer for outer in (node, *node.ancestors()) if outer.kind() == "call"), None)
+    if call is None or rule.kind == "sql-injection":  # there it points at the string itself
+        return judge.string(rule, judge.span(node, node), node, node)
+    arguments = call.field("arguments")
+    given = arguments.named_children() if arguments else []
+    text = next((one for one in given if one.kind() != "comment"), call)
+    return judge.string(rule, judge.span(call, call), call, text)

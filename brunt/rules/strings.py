@@ -20,7 +20,7 @@ _WRAPPERS = {
     "array",
 }
 _OPERATIONS = {"binary_expression", "binary_operator"}
-_CALLS = {"call_expression", "call", "method_invocation", "object_creation_expression"}
+CALLS = {"call_expression", "call", "method_invocation", "object_creation_expression"}
 _FORMATTER = re.compile(r"fmt\.Sprintf?|(?:String|util|MessageFormat)\.format|String::from")
 _ONLY_NUMBER_VERBS = re.compile(r"""["`][^%]*(?:%d[^%]*)+["`]""")
 _STRING_METHODS = {
@@ -41,7 +41,11 @@ _SQL = re.compile(
     r"|(?:drop|alter|create|truncate)\s+table|order\s+by|where\s.{0,200}(?:=|\blike\b|\bin\b))",
     re.IGNORECASE | re.DOTALL,
 )
-_FROM_OUTSIDE = re.compile(r"\b(?:req|request)\.|\bargv\b|\bos\.Args\b|FormValue|URL\.Query")
+FROM_OUTSIDE = re.compile(
+    r"(?:(?:self|this|ctx|flask)\.)?(?:req|request)\.|(?:\w+\.)?argv\b|os\.Args\b|input\("
+    r"|(?:ctx|event)(?:\.|\[.)(?:query|params|body)|(?:window\.)?location\.(?:hash|search)"
+    r"|[\w.]+\.(?:(?:Post)?FormValue|PathValue|URL\.Query|getParameter|searchParams|recv)\b"
+)
 
 # For each grammar: a kind of node that gives a variable its value, and its two fields.
 _SCRIPT_ASSIGNMENTS = {
@@ -79,11 +83,21 @@ class _Assignment(NamedTuple):
     replaces: bool
 
 
+class Value(NamedTuple):
+    code: str
+    path: tuple[SgNode, ...]  # the variables that lead to it, then the node that holds it
+
+    @property
+    def node(self) -> SgNode:
+        return self.path[-1]
+
+
 @dataclass
 class Parts:
     fixed: list[str] = field(default_factory=list)
-    values: list[str] = field(default_factory=list)  # the code of those that may do harm
+    values: list[Value] = field(default_factory=list)  # those that may do harm
     assignments: list[SgNode] = field(default_factory=list)
+    path: tuple[SgNode, ...] = ()  # to the node that is being taken apart
 
     def is_unsafe(self, demand: str) -> bool:
         if not self.values or demand == "variable":
@@ -91,7 +105,7 @@ class Parts:
         if demand == "sql":
             return _SQL.search(" ".join(self.fixed)) is not None
         # A whole command in one variable is mostly a helper that runs what it is given.
-        return bool(self.fixed) or any(_FROM_OUTSIDE.search(value) for value in self.values)
+        return bool(self.fixed) or any(FROM_OUTSIDE.match(value.code) for value in self.values)
 
 
 @dataclass(frozen=True)
@@ -102,19 +116,20 @@ class Strings:
     def parts(self, expression: SgNode) -> Parts:
         parts = Parts()
         followed: set[int] = set()
-        waiting = [expression]
+        waiting: list[tuple[SgNode, ...]] = [(expression,)]
         for _ in range(_MOST_STEPS):
             if not waiting:
                 return parts
-            node = waiting.pop()
+            parts.path = waiting.pop()
+            node, lead = parts.path[-1], parts.path
             if node.kind() == "identifier":
                 inner = self._follow(node.text(), node, parts, followed)
             elif node.kind() == "macro_invocation" and node.text().startswith("format!"):
                 inner = self._format_macro(node, parts, followed)
             else:
-                inner = _take_apart(node, parts)
-            waiting += reversed(inner)
-        parts.values.append(waiting[-1].text() if waiting else "")
+                inner, lead = _take_apart(node, parts), lead[:-1]
+            waiting += [(*lead, each) for each in reversed(inner)]
+        parts.values += [Value(path[-1].text()[:300], path) for path in waiting[-1:]]
         return parts
 
     def _format_macro(self, node: SgNode, parts: Parts, followed: set[int]) -> list[SgNode]:
@@ -145,7 +160,7 @@ class Strings:
                 break
         else:
             floor = 0
-        known = self._assignments.get(name, [])
+        known = self.assignments.get(name, [])
         count = bisect_left(known, use.range().start.index + 1, key=lambda found: found.end)
         values = []
         for end, node, value, replaces in reversed(known[max(0, count - 20) : count]):
@@ -162,7 +177,7 @@ class Strings:
         return values[::-1]
 
     @cached_property
-    def _assignments(self) -> dict[str, list[_Assignment]]:
+    def assignments(self) -> dict[str, list[_Assignment]]:
         found = defaultdict(list)
         for name, node, value, replaces in self._each_assignment():
             found[name].append(_Assignment(node.range().end.index, node, value, replaces))
@@ -212,7 +227,7 @@ def _take_apart(node: SgNode, parts: Parts) -> list[SgNode]:
         return inner[1:]
     if kind == "conditional_expression":  # Python's has its condition in the middle
         return inner[::2]
-    if kind in _CALLS and (formatted := _formatted(node)) is not None:
+    if kind in CALLS and (formatted := _formatted(node)) is not None:
         return formatted
     _add_value(node.text(), parts)
     return []
@@ -237,4 +252,4 @@ def _formatted(call: SgNode) -> list[SgNode] | None:
 
 def _add_value(code: str, parts: Parts) -> None:
     if not _HARMLESS.match(code[:300]):
-        parts.values.append(code[:300])
+        parts.values.append(Value(code[:300], parts.path))

@@ -42,13 +42,18 @@ def checked(name, side):
 def test_a_rule_flags_its_hits_on_the_right_line(name):
     for code, result in checked(name, "hits"):
         row = 1 + code[: max(code.find("HIT"), 0)].count("\n")
-        assert [(found.source, found.row) for found in result.candidates] == [(name, row)], code
+        assert [(found.source, found.row) for found in result.candidates + result.leads] == [
+            (name, row)
+        ], code
 
 
 @pytest.mark.parametrize("name", RULES)
 def test_no_rule_flags_a_near_miss(name):
     for code, result in checked(name, "misses"):
-        assert ([found.source for found in result.candidates], result.failed) == ([], None), code
+        assert ([found.source for found in result.candidates + result.leads], result.failed) == (
+            [],
+            None,
+        ), code
 
 
 def test_every_rule_has_a_kind_of_its_vector_and_a_line_in_the_manual():

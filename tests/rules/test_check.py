@@ -23,7 +23,7 @@ def changed(path, *lines, whole=True, status="modified"):
 def found(file):
     [result] = check([file], VECTORS)
     assert (result.failed, result.skipped) == (None, None)
-    return [(candidate.source, candidate.row) for candidate in result.candidates]
+    return [(candidate.source, candidate.row) for candidate in result.candidates + result.leads]
 
 
 def test_results_keep_their_order_when_files_share_a_path():
@@ -170,9 +170,3 @@ def test_a_risky_hunk_that_cannot_be_parsed_is_not_called_checked():
 def test_a_grammars_gap_on_harmless_lines_fails_no_file():
     lines = ["+interface A {", "+<T>(a:T):T", "+<U>(a:U):U", "+}", "+type F = Function"]
     assert found(changed("a.ts", *lines)) == []
-
-
-@pytest.mark.parametrize(("path", "severity"), [("a.go", "high"), ("a_test.go", "medium")])
-def test_an_unchecked_certificate_in_a_test_does_not_gate(path, severity):
-    file = changed(path, "+package a", "+var c = &tls.Config{InsecureSkipVerify: true}")
-    assert [each.severity for each in check([file], VECTORS)[0].candidates] == [severity]

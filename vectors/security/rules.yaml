@@ -19,18 +19,21 @@ shared:
     kind: code-injection
     severity: high
     text: variable
+    sure_from: parameter
     title: A variable is run as code
     scenario: Whoever controls the string runs any code with this program's rights.
     fix: Parse the text as data, or look the action up in a fixed table.
   - &load
     kind: deserialization
     severity: high
+    sure_from: request
     title: Data is loaded in a format that can run code
     scenario: Crafted input names objects that run the sender's code as they are loaded.
     fix: Use a format that holds only data, such as JSON, or the library's safe loader.
   - &tls
     kind: insecure-tls
     severity: high
+    chosen_by: '(?i)verif|insecure|unsafe|cert|(no|skip|ignore|disable|check).?(ssl|tls)|trust|self.?signed|unauthori[sz]ed|strict|\bca\b'
     title: TLS certificate check is switched off
     scenario: Anyone on the network path can pose as the server, then read and change the traffic.
     fix: Keep the check on, and trust a private CA by naming its certificate.
@@ -48,10 +51,15 @@ rules:
   ruff:S608: {<<: *sql, text: variable, needs: '(?is)\b(select\s.{0,500}\bfrom|delete\s+from|(insert|replace)\s.{0,20}into|update\s.{0,200}\bset)\s'}
   ruff:S602: {<<: *shell, text: variable, needs: shell\s*=}
   ruff:S605: {<<: *shell, text: variable, needs: (system|popen\d?|output)\(}
-  ruff:S102: {<<: *eval, needs: \bexec\(}
+  ruff:S102: {<<: *eval, sure_from: request, needs: \bexec\(}
   ruff:S307: {<<: *eval, needs: \beval\(}
   ruff:S301: {<<: *load, text: variable, needs: pickle|dill|shelve}
-  ruff:S506: {<<: *load, needs: yaml\.load}
+  ruff:S506:
+    <<: *load
+    text: variable
+    sure_from: indirect
+    sure_if: 'yaml\.C?Loader\b|UnsafeLoader|^[^,]*,?\s*\)$'  # any other loader may be a safe one
+    needs: yaml\.load
   ruff:S323: {<<: *tls, needs: _unverified_context}
   ruff:S501: {<<: *tls, needs: verify\s*=}
   ruff:S304:
@@ -188,7 +196,11 @@ rules:
     <<: *load
     languages: *scripts
     needs: node-serialize
-    match: {kind: call_expression, has: {field: function, regex: (^|\.)unserialize$}}
+    text: variable
+    sure_from: indirect
+    match:
+      kind: call_expression
+      all: [{has: {field: function, regex: (^|\.)unserialize$}}, {has: *first-argument}]
   js:tls:
     <<: *tls
     languages: *scripts
@@ -303,10 +315,11 @@ rules:
   java:deserialize:
     <<: *load
     languages: [java]
+    text: variable
     needs: ObjectInputStream|XMLDecoder
     match:
       kind: object_creation_expression
-      has: {field: type, regex: (^|\.)(ObjectInputStream|XMLDecoder)$}
+      all: [{has: {field: type, regex: (^|\.)(ObjectInputStream|XMLDecoder)$}}, {has: *first-value}]
       not:
         any:
           - has: {kind: class_body}  # a subclass that limits the classes
