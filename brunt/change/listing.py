@@ -19,6 +19,8 @@ class Delta:
     untracked: bool = False
     # For a patch whose file is not at hand: the rows it gives. Empty if it gives no content.
     fragment: tuple[Row, ...] | None = None
+    # For a patch, whose versions all end their lines in LF: its hunks' old and new text as given.
+    patched_text: tuple[bytes, bytes] | None = None
 
     @property
     def is_link(self) -> bool:

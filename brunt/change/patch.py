@@ -73,6 +73,10 @@ def _delta(steps: Sequence[FilePatch], at_hand: Sequence[dict[str, bytes]]) -> D
         new=Version(steps[-1].mode, new) if path else None,
         old_path=old_path if path and old_path != path else None,
         fragment=() if opaque else None if texts or not hunks else _rows(hunks),
+        patched_text=(
+            "".join(line.value for hunk in hunks for line in hunk.source_lines()).encode(),
+            "".join(line.value for hunk in hunks for line in hunk.target_lines()).encode(),
+        ),
     )
 
 

@@ -23,13 +23,14 @@ def file_remarks(delta: Delta, old: bytes, new: bytes, git: Git) -> Iterator[str
         yield "Only its path changed. Check what finds or runs it by its path."
     if delta.old and (delta.old.mode == EXECUTABLE) != (delta.new.mode == EXECUTABLE):
         yield f"Its mode changed from {delta.old.mode[-3:]} to {delta.new.mode[-3:]}."
-    remarks = list(_format_remarks(delta.path, old, new)) if new else []
+    remarks = list(_format_remarks(delta, old, new)) if new or delta.fragment else []
     if remarks and not (isinstance(delta.new.content, Path) and _git_converts(git, delta.path)):
         yield from remarks
 
 
-def _format_remarks(path: str, old: bytes, new: bytes) -> Iterator[str]:
-    before, after = _line_endings(old), _line_endings(new)
+def _format_remarks(delta: Delta, old: bytes, new: bytes) -> Iterator[str]:
+    path = delta.path
+    before, after = map(_line_endings, delta.patched_text or (old, new))
     is_script = language_of(path) == "bash" or decode(new[:16]).startswith("#!")
     if before and after and before != after:
         if is_script or not (language_of(path) or extension(path) in _ANY_LINE_ENDING):

@@ -29,6 +29,8 @@ def kept_back(delta: Delta, old: bytes, new: bytes, changed: Container[str]) -> 
     if unread := _credentials(delta, old, new):
         return unread
     kind = skipped_as(delta.path, new if delta.new else old, delta, changed)
+    if kind == filetypes.MINIFIED and filecontent.is_handwritten(_added(old, new)):
+        return None
     return Unread("skipped", kind) if kind else None
 
 
@@ -72,8 +74,7 @@ def _credentials(delta: Delta, old: bytes, new: bytes) -> Unread | None:
         return None
     if moved and filetypes.is_project_file(delta.path) and not is_named:
         return Unread("failed", _POSING.format(source))
-    known = set(split_lines(decode(old))) if source is None else set()
-    added = "\n".join(line for line in split_lines(decode(new)) if line not in known)
+    added = _added(b"" if source else old, new)
     if filecontent.may_run(added) and not (delta.untracked or filecontent.is_binary(new)):
         return Unread("failed", _DOUBT if is_named else _POSING.format(source))
     return Unread("skipped", filetypes.WITHHELD)
@@ -81,3 +82,8 @@ def _credentials(delta: Delta, old: bytes, new: bytes) -> Unread | None:
 
 def _fragment_without(delta: Delta, mark: str) -> bytes:
     return "".join(f"{row.text}\n" for row in delta.fragment or () if row.mark != mark).encode()
+
+
+def _added(old: bytes, new: bytes) -> str:
+    known = set(split_lines(decode(old)))
+    return "\n".join(line for line in split_lines(decode(new)) if line not in known)

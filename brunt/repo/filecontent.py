@@ -86,6 +86,11 @@ def has_statements(text: str) -> bool:
     return bool(_STATEMENT.search(text))
 
 
+def is_handwritten(text: str) -> bool:
+    """For the lines that a minified file gains. A new build changes a long one."""
+    return max(map(len, text.split("\n"))) < _MINIFIED_LINE and has_statements(text)
+
+
 def may_run(text: str) -> bool:
     """For a file that is named as a credential file."""
     return has_statements(text) or bool(_STEP.search(text))

@@ -279,3 +279,15 @@ def test_rules_alone_skip_a_file_that_has_only_remarks(repo, scan):
     repo.change({"a.py": PYTHON}, {"a.py": None, "b.py": PYTHON})
     [entry] = json.loads(scan("--provider", "rules").stdout)["files"]
     assert (entry["state"], entry["reason"][:14]) == ("skipped", "no rule covers")
+
+
+def test_a_line_added_to_a_minified_file_by_hand_is_reviewed(repo, model, scan):
+    repo.change({"a.min.js": MINIFIED}, {"a.min.js": f"{MINIFIED}\nsteal(cookie)\n"})
+    assert states(scan()) == {"a.min.js": "reviewed"}
+    assert "steal(cookie)" in sent(model)
+
+
+def test_a_patch_shows_new_line_endings_too(repo):
+    repo.change({"run.sh": "a\nb\n"}, {"run.sh": "a\r\nb\r\n"})
+    change = load(repo.path, patch=repo.git("diff", "master..HEAD").encode())
+    assert remarks(change) == {"run.sh": "Its line endings changed from LF to CRLF."}
