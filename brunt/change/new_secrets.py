@@ -29,6 +29,9 @@ _SHAPES = bytes(
     for byte in range(256)
 )
 _LONG_RUN = b"x" * 20
+_RUN = re.compile(_LONG_RUN + b"x*")
+_NO_NAME = re.compile(rb"\d|[A-Z]{3}")
+_AROUND = 60
 # In these, `password: "Password"` is a label or a name, so only a secret's own shape counts.
 _BY_TOOLS = (filetypes.LOCK, filetypes.MINIFIED, filetypes.GENERATED, filetypes.TRANSLATIONS)
 
@@ -51,6 +54,8 @@ def find_new_secrets(
     for delta, old, new in _texts(listing, list(unsent)):
         rows = delta.fragment or _rows(delta.path, old, new)
         only_certain = reader.excluded(delta.path) or filetypes.skip_reason(delta.path) in _BY_TOOLS
+        if only_certain:
+            rows = tuple(row._replace(text=_around_tokens(row.text)) for row in rows)
         found = [
             (rows[index].number, secret)
             for index, secret in reader.new_secrets(ChangedFile(delta.path, delta.status, rows))
@@ -94,3 +99,17 @@ def _rows(path: str, old: bytes, new: bytes) -> tuple[Row, ...]:
 def _is_suspect(line: str) -> bool:
     data = _NOISE.sub("", line).encode()
     return _LONG_RUN in data.translate(_SHAPES) or bool(_WORD.search(data.lower()))
+
+
+def _around_tokens(line: str) -> str:
+    """What could be a token, with the text beside it. A bundle can be one line of megabytes."""
+    data = line.encode()
+    if len(data) < 10 * _AROUND:
+        return line
+    pieces, done = [], 0
+    for run in _RUN.finditer(data.translate(_SHAPES)):
+        if _NO_NAME.search(data, *run.span()):
+            start, end = max(done, run.start() - _AROUND), run.end() + _AROUND
+            pieces += [b" " * (start > done), data[start:end]]
+            done = end
+    return decode(b"".join(pieces))

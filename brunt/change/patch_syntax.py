@@ -45,7 +45,8 @@ class FilePatch:
 def parse_patch(text: str) -> list[FilePatch]:
     if not text.strip():
         raise BruntError(f"The patch is empty. For staged work, use --staged. Or: {_REMEDY}")
-    text = text.replace("\r\n", "\n")
+    if re.search(r"^(diff |@@ -|Only in ).*\r$", text, re.MULTILINE):  # the patch's own endings
+        text = text.replace("\r\n", "\n")
     for pattern, problem in _OTHER_FORMS.items():
         if re.search(rf"^(?:{pattern})", text, re.MULTILINE):
             raise BruntError(f"The patch {problem}. {_REMEDY}")
