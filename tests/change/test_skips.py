@@ -291,3 +291,31 @@ def test_a_patch_shows_new_line_endings_too(repo):
     repo.change({"run.sh": "a\nb\n"}, {"run.sh": "a\r\nb\r\n"})
     change = load(repo.path, patch=repo.git("diff", "master..HEAD").encode())
     assert remarks(change) == {"run.sh": "Its line endings changed from LF to CRLF."}
+
+
+@pytest.mark.parametrize(
+    ("base", "head", "remark"),
+    [
+        ({"run.sh": SHELL}, {"run.sh": SHELL.replace("\n", "\r\n")}, "from LF to CRLF"),
+        ({"a.py": PYTHON}, {"a.py": None, "conftest.py": PYTHON}, "Only its path changed"),
+        ({"a.ini": "MARKER\n"}, {"a.ini": "MARKER\n".encode("utf-16")}, "to UTF-16LE"),
+    ],
+)
+def test_a_finding_on_a_remark_gates(repo, model, scan, base, head, remark):
+    repo.change(base, head)
+    model.flag("MARKER")
+    result = scan()
+    assert (result.exit_code, set(states(result).values())) == (1, {"reviewed"})
+    assert remark in sent(model)
+
+
+def test_a_new_link_and_a_new_mode_are_reviewed(repo, model, scan):
+    repo.change({"run.sh": SHELL, ".env": "A=PRIVATE\n"}, {})
+    (repo.path / "run.sh").chmod(0o755)
+    link(repo, "logo.png", ".env")
+    repo.commit()
+    result = scan()
+    assert (result.exit_code, states(result)) == (0, {"logo.png": "reviewed", "run.sh": "reviewed"})
+    assert "a symbolic link to .env" in sent(model)
+    assert "from 644 to 755" in sent(model)
+    assert "PRIVATE" not in sent(model)
