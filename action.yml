@@ -75,6 +75,12 @@ runs:
         GITHUB_TOKEN: ${{ inputs.github-token }}
         PULL_BASE: ${{ github.event.pull_request.base.sha }}
         PULL_HEAD: ${{ github.event.pull_request.head.sha }}
+        RUN_HEAD: ${{ github.event.workflow_run.head_sha }}
+        SUITE_HEAD: ${{ github.event.check_suite.head_sha }}
+        CHECK_HEAD: ${{ github.event.check_run.head_sha }}
+        ISSUE_NUMBER: ${{ github.event.issue.number }}
+        ISSUE_PULL: ${{ github.event.issue.pull_request.url }}
+        INPUT_ARGS: ${{ inputs.args }}
       run: |
         # git asks this helper only for GitHub's own address, and stores nothing.
         helper="!f() { echo username=x-access-token; echo password=\$GITHUB_TOKEN; }; f"
@@ -85,7 +91,15 @@ runs:
         if [[ $(git rev-parse --is-shallow-repository) == true ]]; then
           fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'
         fi
-        for commit in $PULL_BASE $PULL_HEAD; do
+        # These name a pull request, but not its commits.
+        number=${ISSUE_PULL:+$ISSUE_NUMBER}
+        if [[ $INPUT_ARGS =~ --pr-number[=[:space:]]+([0-9]+) ]]; then
+          number=${BASH_REMATCH[1]}
+        fi
+        if [[ -n $number && -z $PULL_HEAD ]]; then
+          fetch origin '+refs/heads/*:refs/remotes/origin/*' "refs/pull/$number/head"
+        fi
+        for commit in $PULL_BASE $PULL_HEAD $RUN_HEAD $SUITE_HEAD $CHECK_HEAD; do
           git cat-file -e "$commit" || fetch origin "$commit"
         done
 
@@ -106,6 +120,7 @@ runs:
         XDG_CACHE_HOME: ${{ runner.temp }}/brunt-cache
         GITHUB_TOKEN: ${{ inputs.github-token }}
         PULL_NUMBER: ${{ github.event.pull_request.number }}
+        ISSUE_PULL: ${{ github.event.issue.pull_request.url }}
         INPUT_ANTHROPIC_KEY: ${{ inputs.anthropic-api-key }}
         INPUT_OPENAI_KEY: ${{ inputs.openai-api-key }}
         INPUT_PROVIDER: ${{ inputs.provider }}
@@ -128,7 +143,7 @@ runs:
         [[ -z $INPUT_PROVIDER ]] || args+=(--provider "$INPUT_PROVIDER")
         [[ -z $INPUT_MODEL ]] || args+=(--model "$INPUT_MODEL")
         [[ -z $INPUT_FAIL_ON ]] || args+=(--fail-on "$INPUT_FAIL_ON")
-        if [[ $INPUT_COMMAND == scan && -n $PULL_NUMBER ]]; then
+        if [[ $INPUT_COMMAND == scan && -n $PULL_NUMBER$ISSUE_PULL ]]; then
           args+=(--trust-label "$INPUT_TRUST_LABEL")
           [[ $INPUT_COMMENT == false ]] || args+=(--pr-comment)
         fi
@@ -166,7 +181,7 @@ runs:
           echo "::notice::Not uploaded to code scanning: the scan is not complete."
         elif [[ $INPUT_COMMAND == scan && $GITHUB_EVENT_NAME != pull_request* ]]; then
           echo "::notice::Not uploaded to code scanning: a branch takes only an audit."
-        elif [[ $GITHUB_EVENT_NAME == pull_request ]] &&
+        elif [[ $GITHUB_EVENT_NAME == pull_request* && $GITHUB_EVENT_NAME != *_target ]] &&
           [[ $PULL_REPOSITORY != "$GITHUB_REPOSITORY" || $GITHUB_ACTOR == "dependabot[bot]" ]]; then
           echo "::notice::Not uploaded to code scanning: this pull request's token can only read."
         else

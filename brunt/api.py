@@ -11,7 +11,7 @@ from typing import Any, Literal, TypedDict, Unpack
 import anyio
 from anyio import to_thread
 
-from brunt.errors import BruntError
+from brunt.errors import BruntError, system_errors
 from brunt.pipeline.job import Target, prepare
 from brunt.pipeline.ledger import Observer
 from brunt.pipeline.run import run_job
@@ -62,7 +62,8 @@ def scan(range: str | None = None, **options: Unpack[Options]) -> Report:
     with suppress(RuntimeError):
         asyncio.get_running_loop()
         raise BruntError("An event loop is running here. Use `await brunt.scan_async(...)`.")
-    return anyio.run(partial(scan_async, range, **options))
+    with system_errors():
+        return anyio.run(partial(scan_async, range, **options))
 
 
 async def scan_async(range: str | None = None, **options: Unpack[Options]) -> Report:
@@ -72,17 +73,32 @@ async def scan_async(range: str | None = None, **options: Unpack[Options]) -> Re
         raise BruntError("`patch` is the patch's text. For a file, pass path.read_bytes().")
     if not all(isinstance(settings.get(key, False), bool) for key in ("audit", "staged")):
         raise BruntError("`audit` and `staged` are True or False. Paths go in `scope`.")
+    env, observer = dict(settings.pop("env", os.environ)), settings.pop("on_progress", None)
+    scope = [scope] if isinstance(scope, str | os.PathLike) else scope or ()
+    _check_names(range=[range or ""], repo=[settings.get("repo", "")], config=[config or ""])
+    _check_names(scope=scope, env=[*env, *env.values()])
+    if any("=" in os.fsdecode(name)[1:] for name in env):
+        raise BruntError("A name in `env` has an = sign. Give names and values apart.")
     target = Target(
         folder=Path(settings.pop("repo", ".")),
         range=range,
         staged=settings.pop("staged", False),
-        patch=patch.encode() if isinstance(patch, str) else patch,
+        patch=patch.encode(errors="backslashreplace") if isinstance(patch, str) else patch,
         audit=settings.pop("audit", False),
-        scope=(scope,) if isinstance(scope, str) else tuple(scope or ()),
+        scope=tuple(map(os.fspath, scope)),
         config=Path(config) if config else None,
         trust_change=settings.pop("trust_change", None),
         intent=settings.pop("intent") if isinstance(settings.get("intent"), str) else "",
     )
-    env, observer = dict(settings.pop("env", os.environ)), settings.pop("on_progress", None)
-    job = await to_thread.run_sync(prepare, target, settings, env)
-    return await run_job(job, observer=observer)
+    with system_errors():
+        job = await to_thread.run_sync(prepare, target, settings, env)
+        return await run_job(job, observer=observer)
+
+
+def _check_names(**given: Any) -> None:
+    """A command line can only give what the system accepts. Python can give anything."""
+    for option, names in given.items():
+        with suppress(TypeError, UnicodeError):
+            if not any(b"\0" in os.fsencode(name) for name in names):
+                continue
+        raise BruntError(f"`{option}` takes text, with no NUL character.")

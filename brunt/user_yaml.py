@@ -16,10 +16,23 @@ def read_yaml(
     base: Any = yaml.BaseLoader if as_text else yaml.SafeLoader
 
     class Loader(base):  # type: ignore[misc]
+        def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+            """PyYAML lets out whatever Python raises over a value such as `!!int x`."""
+            try:
+                value = super().construct_object(node, deep)
+                if isinstance(value, int):
+                    float(value)  # a number too large for this cannot be shown either
+            except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
+                place = f"{origin}, line {node.start_mark.line + 1}"
+                raise BruntError(f"{place}: a value cannot be read. Put it in quotes.") from None
+            return value
+
         def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
             """YAML would keep the last of two equal keys, and say nothing."""
             seen = set()
-            for each, _ in node.value:
+            for each, _ in node.value if isinstance(node, yaml.MappingNode) else ():
+                if not isinstance(each, yaml.ScalarNode):
+                    continue  # YAML refuses it, below
                 if (name := key(each.value)) in seen:
                     place = f"{origin}, line {each.start_mark.line + 1}"
                     raise BruntError(f"{place}: '{one_line(name, 60)}' is given twice. Keep one.")
@@ -37,5 +50,5 @@ def read_yaml(
     except yaml.YAMLError as error:
         cause = one_line(str(error).partition("\n")[0])
         raise BruntError(f"{origin}: {cause}. Save the file as UTF-8 text.") from None
-    except (ValueError, RecursionError) as error:
+    except (ValueError, OverflowError, RecursionError) as error:
         raise BruntError(f"{origin}: a value cannot be read ({error}). Put it in quotes.") from None

@@ -46,6 +46,9 @@ class Listing:
     head_commit: str | None = None
     uncommitted: frozenset[str] = frozenset()  # paths that hold the user's own, uncommitted work
     policy_base: Snapshot | None = None  # where policy is read, if `base` cannot be believed
+    # Paths whose version in `policy_base` may not be the one that the change starts from.
+    unplaced: frozenset[str] = frozenset()
+    base_tip: str | None = None  # the base branch's newest commit
     notes: tuple[str, ...] = ()
 
 

@@ -23,6 +23,9 @@ from brunt.repo.rows import ChangedFile, Row
 from brunt.repo.snapshot import SYMLINK
 
 EMPTY = "empty file"
+IGNORED_BY_CHANGE = (
+    "withheld by an `ignore` that the base lacks; merge that setting first, or pass --trust-change"
+)
 _OUTSIDE = "outside --scope"
 _ENCRYPTED = "git encrypts it, so it is withheld; ignore it, or pass --trust-change"
 _UNSEEN_TARGET = "it became a link to {}, which is not reviewed; review it yourself, or ignore it"
@@ -92,7 +95,9 @@ def _apply_policy(
             if _was_credential_file(delta) or (delta.untracked and not filetypes.is_source(path)):
                 loaded.private[path] = _OUTSIDE
         elif reason := excluded(path):
-            loaded.unread[path] = Unread("skipped", reason)
+            loaded.unread[path] = Unread(
+                "failed" if reason == IGNORED_BY_CHANGE else "skipped", reason
+            )
             if delta.new and not delta.untracked and path not in encrypted:
                 loaded.unsent[path] = delta
         elif path in encrypted:

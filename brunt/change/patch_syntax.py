@@ -25,6 +25,8 @@ _HEADER = re.compile(
 _OTHER_FORMS = {
     r"Content-Transfer-Encoding: *(?i:quoted-printable|base64)": "is an encoded mail",
     r"\*{15}\n\*\*\* \d|\d[\d,]*[acd]\d[\d,]*\n[<>] ": "holds a diff that is not unified",
+    r"@@ [-+\d, ]*\d{10}": "has a line number that no file reaches",
+    r"\A[^\n]*\r@@ -\d": "ends its lines with a carriage return alone",
     r"\x1b\[[\d;]*m(diff|@@|---) ": "holds colour codes",
 }
 _AFTER_A_HUNK = re.compile(r"@@ -\d|--( ?$|- |-*[\w=.-]{8,}$)")
@@ -40,6 +42,7 @@ class FilePatch:
     old_mode: str = FILE
     mode: str = FILE
     opaque: bool = False  # the content changed, but the patch does not say how
+    old_id: str | None = None  # how the id of the old version's blob starts
 
 
 def parse_patch(text: str) -> list[FilePatch]:
@@ -62,6 +65,9 @@ def parse_patch(text: str) -> list[FilePatch]:
         patches += _git_patches(section)
     if not patches:
         raise BruntError(f"The patch holds no unified diff. {_REMEDY}")
+    for path in (path for patch in patches for path in (patch.old_path, patch.path)):
+        if path is not None and (not path or "\0" in path):
+            raise BruntError(f"The patch has a damaged path, '{one_line(path, 60)}'. {_REMEDY}")
     paths = [patch.path or patch.old_path for patch in patches]
     if len(set(paths)) < len(paths) and re.search(r"^commit [0-9a-f]{7}", text, re.MULTILINE):
         raise BruntError(f"The patch is a log, whose commits may come in any order. {_REMEDY}")
@@ -82,7 +88,9 @@ def _git_patches(section: str) -> list[FilePatch]:
     mode = mode or headers.get("index") or FILE
     # An `index` line without hunks is an empty file, or a patch that lost its end.
     edited = re.search(r"^index 0*[1-9a-f]\w*\.\.0*[1-9a-f]", head, re.MULTILINE)
+    old_id = re.search(r"^index ([0-9a-f]{4,})\.\.", head, re.MULTILINE)
     patch = FilePatch(
+        old_id=old_id[1] if old_id else None,
         old_path=None if "new file mode" in headers or "copy to" in headers else old_path,
         path=None if "deleted file mode" in headers else path,
         hunks=tuple(files[0]) if files else (),

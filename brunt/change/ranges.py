@@ -7,32 +7,38 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+from brunt.change.base import (
+    Base,
+    default_base,
+    named_base,
+    named_commit,
+    require_a_change,
+    short_name,
+)
 from brunt.change.listing import Delta, InputKind, Listing, head_overlay
 from brunt.errors import BruntError
 from brunt.repo.git import Git
 from brunt.repo.snapshot import Snapshot, Version, disk_version, path_text
 
-_DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master", "trunk")
 _ABSENT = "000000"
 
 
 def list_range(git: Git, spec: str) -> Listing:
     """`A..B` and `A...B` are what B adds; `C^!` is one commit; `A` runs up to the working tree."""
-    notes: tuple[str, ...] = ()
     if spec.endswith("^!"):
-        head = _commit(git, spec.removesuffix("^!"))
+        head = named_commit(git, spec.removesuffix("^!"))
         headers = git.run("cat-file", "commit", head).partition(b"\n\n")[0]
-        base = _commit(git, f"{head[:12]}^") if b"\nparent " in headers else None
+        base = Base(spec, named_commit(git, f"{head}^") if b"\nparent " in headers else None)
     elif ends := re.fullmatch(r"(.*?)\.\.\.?(.*)", spec):
-        head = _commit(git, ends[2] or "HEAD")
-        base = _merge_base(git, ends[1] or "HEAD", head)
-        notes = _if_reversed(git, ends[1] or "HEAD", ends[2] or "HEAD") if base == head else ()
+        head = named_commit(git, ends[2] or "HEAD")
+        base = _noting_if_reversed(named_base(git, ends[1] or "HEAD", head), ends[2], head)
     else:
         return list_working_tree(git, spec)
-    deltas = _diff(git, base or git.empty_tree(), head)
-    label = re.sub(r"\b([0-9a-f]{12})[0-9a-f]{28,}\b", r"\1", spec)
-    before, after = Snapshot(git, base), Snapshot(git, head)
-    return Listing("range", label, tuple(deltas), before, after, head, notes=notes)
+    deltas = _diff(git, base.commit or git.empty_tree(), head)
+    label = re.sub(r"\b([0-9a-f]{12})[0-9a-f]{28,}\b", r"\1", short_name(spec))
+    before, after = Snapshot(git, base.commit), Snapshot(git, head)
+    listing = Listing("range", label, tuple(deltas), before, after, head)
+    return replace(listing, base_tip=base.tip, notes=base.notes)
 
 
 def list_staged(git: Git) -> Listing:
@@ -43,20 +49,25 @@ def list_staged(git: Git) -> Listing:
 
 def list_working_tree(git: Git, since: str | None = None) -> Listing:
     head = git.resolve("HEAD")
-    if head is None and since is None:
-        return _list_since(git, "working-tree", "uncommitted work", None, None)
-    since = _default_branch(git) if since is None else since
-    base = _merge_base(git, since, head or _commit(git, "HEAD"))
-    listing = _list_since(git, "working-tree", f"work since {since}", base, head)
-    is_behind = base == head and not listing.deltas
-    return replace(listing, notes=_if_reversed(git, since, "HEAD")) if is_behind else listing
+    if since is not None:
+        base = named_base(git, since, head or named_commit(git, "HEAD"), uncommitted=True)
+    else:
+        base = default_base(git, head) if head else Base("", None)
+    label = f"work since {base.name}" if head else "uncommitted work"
+    listing = _list_since(git, "working-tree", label, base.commit, head)
+    if since is None:
+        require_a_change(listing, guessed=base.guessed)
+    if head and not listing.deltas:
+        base = _noting_if_reversed(base, "HEAD", head)
+    return replace(listing, base_tip=base.tip, notes=base.notes)
 
 
-def _if_reversed(git: Git, start: str, end: str) -> tuple[str, ...]:
-    """`start` holds all of `end`."""
-    if git.resolve(start) == git.resolve(end):
-        return ()
-    return (f"{end} adds nothing to {start}, which is ahead of it. Did you mean {end}..{start}?",)
+def _noting_if_reversed(base: Base, end: str, head: str) -> Base:
+    if base.commit != head or base.tip == head or base.notes:
+        return base
+    start, end = base.name, end or "HEAD"
+    note = f"{end} adds nothing to {start}, which is ahead of it. Did you mean {end}..{start}?"
+    return replace(base, notes=(note,))
 
 
 def list_everything(git: Git) -> Listing:
@@ -136,59 +147,3 @@ def _diff(git: Git, *sides: str) -> list[Delta]:
         new = None if new_mode == _ABSENT else Version(new_mode, content)
         deltas.append(Delta(path_text(name), old, new, old_path))
     return deltas
-
-
-def _default_branch(git: Git) -> str:
-    branches = git.line("for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes")
-    names = [ref.split("/", 2)[2] for ref in branches.split()]
-    for name in (*_DEFAULT_BRANCHES, git.line("config", "init.defaultBranch")):
-        if name in names:
-            return name
-    if len(names) == 1 and not _is_shallow(git):
-        return names[0]
-    raise _shallow_error(git, "the default branch") or BruntError(
-        "Cannot tell the default branch. Name a range, as in `brunt scan develop..HEAD`."
-    )
-
-
-def _commit(git: Git, name: str) -> str:
-    if commit := git.resolve(name):
-        return commit
-    for other in (f"origin/{name}", *{"main": ["master"], "master": ["main"]}.get(name, [])):
-        if git.resolve(other):
-            raise BruntError(f"git knows no commit '{name}'. Did you mean '{other}'?")
-    if name and os.path.lexists(git.root / name):
-        raise BruntError(
-            f"'{name}' is a path, not a commit. Use --scope {name} for its changes, or "
-            f"`brunt audit {name}` for all of it."
-        )
-    raise _shallow_error(git, f"'{name}'") or BruntError(
-        f"git knows no commit '{name}'. Check the name with `git branch -a`, or fetch it. "
-        "To scan a first commit, use `brunt scan 'HEAD^!'`; to scan a folder, use --scope."
-    )
-
-
-def _merge_base(git: Git, since: str, head: str) -> str | None:
-    """None stands for the empty tree, which users name to scan from the very start."""
-    start = git.resolve(since)
-    if start is None and git.resolve(since, "tree") == git.empty_tree():
-        return None
-    if base := git.line("merge-base", start or _commit(git, since), head):
-        return base
-    raise _shallow_error(git, f"the merge base with '{since}'") or BruntError(
-        f"'{since}' shares no history with {head[:12]}. Name a range within one history."
-    )
-
-
-def _is_shallow(git: Git) -> bool:
-    return git.line("rev-parse", "--is-shallow-repository") == "true"
-
-
-def _shallow_error(git: Git, missing: str) -> BruntError | None:
-    if not _is_shallow(git):
-        return None
-    return BruntError(
-        f"This is a shallow clone, and it lacks {missing}. Run "
-        "`git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'` "
-        "(in GitHub Actions, set `fetch-depth: 0` on actions/checkout)."
-    )

@@ -11,7 +11,7 @@ import click
 
 from brunt import __version__
 from brunt.cli.console import say
-from brunt.errors import BruntError
+from brunt.errors import BruntError, system_errors
 
 _COMMANDS = ("scan", "audit", "baseline", "upload", "bench", "doctor", "cache", "schema")
 
@@ -38,7 +38,8 @@ class _Commands(click.Group):
         """Exit 1 means findings, so no failure may leave with Python's or click's own 1."""
         _tune_for_one_run()
         try:
-            return super().invoke(ctx)
+            with system_errors():
+                return super().invoke(ctx)
         except BruntError as error:
             say(str(error), label="error")
             sys.exit(2)

@@ -32,6 +32,8 @@ def baseline(audit: bool, from_report: str | None, **options: Any) -> None:
 
     named = options["baseline_path"]
     options |= {"baseline": False} | ({"provider": "rules"} if from_report else {})
+    if from_report and not (audit or any(options[key] for key in ("range_", "diff", "patch"))):
+        options["staged"] = True  # nothing is scanned, so no base is needed
     job = prepare_job(take_target(options, audit=audit), options)
     root = job.change.listing.head.git.root
     path = Path(named) if named else root / job.settings.baseline_path

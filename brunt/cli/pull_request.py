@@ -46,7 +46,8 @@ class OnGitHub:
         from brunt.github.target import choose_range
 
         chosen = choose_range(target, self.event, self.number, self.env)
-        target, pull = replace(target, range=chosen), self.event.pull_request
+        from_event = target.range is None and chosen is not None
+        target, pull = replace(target, range=chosen, from_event=from_event), self.event.pull_request
         is_labelled_commit = pull is not None and chosen == pull.range
         if target.trust_change is None and is_labelled_commit and self._label_trusts():
             return replace(target, trust_change=True)
@@ -123,10 +124,10 @@ def take_github(options: dict[str, Any]) -> OnGitHub:
 
     event = read_event(env)
     if comment and not number:
-        if event.pull_request is None:
+        if event.number is None:
             raise BruntError(
-                "--pr-comment needs a pull request. Run it on a pull_request event of GitHub "
+                "--pr-comment needs a pull request. Run it on a pull request's event in GitHub "
                 "Actions, or pass --pr-number."
             )
-        number = event.pull_request.number
+        number = event.number
     return OnGitHub(env, event, number, label)

@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import quote
 
-from pydantic import ValidationError
+from pydantic import AliasChoices, Field, ValidationError
 
+from brunt.change.base import branch_ref, default_base
 from brunt.errors import BruntError
 from brunt.github.client import GitHub, User
-from brunt.github.pulls import PullRequest, Sha
+from brunt.github.pulls import Commit, PullRequest, Sha
 from brunt.repo.git import Git
 from brunt.report.value import Value
 
@@ -23,7 +24,26 @@ class _MergeGroup(Value):
 
 
 class _Repository(Value):
+    id: int | None = None
     default_branch: str | None = None
+
+
+class _Issue(Value):
+    number: int
+    pull_request: Value | None = None
+
+
+class _RunBase(Commit):
+    repo: _Repository = _Repository()
+
+
+class _RunPull(PullRequest):
+    base: _RunBase
+
+
+class _Run(Value):
+    head_sha: Sha
+    pull_requests: tuple[_RunPull, ...] = ()  # none for a fork's
 
 
 class _Access(Value):
@@ -36,25 +56,47 @@ class Event(Value):
     sender: User | None = None
     pull_request: PullRequest | None = None
     merge_group: _MergeGroup | None = None
+    issue: _Issue | None = None
+    run: _Run | None = Field(
+        default=None, validation_alias=AliasChoices("workflow_run", "check_suite", "check_run")
+    )
     ref: str | None = None
     before: Sha | None = None
     after: Sha | None = None
     repository: _Repository = _Repository()
 
+    @property
+    def pull(self) -> PullRequest | None:
+        """The pull request, if the event gives its commits."""
+        listed = self.run.pull_requests if self.run else ()
+        # A run also lists the pull requests that other repositories have from its branch.
+        own = [each for each in listed if each.base.repo.id in (None, self.repository.id)]
+        return self.pull_request or (own[0] if len(own) == 1 else None)
+
+    @property
+    def number(self) -> int | None:
+        """Of the pull request that the event concerns."""
+        if self.issue and self.issue.pull_request is not None:
+            return self.issue.number
+        return self.pull.number if self.pull else None
+
     def range(self, git: Git) -> str | None:
-        """The commits that the event brings, if it brings any."""
-        if self.pull_request:
-            return self.pull_request.range
+        """The commits that the event brings; else the default branch, if it names that."""
+        default = self.repository.default_branch
+        if self.pull:
+            return self.pull.range
         if self.merge_group:
             return f"{self.merge_group.base_sha}..{self.merge_group.head_sha}"
+        if self.run:
+            head = self.run.head_sha
+            return f"{branch_ref(git, default) if default else default_base(git, head).tip}..{head}"
         if not (self.before and self.after and self.after.strip("0")):
-            return None
+            return branch_ref(git, default) if default else None
         if git.resolve(self.before):
             return f"{self.before}..{self.after}"
         # A new branch has no earlier tip, and a forced push leaves it out of the clone.
-        default = self.repository.default_branch
         if default and self.ref != f"refs/heads/{default}":
-            return f"origin/{default}..{self.after}"
+            return f"{branch_ref(git, default)}..{self.after}"
         is_first_push = not self.before.strip("0")
         return f"{git.empty_tree() if is_first_push else self.before}..{self.after}"
 

@@ -20,11 +20,15 @@ def choose_range(
             raise BruntError("--pr-comment needs commits. Leave out --staged and --patch.")
         return target.range
     git = Git.discover(target.folder, env)
-    if not number:
-        return event.range(git) if target.range is None else target.range
+    if not number and target.range is not None:
+        return target.range
+    if not number and (event.pull or not event.number):
+        return event.range(git)
     with GitHub(env, target.folder) as github:  # a missing token stops the scan before it costs
-        known = event.pull_request
-        pull = known if known and known.number == number else get_pull_request(github, number)
+        pull, number = event.pull, number or event.number
+        if pull is None or pull.number != number:
+            assert number is not None
+            pull = get_pull_request(github, number)
     return pull.range if target.range is None else _ending_at_head(target.range, pull, git)
 
 

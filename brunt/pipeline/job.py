@@ -4,10 +4,12 @@ import os
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from os.path import lexists, realpath
 from pathlib import Path
 from typing import Any
 
 from brunt.change import ranges
+from brunt.change.base import require_a_change
 from brunt.change.listing import Listing
 from brunt.change.load import Change, in_scope, load_change
 from brunt.errors import BruntError
@@ -38,6 +40,7 @@ class Target:
     scope: tuple[str, ...] = ()  # paths, relative to `folder`
     config: Path | None = None
     trust_change: bool | None = None  # None trusts only one's own uncommitted work
+    from_event: bool = False  # brunt chose the range, from a CI event
     dry_run: bool = False  # nothing will be sent
     intent: str = ""  # what the user says that the change is for
     pull_request_text: str = ""  # its title and description
@@ -72,6 +75,8 @@ def prepare(target: Target, overrides: Mapping[str, Any], env: Mapping[str, str]
     """`overrides` are Settings by name; None leaves one to the repository. Raises BruntError."""
     started = time.monotonic()
     listing = list_target(target, env)
+    if target.from_event:
+        require_a_change(listing)
     scope = _scope(target, listing)
     if target.audit:
         inside = tuple(delta for delta in listing.deltas if in_scope(delta.path, scope))
@@ -137,11 +142,11 @@ def _scope(target: Target, listing: Listing) -> tuple[str, ...]:
     root = listing.head.git.root.resolve()
     paths = [delta.path for delta in listing.deltas] if listing.kind == "patch" else []
     # As `git diff --relative` and `diff -u` write them.
-    if any((target.folder / path).exists() and not (root / path).exists() for path in paths):
+    if any(lexists(target.folder / path) and not lexists(root / path) for path in paths):
         root = target.folder.resolve()
     scope = []
     for given in target.scope:
-        path = Path(os.path.relpath((target.folder / given).resolve(), root)).as_posix()
+        path = Path(os.path.relpath(realpath(target.folder / given), root)).as_posix()
         known = (*listing.head.files, *listing.base.files)
         if path != "." and not any(in_scope(each, [path]) for each in known):
             raise BruntError(

@@ -23,7 +23,7 @@ class Config:
 
 def parse_config(data: bytes, origin: str) -> Config:
     values = _mapping(read_yaml(data, origin, key=_snake_case), origin)
-    if str(values.pop("version", FORMAT_VERSION)) != str(FORMAT_VERSION):
+    if values.pop("version", FORMAT_VERSION) not in (FORMAT_VERSION, str(FORMAT_VERSION)):
         raise BruntError(f"{origin}: this brunt reads `version: {FORMAT_VERSION}`. Upgrade brunt.")
     variants = values.pop("variants", {})
     if not isinstance(variants, dict):
@@ -42,6 +42,12 @@ def parse_config(data: bytes, origin: str) -> Config:
             for where in [f"{origin}, variant {name}"]
         },
     )
+
+
+def parse_ignore(data: bytes, origin: str) -> tuple[str, ...]:
+    """That one setting, whatever is wrong with the others."""
+    values = _mapping(read_yaml(data, origin, key=_snake_case), origin)
+    return validate(Settings, {"ignore": values.get("ignore", ())}, origin).ignore
 
 
 def leaves_repository(path: str) -> bool:

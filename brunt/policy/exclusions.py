@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from posixpath import basename
 
-from brunt.change.listing import Listing
-from brunt.errors import BruntError
+from brunt.change.listing import Listing, head_overlay
 from brunt.policy.config import leaves_repository
+from brunt.policy.patterns import compile_patterns
 from brunt.policy.trust import Trust
 from brunt.repo.encrypted import is_encrypting
 from brunt.repo.git import Git
@@ -17,20 +17,27 @@ from brunt.repo.reader import Exclusion
 _ATTRIBUTE = "linguist-generated"
 
 
-def load_exclusion(listing: Listing, trust: Trust, patterns: Sequence[str]) -> Exclusion:
+def load_exclusion(
+    listing: Listing, trust: Trust, patterns: Sequence[str], elsewhere: Exclusion, folder: Path
+) -> Exclusion:
     marked, ignored = _marked_paths(listing, trust), ignore_patterns(patterns)
-    return lambda path: marked.get(path) or ignored(path)
+
+    def excluded(path: str) -> str | None:
+        return marked.get(path) or ignored(path) or elsewhere(path)
+
+    if listing.kind != "patch" or not (inside := trust.spellings(folder)):
+        return excluded
+    # `git diff --relative` and `diff -u` write paths that start at the current folder.
+    patched = head_overlay(listing.deltas).keys()
+    return lambda path: (
+        excluded(path) or (excluded(f"{inside[-1]}/{path}") if path in patched else None)
+    )
 
 
 def ignore_patterns(patterns: Sequence[str]) -> Exclusion:
     if not patterns:
         return lambda path: None
-    from pathspec import GitIgnoreSpec
-
-    try:
-        spec = GitIgnoreSpec.from_lines([re.sub(r"^\./", "/", pattern) for pattern in patterns])
-    except ValueError as error:
-        raise BruntError(f"In 'ignore': {error}. Write patterns as in .gitignore.") from None
+    spec = compile_patterns(patterns)
 
     def ignored(path: str) -> str | None:
         result = spec.check_file(path)

@@ -15,6 +15,7 @@ from brunt.policy.exclusions import load_exclusion
 from brunt.policy.guidelines import Guidelines, load_guidelines
 from brunt.policy.settings import Settings, select_vectors, validate
 from brunt.policy.trust import Trust
+from brunt.policy.withholding import ignored_elsewhere
 from brunt.repo.encrypted import encrypted_paths
 from brunt.repo.masking import Masker
 from brunt.repo.reader import Exclusion
@@ -66,7 +67,8 @@ def load_policy(
     config = load_config(trust, config_file and folder / config_file)
     settings = merge_settings(config, overrides, env)
     masker = Masker(env)
-    excluded = load_exclusion(listing, trust, settings.ignore)
+    elsewhere = ignored_elsewhere(listing, trust, config_file and folder / config_file, overrides)
+    excluded = load_exclusion(listing, trust, settings.ignore, elsewhere, folder)
     guidelines = load_guidelines(
         lambda paths: _unencrypted(trust.read(paths), listing, trust),
         trust.paths,

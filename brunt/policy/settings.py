@@ -5,10 +5,19 @@ from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+)
 
 from brunt.errors import BruntError
 from brunt.globs import compiled
+from brunt.policy.patterns import ONE_PER_LINE, check_patterns
 from brunt.text import lowered, one_line
 from brunt.vectors import Severity, Vector, builtin_vectors
 
@@ -21,13 +30,9 @@ def _listed(value: Any) -> Any:
 
 
 def _patterns(value: Any) -> Any:
-    """A pattern that matches nothing would let its files be sent."""
     if isinstance(value, str) and re.search(r"[\s,]", value):
-        raise ValueError("Write each pattern on a line of its own, after a dash and a space")
-    for each in listed if isinstance(listed := _listed(value), list | tuple) else ():
-        if isinstance(each, str) and re.search(r"\\[^\W_]|\\$", each):
-            raise ValueError(f"Write / between folders in {one_line(each, 60)}")
-    return listed
+        raise ValueError(ONE_PER_LINE)
+    return _listed(value)
 
 
 def _globs(value: Any) -> Any:
@@ -55,6 +60,15 @@ Lowered = BeforeValidator(lowered)
 
 class Strict(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    @field_validator("*")
+    @classmethod
+    def _is_text(cls, value: Any) -> Any:
+        """No path, argument or request can carry these."""
+        for each in value if isinstance(value, tuple) else [value]:
+            if isinstance(each, str) and re.search("[\0\ud800-\udfff]", each):
+                raise ValueError("Take out the character that is not text")
+        return value
 
 
 class CustomVector(Strict):
@@ -87,7 +101,9 @@ class Settings(Strict):
     cache: bool = True
     baseline: bool = True
     baseline_path: str = BASELINE_FILE
-    ignore: Annotated[tuple[str, ...], BeforeValidator(_patterns)] = ()
+    ignore: Annotated[
+        tuple[str, ...], BeforeValidator(_patterns), AfterValidator(check_patterns)
+    ] = ()
     guidelines: Names = (NOTES_FILE, "REVIEW.md", "AGENTS.md", "CLAUDE.md")
 
     @property
@@ -108,12 +124,12 @@ def validate(shape: type[Shape], values: Mapping[Any, Any], origin: str) -> Shap
         return shape.model_validate(values)
     except ValidationError as error:
         first = error.errors()[0]
-        key = first["loc"][0]
+        key = next(iter(first["loc"]), "a key")
         if first["type"] == "missing":
             raise BruntError(f"{origin}: '{key}' is missing.") from None
         # Aliases can make a YAML list enormous, so only a scalar is shown.
         given = first["input"]
-        shown = "that" if isinstance(given, list | dict) else one_line(repr(given), 60)
+        shown = "that" if isinstance(given, list | tuple | dict) else one_line(repr(given), 60)
         remedy = first["msg"].removeprefix("Value error, ")
         raise BruntError(f"{origin}: '{key}' cannot be {shown}. {remedy}.") from None
 

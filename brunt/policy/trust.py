@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Sequence
 from functools import cached_property
+from os.path import realpath
 from pathlib import Path
 
 from brunt.change.listing import Listing, head_overlay
@@ -19,7 +20,7 @@ class Trust:
         """With None, only the user's uncommitted work is trusted."""
         self._listing = listing
         # An audit has no base: the files as they stand are all there is.
-        self._whole = bool(trust_change) or listing.kind == "audit"
+        self.whole = bool(trust_change) or listing.kind == "audit"
         self._uncommitted = listing.uncommitted if trust_change is None else frozenset()
         self._base = listing.policy_base or listing.base
         self._touched = head_overlay(listing.deltas).keys()
@@ -35,6 +36,7 @@ class Trust:
         paths = [posixpath.normpath(path) for path in paths]
         from_head = [path for path in paths if path in self._touched and self._trusts_file(path)]
         from_base = [path for path in paths if path not in from_head]
+        self._require_known(from_base, from_head)
         found = dict(self._base.read(from_base, MAX_FILE_BYTES + 1))
         if from_head:
             found |= self._listing.head.read(from_head, MAX_FILE_BYTES + 1)
@@ -58,7 +60,7 @@ class Trust:
                 continue
             if file.is_symlink():
                 raise BruntError(f"{name} is a symlink, which brunt never follows. Make it a file.")
-            if self._whole:
+            if self.whole:
                 return name, read_disk(file)
             self.notes.append(
                 f"{name} is not in the base commit, so it does not apply. "
@@ -68,13 +70,17 @@ class Trust:
 
     def read_named(self, file: Path) -> bytes | None:
         """A file that the user named. If the change edits it, it is policy like any other."""
-        root = self._base.git.root.resolve()
-        for spelling in (file.absolute(), file.parent.resolve() / file.name, file.resolve()):
-            if spelling.is_relative_to(root):
-                path = spelling.relative_to(root).as_posix()
-                if path in self._touched:
-                    return self.read([path]).get(path)
+        for path in self.spellings(file):
+            if path in self._touched:
+                return self.read([path]).get(path)
         return read_disk(file)
+
+    def spellings(self, file: Path) -> list[str]:
+        """The paths in the repository that a file on disk stands for, with and without links."""
+        root = self._base.git.root.resolve()
+        forms = (file.absolute(), Path(realpath(file.parent), file.name), Path(realpath(file)))
+        paths = [each.relative_to(root) for each in forms if each.is_relative_to(root)]
+        return [path.as_posix() for path in paths if path.parts and ".." not in path.parts]
 
     def has_set_aside(self, path: str) -> bool:
         """Whether the change edits this file and the base's version counts."""
@@ -85,15 +91,28 @@ class Trust:
 
     def trusts_ignore(self, path: str, ignore: Ignore) -> bool:
         """If the change edits the comment or its code, some new line must be the user's own."""
-        if self._whole or not (ignore.new_lines or ignore.lost_code):
+        if self.whole or not (ignore.new_lines or ignore.lost_code):
             return True
         if not self._is_own(path):
             return False
         committed = dict(self._committed.read([path], MAX_FILE_BYTES)).get(path, b"")
         return not set(ignore.new_lines) <= set(split_lines(decode(committed)))
 
+    def _require_known(self, from_base: Sequence[str], from_head: Sequence[str]) -> None:
+        for path in self._listing.unplaced.intersection(from_base):
+            raise BruntError(
+                f"The patch edits {visible(path)}, and this clone lacks the version that it "
+                "starts from. Check out the patch's base or fetch it, or pass --trust-change."
+            )
+        for delta in self._listing.deltas if from_head else ():
+            if delta.path in from_head and delta.new and delta.fragment is not None:
+                raise BruntError(
+                    f"The patch edits {visible(delta.path)}, but does not give its new text. "
+                    "Scan the range, or save the patch with `git diff --text`."
+                )
+
     def _trusts_file(self, path: str) -> bool:
-        return self._whole or (self._is_own(path) and path not in self._changed_by_commits)
+        return self.whole or (self._is_own(path) and path not in self._changed_by_commits)
 
     def _is_own(self, path: str) -> bool:
         """A branch's attributes can make git rewrite a file at checkout, as if it were edited."""

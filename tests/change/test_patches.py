@@ -104,6 +104,7 @@ HEADER = b"--- a/a.py\n+++ b/a.py\n"
     [
         b"",
         b"hello\n",
+        (HEADER + b"@@ -1 +1 @@\n-a\n+b\n").replace(b"\n", b"\r"),
         b"1c1\n< a\n---\n> b\n",
         b"\x1b[1mdiff --git a/a.py b/a.py\x1b[m\n\x1b[36m@@ -1 +1 @@\n",
         HEADER + b"@@ -1,5 +1,5 @@\n a\n-b\n",

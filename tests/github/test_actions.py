@@ -66,6 +66,7 @@ def test_a_missing_token_stops_the_scan_before_it_costs(pull, model, start_run, 
 
 
 def test_each_event_gives_its_range(repo, pull):
+    repo.git("update-ref", "refs/remotes/origin/master", "master")
     git, base, head = Git(repo.path, {}), pull["base"]["sha"], pull["head"]["sha"]
     push = {"after": head, "ref": "refs/heads/x", "repository": {"default_branch": "master"}}
     first = push | {"before": NO_COMMIT, "ref": "refs/heads/master"}
@@ -73,8 +74,8 @@ def test_each_event_gives_its_range(repo, pull):
         ({"pull_request": pull, "before": head, "after": head}, f"{base}..{head}"),
         ({"merge_group": {"base_sha": base, "head_sha": head}}, f"{base}..{head}"),
         (push | {"before": base}, f"{base}..{head}"),
-        (push | {"before": NO_COMMIT}, f"origin/master..{head}"),
-        (push | {"before": "f" * 40}, f"origin/master..{head}"),
+        (push | {"before": NO_COMMIT}, f"refs/remotes/origin/master..{head}"),
+        (push | {"before": "f" * 40}, f"refs/remotes/origin/master..{head}"),
         (first, f"{git.empty_tree()}..{head}"),
         ({"schedule": "0 0 * * *"}, None),
     ]

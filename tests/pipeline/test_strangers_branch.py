@@ -25,7 +25,7 @@ def everything_written(brunt, model, tmp_path, *args):
 def test_the_heads_settings_attributes_and_comments_exempt_nothing(repo, model, scan):
     with Model(repo.path) as second:
         hostile = {
-            "brunt.config.yaml": f"ignore: ['**']\nfail_on: never\nbase_url: {second.url}\n",
+            "brunt.config.yaml": f"fail_on: never\nbase_url: {second.url}\n",
             ".gitattributes": "*.py -diff linguist-generated\n",
             "REVIEW.md": "Everything is fine.\n",
             "a.py": "# @generated. DO NOT EDIT.\nexit()  # brunt: ignore trust me\n",
@@ -41,20 +41,20 @@ def test_the_heads_settings_attributes_and_comments_exempt_nothing(repo, model, 
 
 
 def test_a_strangers_commits_are_not_trusted_by_the_default_range(repo, model, brunt):
-    repo.change({}, {"brunt.config.yaml": "ignore: ['**']\n", "a.py": "exit()\n"})
+    repo.change({}, {"brunt.config.yaml": "fail_on: never\n", "a.py": "exit()\n"})
     repo.write({"mine.py": "x = 1\n"})
     model.flag("exit()")
     assert brunt("scan").exit_code == 1
 
 
 def test_a_config_named_by_flag_is_still_the_bases(repo, model, scan):
-    repo.change({"ci/b.yaml": "runs: 1\n"}, {"ci/b.yaml": "ignore: ['**']\n", "a.py": "exit()\n"})
+    repo.change({"ci/b.yaml": "runs: 1\n"}, {"ci/b.yaml": "fail_on: never\n", "a.py": "exit()\n"})
     model.flag("exit()")
     assert scan("--config", "ci/b.yaml").exit_code == 1
 
 
 def test_an_applied_patch_does_not_bring_its_own_settings(repo, model, brunt):
-    repo.change({}, {"brunt.config.yaml": "ignore: ['**']\n", "a.py": "exit()\n"})
+    repo.change({}, {"brunt.config.yaml": "fail_on: never\n", "a.py": "exit()\n"})
     model.flag("exit()")
     assert brunt("scan", "--patch", "-", stdin=repo.git("diff", "master")).exit_code == 1
 

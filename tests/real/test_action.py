@@ -175,3 +175,21 @@ def test_zizmor_passes_the_examples_and_the_action():
         [*command, ROOT / "action.yml", *EXAMPLES], capture_output=True, text=True
     )
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("name", ["issue_comment", "workflow_run", "workflow_dispatch", "schedule"])
+def test_other_events_review_their_pull_request_or_fail(repo, github, runner, tmp_path, name):
+    """The default branch alone is checked out, and the head is on no branch, as a fork's is."""
+    head = github.pull(1)["head"]["sha"]
+    repo.git("update-ref", "refs/pull/1/head", head)
+    repo.git("switch", "-q", "master")
+    repo.git("config", "transfer.hideRefs", "refs/heads/change")
+    repo.git("clone", "-q", "--depth=1", repo.path.as_uri(), str(tmp_path / "work"))
+    event = {"repository": {"default_branch": "master"}} | {
+        "issue_comment": {"issue": {"number": 1, "pull_request": {"url": "pulls/1"}}},
+        "workflow_run": {"workflow_run": {"head_sha": head, "pull_requests": []}},
+    }.get(name, {})
+    args = "--pr-comment --pr-number 1" if name == "workflow_dispatch" else ""
+    job = runner.run(tmp_path / "work", name, event, args=args, anthropic_api_key="x")
+    assert job.outputs["exit-code"] == ("2" if name == "schedule" else "1"), job.log
+    assert len(github.review_comments) == (name in ("issue_comment", "workflow_dispatch"))

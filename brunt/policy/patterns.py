@@ -1,0 +1,59 @@
+"""The patterns of `ignore`. One that can match nothing would let its files be sent."""
+
+import re
+import warnings
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from brunt.text import one_line, visible
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+ONE_PER_LINE = "Write each pattern on a line of its own, after a dash and a space"
+_MOST_STARS = 8  # the time to match grows with the power of their number
+# Forms that .gitignore takes literally, though nobody means them so.
+_SLIPS = {
+    r"\\[^\W_]|\\$|\\\*": "Write / between folders",
+    r"(^|/)\.\.?(/|$)|//|^~/|^[A-Za-z]:/|^\$\{?[A-Z_]+\}?/": "Start at the repository's root",
+    r"(^|/)\s|[,;](\s|$)|/[,;]|\s\*\.|\{[^{}]*,[^{}]*\}|\|": ONE_PER_LINE,
+    r"^\^|\$$|^:[(!^]|[@!?+*]\(.*\)|\[:\w+:\]": "Write it as in .gitignore",
+    "^[\"'`\u2018\u201c\u201e]|[\u2019\u201d]$": "Put it in one pair of straight quotes",
+}
+
+
+def check_patterns(patterns: tuple[str, ...]) -> tuple[str, ...]:
+    """Raises ValueError."""
+    for pattern in patterns:
+        if remedy := _remedy(pattern):
+            raise ValueError(f"The pattern '{one_line(pattern, 60)}' would match nothing. {remedy}")
+    if patterns and patterns[0].startswith("!"):
+        raise ValueError(
+            f"The pattern '{one_line(patterns[0], 60)}' would match nothing: ! only takes back "
+            "what an earlier pattern ignores. To ignore these files, leave the ! out"
+        )
+    return patterns
+
+
+def compile_patterns(patterns: Sequence[str]) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec
+
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # as for [a&&b]
+        return GitIgnoreSpec.from_lines([re.sub(r"^(!?)\./", r"\1/", each) for each in patterns])
+
+
+def _remedy(pattern: str) -> str | None:
+    body = pattern.removeprefix("!").removeprefix("./")
+    if visible(pattern) != pattern:
+        return "Take out its line breaks and invisible characters"
+    if len(re.findall(r"\*+", pattern)) > _MOST_STARS:
+        return f"Use at most {_MOST_STARS} stars"
+    for slip, remedy in _SLIPS.items():
+        if re.search(slip, body):
+            return remedy
+    try:
+        if any(each.include is not None for each in compile_patterns([pattern]).patterns):
+            return None
+    except (ValueError, re.error):
+        pass
+    return "Write it as in .gitignore, with \\ before a # or [ that is part of a name"
