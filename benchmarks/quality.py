@@ -151,7 +151,9 @@ def score(provider: Provider, cases: list[dict], folder: Path, repos: Path) -> l
     rows = list(zip(cases, reports, judged, strict=True))
     details = {
         case["id"]: {
-            "missed": [b for n, b in enumerate(case["bugs"], 1) if n not in found_bugs(case, given)],
+            "missed": [
+                b for n, b in enumerate(case["bugs"], 1) if n not in found_bugs(case, given)
+            ],
             "judgements": [each.model_dump() for each in given],
         }
         for case, _, given in rows

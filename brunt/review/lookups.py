@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -15,7 +16,7 @@ from brunt.repo.search import BadPattern, Pattern
 from brunt.repo.symbols import declarations
 from brunt.review.answers import Lookup
 from brunt.review.gutter import Shown, joined, render_shown, row_tokens
-from brunt.text import fair_share, one_line
+from brunt.text import one_line
 
 MOST_LOOKUPS = 16  # in a round
 ROUND_TOKENS = 4_500
@@ -29,6 +30,7 @@ _MOST_HITS = 20
 _LINES_AROUND = {1: 10, 2: 6, 3: 4, 4: 3, 5: 2, 6: 2, 7: 1, 8: 1}  # by the number of new hits
 _LINES_BEFORE, _LINES_AFTER = 8, 62
 _MOST_DEFINITIONS = 3
+_RESULTS = "What they gave, less most lines that are shown above:"
 _DECLARES = (
     r"(?i:def|class|fn|func?|function|type|struct|interface|enum|trait|object|const|let|va[rl]"
     r"|table|exists)\s+(\([^)]*\)\s*|<[^>]*>\s*|[\w.]+\.)?{name}\b"
@@ -59,27 +61,26 @@ class Repository:
     overlay: Mapping[str, ChangedFile] = field(default_factory=dict)  # stands in for real files
 
     def look_up(self, lookups: Sequence[Lookup], shown: Shown, tokens: int) -> Round:
-        """What `shown` holds is not sent again."""
+        """The lines of all results are given together, file by file, less those in `shown`."""
         wanted = list(dict.fromkeys(lookups))
         results = [self._answer(each, shown) for each in wanted[:MOST_LOOKUPS]]
-        sizes = [sum(map(_tokens, _new_lines(each, shown))) for each in results]
-        share = min(_RESULT_TOKENS, fair_share(sizes, tokens))
-        parts, found = [], joined([])
-        for lookup, result in zip(wanted, results, strict=False):
-            new = _new_lines(result, joined([*shown.items(), *found.items()]))
-            kept = new[: sum(size <= share for size in accumulate(map(_tokens, new)))]
+        lines = [_new_lines(each, shown) for each in results]
+        share = _share(lines, tokens)
+        headings = []
+        for lookup, result, own in zip(wanted, results, lines, strict=False):
+            is_cut = len(_within(own, share)) < len(own)
+            is_known = result.lines and not own
             notes = [
                 result.note,
-                "Lines that are shown above are left out." * (len(new) < len(result.lines)),
-                "The result was cut for length." * (len(kept) < len(new)),
+                "It was cut for length." * is_cut,
+                "It is above." * bool(is_known),
             ]
-            rows = joined((file, [index]) for file, index in kept)
-            heading = " ".join(filter(None, [_heading(lookup), *notes]))
-            parts.append(f"{heading}\n{render_shown(rows, bare=True)}".rstrip())
-            found = joined([*found.items(), *rows.items()])
+            headings.append(" ".join(filter(None, [_heading(lookup), *notes])))
         if len(wanted) > MOST_LOOKUPS:
-            parts.append(f"Only the first {MOST_LOOKUPS} look-ups were answered.")
-        return Round("\n\n".join(parts), found)
+            headings.append(f"Only the first {MOST_LOOKUPS} look-ups were answered.")
+        found = joined((file, [index]) for own in lines for file, index in _within(own, share))
+        code = [_RESULTS, render_shown(found, bare=True)] if found else []
+        return Round("\n".join([*headings, *code]), found)
 
     def _answer(self, lookup: Lookup, shown: Shown) -> Result:
         path = posixpath.normpath(lookup.path.strip())
@@ -185,13 +186,26 @@ def _new_lines(result: Result, shown: Shown) -> list[Line]:
     return [line for line in lines if line in result.hits or line[1] not in shown.get(line[0], ())]
 
 
+def _share(results: Sequence[Sequence[Line]], tokens: int) -> int:
+    """The most tokens that each result may have, if lines that several hold count once."""
+
+    def total(share: int) -> int:
+        return sum(map(_tokens, {line for each in results for line in _within(each, share)}))
+
+    return bisect_right(range(_RESULT_TOKENS + 1), tokens, key=total) - 1
+
+
+def _within(lines: Sequence[Line], tokens: int) -> Sequence[Line]:
+    return lines[: bisect_right(list(accumulate(map(_tokens, lines))), tokens)]
+
+
 def _tokens(line: Line) -> int:
     return row_tokens(line[0], [line[1]]) + 1
 
 
 def _heading(lookup: Lookup) -> str:
     place = f"{lookup.path}:{lookup.line}" if lookup.kind == "read" else lookup.path
-    return f"LOOK-UP {one_line(' '.join([lookup.kind, lookup.text, place]), 200)} ->"
+    return f"LOOK-UP {one_line(' '.join([lookup.kind, lookup.text, place]), 200)}."
 
 
 def _is_under(path: str, place: str) -> bool:

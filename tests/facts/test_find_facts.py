@@ -352,3 +352,12 @@ def test_uses_are_read_through_the_reader(repo):
     [line] = lines(facts_of(repo, base | {".env": "RUN=tax:rate\n"}, head))
     assert line.startswith("tax.rate(")
     assert secret not in line
+
+
+@pytest.mark.parametrize("name", BREAKS)
+def test_a_scan_shows_the_reviewer_what_breaks_without_a_look_up(repo, model, scan, name):
+    change, expected = BREAKS[name]
+    repo.change(*change)
+    assert scan("--lookups", "0").exit_code in (0, 1)
+    [prompt] = model.asked("review")
+    assert all(line in prompt[prompt.index("\nFACT: ") :] for line in expected)
