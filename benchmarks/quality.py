@@ -142,7 +142,7 @@ def summary(counts: Counter) -> str:
 
 
 def score(provider: Provider, cases: list[dict], folder: Path, repos: Path) -> list[int]:
-    """Prints the figures, writes what was missed beside the reports, and gives the exit codes."""
+    """Prints the figures, writes the judgements beside the reports, and gives the exit codes."""
     reports = [load_report(folder / f"{case['id']}.json") for case in cases]
     judged = anyio.run(judge_all, provider, cases, reports, repos)
     if None in judged:
@@ -151,9 +151,7 @@ def score(provider: Provider, cases: list[dict], folder: Path, repos: Path) -> l
     rows = list(zip(cases, reports, judged, strict=True))
     details = {
         case["id"]: {
-            "missed": [
-                b for n, b in enumerate(case["bugs"], 1) if n not in found_bugs(case, given)
-            ],
+            "found": sorted(found_bugs(case, given)),
             "judgements": [each.model_dump() for each in given],
         }
         for case, _, given in rows

@@ -1,16 +1,20 @@
 """From candidates to what is reported: findings, and those dismissed or suppressed."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from brunt.policy.ignores import find_ignore
 from brunt.policy.load import Policy
+from brunt.repo.reader import Reader
 from brunt.report.model import CodeLine, Finding, Location, SetAside
 from brunt.review.candidates import Candidate
-from brunt.review.fingerprint import fingerprints
+from brunt.review.fingerprint import fingerprints, stored_place
 from brunt.review.merge import by_file, merge
 from brunt.text import visible
 from brunt.vectors import rank, reaches
+
+Place = Callable[[Candidate], str]
 
 _LINES_AROUND = 2
 _LONGEST_EXCERPT = 12
@@ -25,8 +29,9 @@ class Sorted:
     notes: list[str] = field(default_factory=list)
 
 
-def sort_out(candidates: Collection[Candidate], policy: Policy) -> Sorted:
-    result = _sort(candidates, policy)
+def sort_out(candidates: Collection[Candidate], policy: Policy, reader: Reader) -> Sorted:
+    place = partial(stored_place, stored=policy.baseline.places, reader=reader)
+    result = _sort(candidates, policy, place)
     # A duplicate needs no evidence, so it is restored unless its original is reported.
     standing = {(each.path, each.line) for each in result.findings}
     standing -= {(each.path, each.line) for each in result.suppressed}
@@ -41,17 +46,17 @@ def sort_out(candidates: Collection[Candidate], policy: Policy) -> Sorted:
         replace(each, dismissal=None, duplicate_of=None) if id(each) in orphans else each
         for each in candidates
     )
-    return _sort(restored, policy)
+    return _sort(restored, policy, place)
 
 
-def _sort(found: Iterable[Candidate], policy: Policy) -> Sorted:
+def _sort(found: Iterable[Candidate], policy: Policy, place: Place) -> Sorted:
     result = Sorted()
     live: list[tuple[Candidate, Finding]] = []
     for candidates in by_file(found):
         kept = merge(each for each in candidates if not each.dismissal)
-        live += zip(kept, _findings(kept, policy), strict=True)
+        live += zip(kept, _findings(kept, policy, place), strict=True)
         dropped = merge(each for each in candidates if each.dismissal)
-        for candidate, finding in zip(dropped, _findings(dropped, policy), strict=True):
+        for candidate, finding in zip(dropped, _findings(dropped, policy, place), strict=True):
             reason = candidate.dismissal
             result.dismissed.append(_set_aside(finding, reason or "", candidate.duplicate_of))
     accepted = policy.baseline.covered([finding for _, finding in live])
@@ -84,8 +89,8 @@ def _ignore_reason(candidate: Candidate, policy: Policy, notes: list[str]) -> st
     return None
 
 
-def _findings(candidates: Sequence[Candidate], policy: Policy) -> list[Finding]:
-    names = fingerprints(candidates)
+def _findings(candidates: Sequence[Candidate], policy: Policy, place: Place) -> list[Finding]:
+    names = fingerprints(candidates, place)
     return [_finding(each, name, policy) for each, name in zip(candidates, names, strict=True)]
 
 

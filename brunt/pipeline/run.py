@@ -148,7 +148,7 @@ def _report(job: Job, ledger: Ledger, client: Client | None, started: datetime) 
         ledger.candidates += builtin_findings(job.change)
     _close_canary_stage(job, ledger)
     files = ledger.entries()
-    found = sort_out(ledger.candidates, job.policy)
+    found = sort_out(ledger.candidates, job.policy, job.change.reader)
     reviewed = any(file.state == "reviewed" for file in files)
     status: Status = "complete"
     if ledger.canaries.verdict == "untrusted":

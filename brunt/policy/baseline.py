@@ -31,6 +31,10 @@ class Baseline(BaseModel):
     version: Literal[1]
     accepted: tuple[Accepted, ...]
 
+    @property
+    def places(self) -> set[str]:
+        return {_place(entry.fingerprint) for entry in self.accepted}
+
     def covered(self, findings: Sequence[Finding]) -> set[str]:
         """The fingerprints of the findings that were accepted.
 
@@ -38,7 +42,7 @@ class Baseline(BaseModel):
         loosely. Where several share a place, each needs an entry of its own kind.
         """
         kinds = {(_place(entry.fingerprint), entry.kind) for entry in self.accepted}
-        places = {place for place, _ in kinds}
+        places = self.places
         sharing = Counter(_place(finding.fingerprint) for finding in findings)
         return {
             finding.fingerprint

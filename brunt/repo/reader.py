@@ -10,12 +10,13 @@ from itertools import repeat
 from threading import RLock
 
 from brunt.repo import filetypes
-from brunt.repo.lines import size_limit, text_lines
+from brunt.repo.lines import encoding_of, size_limit, text_lines
 from brunt.repo.masking import Masked, Masker
 from brunt.repo.rows import ChangedFile, Row
 from brunt.repo.search import Pattern, TextIndex
 from brunt.repo.secrets import Secret
 from brunt.repo.snapshot import SUBMODULE, Snapshot, Version, read_versions
+from brunt.text import decode
 
 # Gives the reason why a path is left out. Nothing of such a file is ever sent.
 Exclusion = Callable[[str], str | None]
@@ -29,6 +30,7 @@ class Reader:
         self.excluded = excluded
         self._masker = Masker(head.git.env)
         self._changed: dict[str, ChangedFile] = {}
+        self._unmasked: dict[str, ChangedFile] = {}
         self._recent: dict[str, Masked] = {}
         self._lock = RLock()  # look-ups run in threads
 
@@ -53,6 +55,7 @@ class Reader:
     def mask_change(self, files: Sequence[ChangedFile], unsent: Container[str]) -> list[Masked]:
         """The secrets that these files hold are masked in all that is read afterwards."""
         masked = self._masker.mask(files, remember=True)
+        self._unmasked = {file.path: file for file in files}
         self._changed = {
             path: each.file
             for each in masked
@@ -60,6 +63,15 @@ class Reader:
             if (version := self._head.files.get(path)) and version.is_regular
         }
         return masked
+
+    def raw_lines(self, file: ChangedFile, index: int) -> list[str]:
+        """A changed file's row unmasked, as text and as its bytes spell it. Only for hashing."""
+        rows, version = self._unmasked.get(file.path, file).rows, self._head.files.get(file.path)
+        text = rows[index].text
+        if text.isascii() or version is None or not version.is_regular:
+            return [text]
+        [start] = read_versions(self._head.git, [version], 4096)
+        return [text, decode(text.encode(encoding_of(file.path, start), "replace"))]
 
     def new_secrets(self, file: ChangedFile) -> Sequence[tuple[int, Secret]]:
         """Those that a file adds which is not sent, each with its row."""

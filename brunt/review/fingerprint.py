@@ -1,33 +1,64 @@
 """Names a finding by where it is, so that the name survives moved lines and new wording."""
 
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache
 from hashlib import sha256
+from itertools import islice
 
+from brunt.repo.reader import Reader
 from brunt.repo.rows import ChangedFile
+from brunt.repo.secrets import PLACEHOLDER
 from brunt.review.anchor import squeeze
 from brunt.review.candidates import Candidate
 
+_VALUE = re.compile(r"""(?<=["'`])[^"'`]{4,}(?=["'`])|[^\s"'`=:,;()<>@]{4,}""")
+_MOST_VALUES = 50
 
-def fingerprints(candidates: Sequence[Candidate]) -> list[str]:
+
+def _place(candidate: Candidate) -> str:
+    return place_of(candidate.file, candidate.row, candidate.vector, candidate.identity)
+
+
+def fingerprints(
+    candidates: Sequence[Candidate], place: Callable[[Candidate], str] = _place
+) -> list[str]:
     """One for each; `place`, or `place:kind` where several share a place. This is stored."""
-    places = [place_of(each.file, each.row, each.vector, each.identity) for each in candidates]
+    places = list(map(place, candidates))
     sharing = Counter(places)
     seen: Counter[str] = Counter()
     names = []
-    for place, candidate in zip(places, candidates, strict=True):
-        name = place if sharing[place] == 1 else f"{place}:{candidate.kind}"
+    for at, candidate in zip(places, candidates, strict=True):
+        name = at if sharing[at] == 1 else f"{at}:{candidate.kind}"
         seen[name] += 1
         names.append(name if seen[name] == 1 else f"{name}:{seen[name]}")
     return names
 
 
-def place_of(file: ChangedFile, index: int, vector: str, identity: str = "") -> str:
+def stored_place(candidate: Candidate, stored: Collection[str], reader: Reader) -> str:
+    """Its place, or the one under which it was stored when its line was read another way.
+
+    The hash is of the line as brunt reads it, and releases differ in what they mask and decode.
+    """
+    if not stored:
+        return _place(candidate)
+    file, index = candidate.file, candidate.row
+    readings = [file.rows[index].text, *reader.raw_lines(file, index)]
+    for text in dict.fromkeys(readings):
+        values = islice(_VALUE.finditer(text), _MOST_VALUES)
+        readings += [text[: at.start()] + PLACEHOLDER + text[at.end() :] for at in values]
+    places = [place_of(file, index, candidate.vector, candidate.identity, t) for t in readings]
+    return next((place for place in places if place in stored), places[0])
+
+
+def place_of(
+    file: ChangedFile, index: int, vector: str, identity: str = "", text: str | None = None
+) -> str:
     row = file.rows[index]
     # Removing a line is another act than writing it, so accepting one must not accept the other.
     which = f"{'-' * (row.mark == '-')}{_twin_numbers(file)[index]}{identity}"
-    parts = (file.path, file.symbol_at(index), squeeze(row.text), vector, which)
+    parts = (file.path, file.symbol_at(index), squeeze(text or row.text), vector, which)
     return sha256("\0".join(parts).encode()).hexdigest()[:20]
 
 

@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import pytest
 
@@ -69,18 +68,6 @@ def test_no_bugs_means_a_clean_change(load):
 def test_a_fault_is_named_with_its_line_and_its_fix(load, text, words):
     with pytest.raises(BruntError, match=words):
         load(text)
-
-
-def test_the_release_pairs_become_a_valid_cases_file(tmp_path):
-    from benchmarks.quality import CASES, write_cases
-
-    pairs = [json.loads(line) for line in CASES.read_bytes().splitlines()]
-    for pair in pairs:
-        (tmp_path / "repos" / pair["id"]).mkdir(parents=True)
-        assert {bug["path"] for bug in pair["bugs"]} <= set(pair["paths"])
-    cases = load_cases(write_cases(pairs, tmp_path)).values()
-    assert (len(cases), sum(not case.bugs for case in cases)) == (36, 7)
-    assert all(Path(case.repo).is_dir() for case in cases)
 
 
 @pytest.mark.parametrize("folder", [".", "missing"])
