@@ -13,10 +13,28 @@ class Language(NamedTuple):
     import_example: str
     indent: str = "    "
     imports_come_first: bool = False  # so that none can be added at the end of a file
-    needs_class: bool = False
+    # The lines before and after a function that needs a class, with its {name} or {camel_name}.
+    holder: tuple[str, str] | None = None
+    first_line: str = ""  # of a new file
+    # The rest are regular expressions.
+    package_line: str = r"package [\w.]+;?"  # a host's line that a new file repeats
+    block_start: str = r"\S.*[:{]"  # a line after which a host shows one step of indentation
+    closed_by: str = "(?!)"  # found in a host that can take no function at its end
+    name_kinds: str = ".*identifier"  # of the syntax nodes that may use an import
 
 
 _DOTTED = r"\w+(\.\w+)+"
+_BRACE = r"(?:\S.*\) )?\{"
+_C = Language(
+    "c",
+    "function_definition",
+    "#include <{module}>",
+    r"[\w./-]+\.\w+",
+    "stdio.h.snprintf",
+    imports_come_first=True,
+    block_start=_BRACE,
+    name_kinds=".*identifier|primitive_type",
+)
 LANGUAGES = {
     "python": Language(
         "py",
@@ -50,7 +68,7 @@ LANGUAGES = {
         _DOTTED,
         "java.util.List",
         imports_come_first=True,
-        needs_class=True,
+        holder=("class {name} {{", "}"),
     ),
     "kotlin": Language(
         "kt",
@@ -60,7 +78,51 @@ LANGUAGES = {
         "kotlin.math.abs",
         imports_come_first=True,
     ),
+    "c": _C,
+    "cpp": _C._replace(extension="cpp", import_example="vector.vector"),
+    "csharp": Language(
+        "cs",
+        "local_function_statement",
+        "using {module};",
+        _DOTTED,
+        "System.IO.File",
+        imports_come_first=True,
+        holder=("static class {name}\n{{", "}"),
+        package_line=r"namespace [\w.]+;",
+        block_start=_BRACE,
+    ),
+    "ruby": Language(
+        "rb",
+        "method",
+        'require "{module}"',
+        r"[\w/-]+\.\w+",
+        "json.JSON",
+        indent="  ",
+        holder=("class {camel_name}", "end"),
+        block_start=r"(?:class|module|def) .*",
+        closed_by=r"(?m)^__END__",
+        name_kinds="identifier|constant",
+    ),
+    "php": Language(
+        "php",
+        "function_definition",
+        "use {path};",
+        _DOTTED,
+        "Psr.Log.LoggerInterface",
+        imports_come_first=True,
+        first_line="<?php",
+        package_line=r"namespace [\w\\]+;",
+        block_start=_BRACE,
+        # Outside the tags code is text, and beside a namespace in braces it is an error.
+        closed_by=r"(?i)\A(?!<\?php)|\?>|__halt_compiler|\bnamespace\b[\s\w\\]*\{",
+        name_kinds="name",
+    ),
+    "swift": Language(
+        "swift", "function_declaration", "import {module}", _DOTTED, "Foundation.URL"
+    ),
 }
+# In a pack of several languages, these get the canaries.
+PREFERRED = ("python", "javascript", "go", "rust", "java", "kotlin")
 
 
 def template_language(grammar: str | None) -> str | None:
@@ -77,5 +139,5 @@ def import_statement(language: str, path: str) -> str:
     module, _, name = path.rpartition(".")
     if language == "python" and not module:
         return f"import {name}"
-    path = path.replace(".", "::") if language == "rust" else path
+    path = path.replace(".", {"rust": "::", "php": "\\"}.get(language, "."))
     return LANGUAGES[language].import_form.format(path=path, module=module, name=name)

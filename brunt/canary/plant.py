@@ -17,13 +17,16 @@ from brunt.canary.hosts import main_folder
 from brunt.canary.languages import LANGUAGES, import_statement, is_typescript, template_language
 from brunt.canary.names import COMMON_NOUNS, nouns_of
 from brunt.canary.templates import WORD, Template, fill, imported_name, plural
+from brunt.repo.languages import extension
 from brunt.repo.rows import ChangedFile, Row
 from brunt.text import split_lines
 
 _FILE_ROLES = ("service", "store", "tasks", "actions", "api", "handlers", "support")
-_FUNCTION_NAME = re.compile(r"(\w+)(?:<.*?>)?\(")
+_FUNCTION_NAME = re.compile(r"(\w+)(?:<.*?>|[?!])?\(")
 _FREE_CALL = re.compile(r"(?<![\w.:])([A-Za-z_]\w*)\(")
 _NO_CODE = (".pyi", ".ipynb", ".d.ts", ".d.mts", ".d.cts", ".kts", "-info.java")
+# A function in a header would be defined again by every file that includes it.
+_HEADERS = ("h", "hh", "hpp", "hxx")
 _MODULE = re.compile(r"^(import|export)\b", re.MULTILINE)
 
 
@@ -40,6 +43,8 @@ def append(
     if template_language(host.language) != template.language or not _takes_code(host):
         return None
     text, language = host.head_text, template.language
+    if re.search(LANGUAGES[language].closed_by, text):
+        return None
     words = set(WORD.findall(text))
     code, name = _named(template, decoy, host, host.path, rng, taken)
     paths = template.imports_of(decoy)
@@ -53,10 +58,13 @@ def append(
         return None
     if missing and (LANGUAGES[language].imports_come_first or not is_module):
         return None
-    steps = Counter(re.findall(r"^\S.*[:{]\n+([ \t]+)\S", text, re.MULTILINE))
+    step = rf"^{LANGUAGES[language].block_start}\n+([ \t]+)\S"
+    steps = Counter(re.findall(step, text, re.MULTILINE))
     indent = steps.most_common(1)[0][0] if steps else LANGUAGES[language].indent
-    imports = [import_statement(language, path) for path in missing]
-    body = _laid_out(code, language, indent, is_module, f"class {name[0].upper()}{name[1:]}")
+    imports = _statements(language, missing)
+    # In C#, a method cannot have the name of its class.
+    holder = name[0].upper() + name[1:] + ("Helper" if language == "csharp" else "")
+    body = _laid_out(code, language, indent, is_module, holder)
     gap = [""] * (2 if language == "python" else 1)
     added = _added([*gap, *imports, *(gap if imports else []), *body], len(host.head_indexes) + 1)
     file = replace(host, rows=host.rows + added)
@@ -70,13 +78,19 @@ def new_file(
     language = template.language
     path = _new_path(host, language, rng, taken)
     code, name = _named(template, decoy, host, path, rng, taken)
-    declared = (row.text for row in host.rows if re.fullmatch(r"package [\w.]+;?", row.text))
+    form = LANGUAGES[language]
+    declared = (row.text for row in host.rows if re.fullmatch(form.package_line, row.text))
     package = next(declared, "").removesuffix("_test") if host.language == language else ""
     package = package or ("package app" if language == "go" else "")
-    imports = [import_statement(language, each) for each in template.imports_of(decoy)]
-    holder = f"public class {path.rpartition('/')[2].partition('.')[0]}"
-    lines = [*([package, ""] if package else []), *imports, *([""] if imports else [])]
-    lines += _laid_out(code, language, LANGUAGES[language].indent, True, holder)
+    imports = _statements(language, template.imports_of(decoy))
+    lines = [
+        line
+        for part in ([form.first_line], [package], imports)
+        if any(part)
+        for line in (*part, "")
+    ]
+    body = _laid_out(code, language, form.indent, True, path.rpartition("/")[2].partition(".")[0])
+    lines += [f"public {body[0]}", *body[1:]] if language in ("java", "csharp") else body
     return Planting(ChangedFile(path, "added", _added(lines, 1)), range(len(lines)), name)
 
 
@@ -85,7 +99,14 @@ def _takes_code(host: ChangedFile) -> bool:
     """Only a whole, well-formed file surely ends outside any string, comment or block."""
     if not (host.language and host.whole and host.head_indexes) or host.path.endswith(_NO_CODE):
         return False
+    if extension(host.path) in _HEADERS:
+        return False
     return SgRoot(host.head_text, host.language).root().find(kind="ERROR") is None
+
+
+def _statements(language: str, paths: Sequence[str]) -> list[str]:
+    """Each once, since several names may come from one module."""
+    return list(dict.fromkeys(import_statement(language, path) for path in paths))
 
 
 def _imports(text: str, language: str, path: str) -> bool:
@@ -118,8 +139,9 @@ def _laid_out(code: str, language: str, indent: str, is_module: bool, holder: st
     step = next((line[: -len(line.lstrip())] for line in lines if line[:1].isspace()), indent)
     levels = re.compile(f"^(?:{step})*")
     lines = [levels.sub(lambda deep: deep[0].replace(step, indent), line) for line in lines]
-    if LANGUAGES[language].needs_class:
-        return [f"{holder} {{", *(line and indent + line for line in lines), "}"]
+    if around := LANGUAGES[language].holder:
+        start = around[0].format(name=holder, camel_name=holder.title().replace("_", ""))
+        return [*split_lines(start), *(line and indent + line for line in lines), around[1]]
     return lines
 
 
@@ -133,7 +155,7 @@ def _new_path(host: ChangedFile, language: str, rng: random.Random, taken: Conta
     words = [rng.choice(nouns_of(host) or COMMON_NOUNS)]
     while True:
         words.append(rng.choice(_FILE_ROLES))
-        is_camel = language in ("java", "kotlin")
+        is_camel = language in ("java", "kotlin", "csharp", "swift")
         stem = "".join(map(str.capitalize, words)) if is_camel else "_".join(words)
         if (path := f"{main_folder(host.path)}{stem}.{suffix}") not in taken:
             return path

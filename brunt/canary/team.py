@@ -97,7 +97,11 @@ def _function(place: str, entry: dict[str, Any], key: str, language: str) -> str
             f"{place}: line {error.range().start.line + 1} of `{key}` is not valid {language}. "
             f"Correct it, and write the code as a block after `{key}: |`."
         )
-    if [node.kind() for node in root.named_children()] != [LANGUAGES[language].function_kind]:
+    # C# wraps whatever stands outside a class.
+    nodes = [
+        n.children()[0] if n.kind() == "global_statement" else n for n in root.named_children()
+    ]
+    if [node.kind() for node in nodes] != [LANGUAGES[language].function_kind]:
         raise BruntError(
             f"{place}: `{key}` is not a single function. Give one plain declaration, with no "
             "decorator or `export`, and list what it needs under `imports`."

@@ -7,6 +7,8 @@ from functools import cache, cached_property
 
 from ast_grep_py import SgRoot
 
+from brunt.canary.languages import LANGUAGES
+
 # {{noun}}, {{Nouns}} and so on; {{one|of|these}}; {{: a type that only TypeScript gets}}
 GAP = re.compile(r"\{\{([Nn]ouns?|\w+(?:\|\w+)+|: [^{}\n]+)\}\}")
 WORD = re.compile(r"[A-Za-z_]\w*")
@@ -41,7 +43,8 @@ class Template:
 def _names(code: str, language: str) -> frozenset[str]:
     root = SgRoot(sample(code), language).root()
     nodes = root.find_all(regex=r"^\w+$", any=[{"pattern": "$NODE"}])
-    return frozenset(node.text() for node in nodes if node.kind().endswith("identifier"))
+    kinds = LANGUAGES[language].name_kinds
+    return frozenset(node.text() for node in nodes if re.fullmatch(kinds, node.kind()))
 
 
 def imported_name(path: str) -> str:

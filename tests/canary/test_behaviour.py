@@ -207,3 +207,12 @@ def test_planted_rust_compiles():
 @pytest.mark.usefixtures("scratch")
 def test_planted_java_compiles():
     run("javac", *write_all("java"))
+
+
+@pytest.mark.real
+@pytest.mark.usefixtures("scratch")
+@pytest.mark.parametrize(
+    ("language", "command"), [("c", "gcc -std=c99"), ("cpp", "g++ -std=c++11")]
+)
+def test_planted_c_and_cpp_compile(language, command):
+    run(*command.split(), "-fsyntax-only", "-pedantic-errors", *write_all(language))

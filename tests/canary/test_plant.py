@@ -143,6 +143,13 @@ def test_a_new_file_takes_no_path_of_the_change_and_stays_out_of_the_tests():
         changed_file("db/up.sql", "drop table a;\n"),
         changed_file("broken.py", "def (:\n"),
         changed_file("types.d.ts", "declare const a: 1;\n"),
+        changed_file("a.h", "#ifndef A_H\n#define A_H\nint a(void);\n#endif\n"),
+        changed_file("a.HPP", "#pragma once\nint a();\n"),
+        changed_file("data.rb", "puts DATA.read\n__END__\ntext\n"),
+        changed_file("closed.php", "<?php\necho 1;\n?>\n"),
+        changed_file("text.php", "hello;\n"),
+        changed_file("braces.php", "<?php\nnamespace Shop\\Sales\n{\n}\n"),
+        changed_file("halted.php", "<?php\n__halt_compiler();\n"),
         changed_file("emptied.py", "", "a = 1\n"),
         changed_file("tests/test_a.py", "a = 1\n"),
         ChangedFile("part.py", "modified", changed_file("p", "a = 1\n").rows, whole=False),
@@ -164,6 +171,32 @@ def test_a_pack_gets_one_bug_and_another_bugs_twin_in_its_own_language(path):
         assert bug.template is not decoy.template
         assert bug.function != decoy.function
         assert bug.template.language == decoy.template.language == template_language(host.language)
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "start"),
+    [
+        ("a.php", HOSTS["src/Basket.php"], "<?php\n\nnamespace Shop\\Sales;\n\nfunction "),
+        ("a.php", "<?php\n", "<?php\n\nfunction "),
+        ("A.cs", "namespace Shop;\n", "namespace Shop;\n\npublic static class "),
+        ("A.cs", HOSTS["Shop/Basket.cs"], "public static class "),
+        ("voucher.rb", "x = 1\n", "class Voucher"),
+    ],
+)
+def test_a_new_file_starts_as_its_language_needs(path, text, start):
+    host = changed_file(path, text)
+    file, *_ = new_file(host, template("off-by-one", host.language), True, random.Random(1), ())
+    assert file.head_text.startswith(start)
+
+
+@pytest.mark.parametrize(
+    ("paths", "language"),
+    [(["a.lua"], "python"), (["a.lua", "a.rb"], "ruby"), (["login.rb", "a.go"], "go")],
+)
+def test_the_language_for_a_pack_of_several_or_of_none_that_is_known(paths, language):
+    files = [changed_file(path, "\n") for path in paths]
+    canaries = [each for turn in range(8) for each in planted_in(*files, turn=turn).canaries]
+    assert {each.template.language for each in canaries} == {language}
 
 
 def test_vectors_take_turns_and_no_bug_comes_again_soon():

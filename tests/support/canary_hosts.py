@@ -144,6 +144,73 @@ public class Basket {
     "shop/Parcel.java": "package shop;\n\nrecord Parcel(int size) {\n\tParcel {\n\t}\n}\n",
     "shop/Basket.kt": "package shop\n\nimport kotlin.math.abs\n\nclass Basket(val size: Int)\n",
     "shop/Coupon.kt": "package shop\n\nfun loadCoupon(): Int {\n  return 1\n}\n",
+    "src/parcel.c": """\
+#include <stddef.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#ifndef LIMIT
+#define LIMIT 3
+#endif
+
+int load_parcel(void)
+{
+\treturn LIMIT;
+}
+""",
+    "src/coupon.c": "int load_coupon(void) {\n  return 1;\n}\n",
+    "src/basket.cpp": """\
+#include <string>
+#include <vector>
+
+namespace shop {
+class Basket {
+ public:
+  std::vector<std::string> items;
+};
+}  // namespace shop
+""",
+    "src/coupon.cc": "int load_coupon() {\n  return 1;\n}\n",
+    "Shop/Basket.cs": """\
+using System;
+using System.IO;
+
+namespace Shop
+{
+    public class Basket
+    {
+        public int Size { get; set; }
+    }
+}
+""",
+    "Shop/Coupon.cs": "public class Coupon\n{\n\tpublic int Size;\n}\n",
+    "lib/basket.rb": """\
+# frozen_string_literal: true
+
+module Shop
+  class Basket
+    def size
+      1
+    end
+  end
+end
+""",
+    "lib/coupon.rb": 'require "securerandom"\n\ndef load_coupon\n\tSecureRandom.hex\nend\n',
+    "src/Basket.php": """\
+<?php
+
+declare(strict_types=1);
+
+namespace Shop\\Sales;
+
+final class Basket
+{
+    public int $size = 0;
+}
+""",
+    "src/coupon.php": "<?php\nfunction loadCoupon() {\n\treturn 1;\n}\n",
+    "Shop/Basket.swift": "import Foundation\n\nstruct Basket {\n  let size: Int\n}\n",
+    "Shop/Coupon.swift": "func loadCoupon() -> Int {\n    return 1\n}\n",
 }
 
 
