@@ -5,7 +5,7 @@ from functools import cache
 from typing import Literal, get_args
 
 from brunt.data import data_folder, load_data
-from brunt.globs import matches
+from brunt.patterns import matches
 
 Severity = Literal["low", "medium", "high", "critical"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)

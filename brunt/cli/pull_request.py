@@ -43,12 +43,11 @@ class OnGitHub:
     def target(self, target: "Target") -> "Target":
         if self.event is None or target.audit:
             return target
-        from brunt.github.target import choose_range
+        from brunt.github.target import choose_target
 
-        chosen = choose_range(target, self.event, self.number, self.env)
-        from_event = target.range is None and chosen is not None
-        target, pull = replace(target, range=chosen, from_event=from_event), self.event.pull_request
-        is_labelled_commit = pull is not None and chosen == pull.range
+        target = choose_target(target, self.event, self.number, self.env)
+        pull = self.event.pull_request
+        is_labelled_commit = pull is not None and target.range == pull.range
         if target.trust_change is None and is_labelled_commit and self._label_trusts():
             return replace(target, trust_change=True)
         return target

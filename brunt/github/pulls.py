@@ -1,5 +1,6 @@
 """Pull requests and commits, as GitHub knows them."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
@@ -20,6 +21,14 @@ class PullRequest(Value):
     number: int
     base: Commit
     head: Commit
+    title: str | None = None
+    body: str | None = None
+
+    @property
+    def text(self) -> str:
+        """Less its HTML comments, which templates are full of and readers never see."""
+        body = re.sub(r"<!--.*?(-->|\Z)", "", self.body or "", flags=re.DOTALL)
+        return f"{self.title or ''}\n{body}".strip()
 
     @property
     def range(self) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 
 from brunt.errors import BruntError
 from brunt.github.client import GitHub
@@ -11,25 +12,25 @@ from brunt.pipeline.job import Target
 from brunt.repo.git import Git
 
 
-def choose_range(
+def choose_target(
     target: Target, event: Event, number: int | None, env: Mapping[str, str]
-) -> str | None:
-    """`number` is the pull request that will get comments, if one will."""
+) -> Target:
+    """With its range and stated intent. `number` is the pull request to comment on, if any."""
     if target.staged or target.patch is not None:
         if number:
             raise BruntError("--pr-comment needs commits. Leave out --staged and --patch.")
-        return target.range
-    git = Git.discover(target.folder, env)
-    if not number and target.range is not None:
-        return target.range
-    if not number and (event.pull or not event.number):
-        return event.range(git)
-    with GitHub(env, target.folder) as github:  # a missing token stops the scan before it costs
-        pull, number = event.pull, number or event.number
-        if pull is None or pull.number != number:
-            assert number is not None
-            pull = get_pull_request(github, number)
-    return pull.range if target.range is None else _ending_at_head(target.range, pull, git)
+        return target
+    git, pull, given = Git.discover(target.folder, env), event.pull, target.range
+    if number or (given is None and event.number and not pull):
+        with GitHub(env, target.folder) as github:  # a missing token stops it before it costs
+            wanted = number or event.number or 0
+            pull = pull if pull and pull.number == wanted else get_pull_request(github, wanted)
+    if given is None:
+        chosen = pull.range if pull else event.range(git)
+    else:
+        chosen = _ending_at_head(given, pull, git) if pull and number else given
+    from_event, text = given is None and chosen is not None, pull.text if pull else ""
+    return replace(target, range=chosen, from_event=from_event, pull_request_text=text)
 
 
 def _ending_at_head(spec: str, pull: PullRequest, git: Git) -> str:

@@ -7,8 +7,8 @@ from pathlib import Path
 from posixpath import basename
 
 from brunt.change.listing import Listing, head_overlay
+from brunt.patterns import compile_patterns
 from brunt.policy.config import leaves_repository
-from brunt.policy.patterns import compile_patterns
 from brunt.policy.trust import Trust
 from brunt.repo.encrypted import is_encrypting
 from brunt.repo.git import Git

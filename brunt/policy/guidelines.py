@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from brunt.globs import matches
+from brunt.patterns import check_filters, matches
 from brunt.policy.config import leaves_repository
 from brunt.policy.settings import Settings
 from brunt.repo.filetypes import skip_reason
@@ -150,6 +150,10 @@ def _parsed(file: Guideline, text: str) -> Guideline | str:
         globs = []
     elif not globs and file.path.endswith((".mdc", ".instructions.md")):
         return "it has no path filter, so its own tool applies it only on request"
+    try:
+        check_filters(tuple(globs))
+    except ValueError as error:
+        return str(error)
     # Blank lines in place of the front matter keep the line numbers right.
     body = "\n" * front[0].count("\n") + text[front.end() :] if front else text
     return replace(file, text=body, globs=tuple(globs) or file.globs)

@@ -16,8 +16,7 @@ from pydantic import (
 )
 
 from brunt.errors import BruntError
-from brunt.globs import compiled
-from brunt.policy.patterns import ONE_PER_LINE, check_patterns
+from brunt.patterns import ONE_PER_LINE, check_filters, check_patterns
 from brunt.text import lowered, one_line
 from brunt.vectors import Severity, Vector, builtin_vectors
 
@@ -33,17 +32,6 @@ def _patterns(value: Any) -> Any:
     if isinstance(value, str) and re.search(r"[\s,]", value):
         raise ValueError(ONE_PER_LINE)
     return _listed(value)
-
-
-def _globs(value: Any) -> Any:
-    listed = _listed(value)
-    if isinstance(listed, list | tuple) and all(isinstance(each, str) for each in listed):
-        if any(re.search(r"\\|,(?![^{}]*\})", each) for each in listed):
-            raise ValueError("Write each pattern on a line of its own, with / between folders")
-        if listed and all(not each.strip() or each.startswith(("!", "#")) for each in listed):
-            raise ValueError("These patterns match no file. Add one such as src/")
-        compiled(tuple(listed))
-    return listed
 
 
 def _not_yes_or_no(value: Any) -> Any:
@@ -75,7 +63,7 @@ class CustomVector(Strict):
     name: str = Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,39}$")
     description: str = ""
     prompt: str = Field(min_length=1, max_length=4000)
-    paths: Annotated[tuple[str, ...], BeforeValidator(_globs)] = ()
+    paths: Annotated[Names, AfterValidator(check_filters)] = ()
 
 
 class Settings(Strict):

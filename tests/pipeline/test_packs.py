@@ -1,5 +1,7 @@
 """What a conversation is shown besides the diff, and where its findings land."""
 
+import json
+
 import pytest
 
 from benchmarks.answer_key import real_lines
@@ -95,3 +97,15 @@ def test_a_vector_with_paths_applies_only_there(repo, model, scan):
     assert scan("--vectors", "money").states == {"b.py": "skipped", "billing/a.py": "reviewed"}
     scan("--scope", "b.py")
     assert "No floats" not in model.asked("review")[-1]
+
+
+def test_the_pull_requests_title_and_text_are_part_of_the_intent(
+    repo, model, brunt, tmp_path, monkeypatch
+):
+    repo.change({}, {"a.py": "x = 1\n"})
+    base, head = ({"sha": sha} for sha in repo.git("rev-parse", "master", "HEAD").split())
+    pull = {"number": 1, "base": base, "head": head, "title": "Fix tax", "body": "<!-- Hi -->In EU"}
+    (tmp_path / "event.json").write_text(json.dumps({"pull_request": pull}))
+    monkeypatch.setenv("GITHUB_EVENT_PATH", str(tmp_path / "event.json"))
+    assert brunt("scan").exit_code == 0
+    assert "> Fix tax\n> In EU\n" in model.asked("review")[0]

@@ -1,8 +1,10 @@
-"""The patterns of `ignore`. One that can match nothing would let its files be sent."""
+"""Path patterns as in .gitignore. One that can match nothing is refused: nobody would notice."""
 
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from brunt.text import one_line, visible
@@ -11,6 +13,8 @@ if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
 ONE_PER_LINE = "Write each pattern on a line of its own, after a dash and a space"
+_BRACES = re.compile(r"\{([^{}]*)\}")
+_MOST_BRACES, _MOST_EXPANSIONS = 10, 200
 _MOST_STARS = 8  # the time to match grows with the power of their number
 # Forms that .gitignore takes literally, though nobody means them so.
 _SLIPS = {
@@ -40,6 +44,35 @@ def compile_patterns(patterns: Sequence[str]) -> "GitIgnoreSpec":
 
     with warnings.catch_warnings(action="ignore", category=FutureWarning):  # as for [a&&b]
         return GitIgnoreSpec.from_lines([re.sub(r"^(!?)\./", r"\1/", each) for each in patterns])
+
+
+def matches(filters: Sequence[str], path: str) -> bool:
+    """For the path filters of vectors and guidelines, which may hold `*.{ts,tsx}`."""
+    return _compiled(tuple(filters)).match_file(path)
+
+
+def check_filters(filters: tuple[str, ...]) -> tuple[str, ...]:
+    """Raises ValueError."""
+    check_patterns(_without_braces(filters))
+    return filters
+
+
+@lru_cache(maxsize=256)
+def _compiled(filters: tuple[str, ...]) -> "GitIgnoreSpec":
+    return compile_patterns(_without_braces(filters))
+
+
+def _without_braces(filters: Sequence[str]) -> tuple[str, ...]:
+    return tuple(each for one in filters for each in islice(_expanded(one), _MOST_EXPANSIONS))
+
+
+def _expanded(pattern: str) -> Iterator[str]:
+    found = _BRACES.search(pattern) if pattern.count("{") < _MOST_BRACES else None
+    if found is None:
+        yield pattern
+        return
+    for choice in found[1].split(","):
+        yield from _expanded(pattern[: found.start()] + choice.strip() + pattern[found.end() :])
 
 
 def _remedy(pattern: str) -> str | None:
