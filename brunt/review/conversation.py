@@ -16,8 +16,10 @@ from brunt.text import one_line
 _MOST_SUSPECTS = 40
 _GO_ON = "Ask for more look-ups, or give all your findings."
 _FINISH = (
-    "No look-ups are left. Settle each suspect. Then read the change once more beside these "
-    "results, for bugs that you have not yet seen, and give all your findings."
+    "No look-ups are left. In suspects, settle each of them in a few words. Drop one only if code "
+    "refutes it or nobody would be harmed; one that is likely, and that the results leave open, is "
+    "a finding. Then read the change afresh beside these results, for bugs that you have not yet "
+    "suspected, and give all your findings."
 )
 
 

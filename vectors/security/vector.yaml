@@ -2,7 +2,8 @@ description: Code that lets an attacker read, change or run what they should not
 prompt: >
   Input that an outsider may control reaches SQL, a shell, eval, HTML, a path, a URL or a
   deserialiser unchecked; an access check is missing or weakened; TLS checks are off; crypto is
-  weak; a secret leaks. Treat a parameter as outside input unless the code shows otherwise.
+  weak; a secret or private data leaks, as through a log, an export or an unsafely made file.
+  Treat a parameter as outside input unless the code shows otherwise.
 kinds:
   sql-injection: {title: SQL injection, cwe: 89}
   command-injection: {title: Shell command injection, cwe: 78}
