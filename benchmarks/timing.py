@@ -53,7 +53,7 @@ def provider(checkout: Path, **settings: float) -> Simulator:
     turns = itertools.count()
 
     def findings(prompt: str) -> list[dict[str, object]]:
-        if "Work through all" not in prompt:
+        if "Work out what" not in prompt:
             return planted_bugs(prompt, checkout)
         lines = [at for at in real_lines(prompt, checkout) if at.mark != " " and at.text.strip()]
         found = [claim(lines[0])] if lines and next(turns) % 4 == 3 else []

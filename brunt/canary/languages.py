@@ -121,8 +121,6 @@ LANGUAGES = {
         "swift", "function_declaration", "import {module}", _DOTTED, "Foundation.URL"
     ),
 }
-# In a pack of several languages, these get the canaries.
-PREFERRED = ("python", "javascript", "go", "rust", "java", "kotlin")
 
 
 def template_language(grammar: str | None) -> str | None:

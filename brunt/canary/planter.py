@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import count
 
 from brunt.canary.hosts import is_side_path, risk
-from brunt.canary.languages import LANGUAGES, PREFERRED, template_language
+from brunt.canary.languages import LANGUAGES, template_language
 from brunt.canary.library import Library
 from brunt.canary.plant import append, new_file
 from brunt.canary.planted import Canary, Planted
@@ -86,8 +86,8 @@ class Planter:
         """Risky code first, and by chance among the like."""
         appeal: Counter[ChangedFile] = Counter()
         for unit in pack.units:
-            is_preferred = template_language(family(unit.file.path)) in PREFERRED
-            appeal[unit.file] = max(appeal[unit.file], risk(unit) + 10 * is_preferred)
+            has_templates = template_language(family(unit.file.path)) is not None
+            appeal[unit.file] = max(appeal[unit.file], risk(unit) + 10 * has_templates)
         return sorted(pack.files, key=lambda file: -appeal[file] * rng.uniform(1, 1.5))
 
     def _template(
@@ -95,7 +95,7 @@ class Planter:
     ) -> Template:
         lap, place = divmod(turn + self._seed, len(vectors))
         own = (template_language(h.language) or template_language(family(h.path)) for h in hosts)
-        names = [*sorted(own, key=lambda name: name not in PREFERRED), *LANGUAGES]
+        names = [*own, *LANGUAGES]
         options = (self._templates(name, vectors[place], pack) for name in names)
         templates = next(filter(None, options))
         random.Random(self._seed).shuffle(templates)

@@ -182,7 +182,7 @@ def test_the_second_turn_has_the_first_turns_suspects_and_only_its_findings_coun
 
 def test_anthropic_is_asked_to_cache_only_what_a_later_turn_may_read(change, model, look_up):
     look_up(search("find_user"))
-    first, second = (b["messages"][0]["content"] for b in model.bodies if "Work through" in str(b))
+    first, second = (b["messages"][0]["content"] for b in model.bodies if "Work out what" in str(b))
     assert (second[0], len(first)) == (first[0], 1)
     assert ["cache_control" in block for block in second] == [True, False]
 

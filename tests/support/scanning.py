@@ -54,7 +54,7 @@ def run_brunt(folder, *args, stdin=None):
 def job_of(prompt):
     """Which of a scan's requests this is."""
     openings = {
-        "You review a code change": "review" if "Work through all" in prompt else "canaries",
+        "You review a code change": "review" if "Work out what" in prompt else "canaries",
         "You check the findings": "verdicts",
         "Say what this code change": "description",
     }
