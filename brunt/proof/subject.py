@@ -11,7 +11,7 @@ from brunt.proof.errors import Unavailable, Unsupported
 from brunt.proof.project import Project, with_contents
 from brunt.proof.runners import has_runner, runner_for
 from brunt.proof.tripwire import with_tripwires
-from brunt.repo.languages import language_of
+from brunt.repo.languages import family, language_of
 from brunt.repo.lines import encoding_of
 from brunt.repo.rows import ChangedFile, unchanged_file
 from brunt.repo.secrets import PLACEHOLDER
@@ -71,10 +71,13 @@ class Subject:
         if not places:
             raise Unsupported("its file is not at the head")
         self.runner = runner_for(project, places[0][0])
-        self.spots = [self._spot(*place) for place in places if has_runner(place[0])]
+        kin = [place for place in places if family(place[0]) == family(places[0][0])]
+        self.spots = [self._spot(*place) for place in kin if has_runner(place[0])]
         self.spot = self.spots[0]
         self.language = self.spot.file.language or ""
         self.paths = list(dict.fromkeys(spot.file.path for spot in self.spots))
+        if self.is_new:  # with no base to pass on, only a test that runs the new code is a proof
+            del self.spots[1:]
 
     @property
     def is_added(self) -> bool:

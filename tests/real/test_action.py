@@ -81,7 +81,7 @@ def test_it_installs_itself_and_imports_nothing_from_the_checkout(
 def test_the_next_push_pays_only_for_what_changed(repo, github, model, on_pull_request):
     on_pull_request()
     paid = len(model.prompts)
-    repo.commit({"logo.png": "x"})
+    repo.commit({"logo.png": b"\x89PNG\0"})
     job = on_pull_request()
     assert json.loads(Path(job.outputs["json"]).read_text())["usage"]["cached_answers"] > 0
     assert len(model.prompts) - paid < paid

@@ -93,15 +93,14 @@ class Model(Simulator):
             claim(line, **fields)
             for text, job, fields in self._flags
             if job == job_of(prompt)
-            for line in self._lines(prompt)
-            if text in line.text
+            for line in self._lines_with(text, prompt)
         ]
         return flagged + planted_bugs(prompt, self.checkout)
 
-    def _lines(self, prompt):
-        """A text that is to be flagged may stand in a canary too, or only in a patch."""
-        real = real_lines(prompt, self.checkout)
-        return real if any(each.mark != " " for each in real) else shown_lines(prompt)
+    def _lines_with(self, text, prompt):
+        """Not a canary's, where the checkout tells them apart. It may not hold the scanned head."""
+        real = [line for line in real_lines(prompt, self.checkout) if text in line.text]
+        return real or [line for line in shown_lines(prompt) if text in line.text]
 
     def _answer(self, prompt, schema):
         if job_of(prompt) == "review" and self.lookups and "\nLOOK-UP " not in prompt:
