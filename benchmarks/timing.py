@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
@@ -10,7 +11,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from benchmarks.answer_key import claim, planted_bugs, real_lines
+from benchmarks.answer_key import claim, planted_bugs, real_lines, shown_lines
 from benchmarks.release_pair import build, built_once
 from benchmarks.standin import Simulator
 
@@ -49,17 +50,34 @@ def pair(name: str) -> Path:
 
 
 def provider(checkout: Path, **settings: float) -> Simulator:
-    """It catches canaries from the answer key, and puts a finding in every fourth real answer."""
+    """It catches canaries from the answer key, asks for look-ups in every review, and puts a
+    finding in every fourth."""
     turns = itertools.count()
 
     def findings(prompt: str) -> list[dict[str, object]]:
-        if "Work out what" not in prompt:
-            return planted_bugs(prompt, checkout)
+        bugs = planted_bugs(prompt, checkout)
+        if "Work out what" not in prompt or next(turns) % 4:
+            return bugs
         lines = [at for at in real_lines(prompt, checkout) if at.mark != " " and at.text.strip()]
-        found = [claim(lines[0])] if lines and next(turns) % 4 == 3 else []
-        return found + planted_bugs(prompt, checkout)
+        return [*map(claim, lines[:1]), *bugs]
 
-    return Simulator(findings=findings, **settings)
+    def answer(prompt: str, schema: dict | None) -> dict | None:
+        if "lookups" not in (schema or {}).get("properties", {}) or "\nLOOK-UP " in prompt:
+            return None
+        return {"lookups": lookups_for(prompt), "findings": []}
+
+    return Simulator(findings=findings, answer=answer, **settings)
+
+
+def lookups_for(prompt: str) -> list[dict[str, object]]:
+    """Of names that the added lines call. They give about 2,500 tokens."""
+    added = [each for each in shown_lines(prompt) if each.mark == "+"]
+    names = list(dict.fromkeys(re.findall(r"(\w{6,})\(", " ".join(each.text for each in added))))
+    return [
+        *({"kind": "search", "text": rf"\b{name}\("} for name in names[:3]),
+        *({"kind": "definition", "text": name} for name in names[3:5]),
+        *({"kind": "read", "path": each.path, "line": 1} for each in added[:1]),
+    ]
 
 
 def environment(home: Path, stand_in: Simulator | None = None) -> dict[str, str]:

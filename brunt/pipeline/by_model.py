@@ -6,10 +6,9 @@ from functools import partial
 from itertools import chain
 
 import anyio
-from anyio import to_thread
 
 from brunt.canary.score import Score, attempts_allowed, tally
-from brunt.concurrency import gather
+from brunt.concurrency import compute, gather
 from brunt.pipeline.by_rules import apply_rules
 from brunt.pipeline.job import Job
 from brunt.pipeline.ledger import Ledger
@@ -46,7 +45,7 @@ class ModelReview:
     async def run(self) -> None:
         job, ledger = self._job, self._ledger
         leads = await self._apply_rules()
-        plan = await to_thread.run_sync(make_plan, job, leads, abandon_on_cancel=True)
+        plan = await compute(partial(make_plan, job, leads))
         for path, reason in plan.skipped.items():
             ledger.skip(path, reason)
         ledger.guidelines = plan.guidelines
@@ -89,10 +88,7 @@ class ModelReview:
     async def _review_packs(self, plan: Plan, reviewer: Reviewer) -> list[PackReview]:
         settings, ledger = self._job.settings, self._ledger
         tasks = [Task(p, plan.briefs[p], run) for p in plan.packs for run in range(settings.runs)]
-        parts = await to_thread.run_sync(
-            lambda: [part for task in tasks for part in reviewer.recall(task)],
-            abandon_on_cancel=True,
-        )
+        parts = await compute(lambda: [part for task in tasks for part in reviewer.recall(task)])
         cached = self._record([part for part in parts if isinstance(part, PackReview)])
         unasked = (part for part in parts if isinstance(part, Task))
         fresh = [replace(task, turn=turn) for turn, task in enumerate(unasked)]

@@ -4,11 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from anyio import CapacityLimiter, to_thread
-
 from brunt.canary.planted import CaughtBug, Planted
 from brunt.canary.score import Score
-from brunt.concurrency import gather
+from brunt.concurrency import compute, gather
 from brunt.pipeline.job import Job
 from brunt.pipeline.plan import Plan
 from brunt.pipeline.review_cache import ReviewCache, StoredReview
@@ -57,7 +55,6 @@ class PackReview:
 class Reviewer:
     def __init__(self, job: Job, plan: Plan, client: Client, cache: ReviewCache) -> None:
         self._job, self._planter, self._client, self._cache = job, plan.planter, client, cache
-        self._in_turn = CapacityLimiter(1)  # so that conversations start in the plan's order
 
     def recall(self, task: Task) -> list[PackReview | Task]:
         """Its review from the cache, or the task itself; for a pack that was split, its parts'."""
@@ -100,7 +97,7 @@ class Reviewer:
         return planted.mark(answer.findings, planted.pack.shown, vectors).scores
 
     async def _converse(self, task: Task) -> PackReview:
-        planted, brief = await to_thread.run_sync(self._plant, task, limiter=self._in_turn)
+        planted, brief = await compute(partial(self._plant, task))
         near = [file.path for file in task.pack.files]
         talk = await converse(
             self._client,
@@ -117,8 +114,8 @@ class Reviewer:
         )
         review = PackReview(task, None, stored, scores=marked.scores)
         keep = not review.missed_its_canary
-        stored, key, shown = await to_thread.run_sync(
-            self._cache.put, task.pack, task.brief, task.sample, stored, keep
+        stored, key, shown = await compute(
+            partial(self._cache.put, task.pack, task.brief, task.sample, stored, keep)
         )
         return replace(review, stored=stored, key=key, candidates=self._place(task, stored, shown))
 

@@ -21,7 +21,7 @@ from brunt.text import decode
 # Gives the reason why a path is left out. Nothing of such a file is ever sent.
 Exclusion = Callable[[str], str | None]
 
-_FILES_KEPT = 500  # masked and parsed, for the next look-up
+_FILES_KEPT = 300  # masked and parsed, for the next look-up
 
 
 class Reader:
@@ -89,8 +89,8 @@ class Reader:
         wanted = [p for p in dict.fromkeys(paths) if p in self._changed or not self.withheld(p)]
         others = [path for path in wanted if path not in self._changed]
         with self._lock:
-            if len(self._recent) > _FILES_KEPT:
-                self._recent.clear()
+            for path in list(self._recent)[:-_FILES_KEPT]:
+                del self._recent[path]
             new = {path: self._head.files[path] for path in others if path not in self._recent}
             self._recent |= {file.path: self._masker.mask([file])[0] for file in self._load(new)}
             masked = [self._recent[path] for path in others if path in self._recent]

@@ -26,7 +26,9 @@ class BadPattern(Exception):
 class Pattern:
     """A regular expression that matches within one line."""
 
-    def __init__(self, text: str, most_instructions: float = math.inf) -> None:
+    def __init__(self, text: str, most_instructions: float = math.inf, *, holds: str = "") -> None:
+        """Every match `holds` that text, which is far quicker to look for."""
+        self.text, self._held = text, holds.encode(errors="replace")
         options = re2.Options()
         options.log_errors = False
         options.never_nl = options.never_capture = True
@@ -41,17 +43,23 @@ class Pattern:
 
     @classmethod
     def word(cls, name: str) -> "Pattern":
-        return cls(rf"(^|\W){re2.escape(name)}($|\W)")
+        return cls(rf"(^|\W){re2.escape(name)}($|\W)", holds=name)
 
     def matches(self, text: bytes, starts: Sequence[int]) -> list[int]:
         """Which of the parts that start at these offsets match. `starts` ends with the length."""
         found, at = [], 0
-        while at < len(text) and (match := self._compiled.search(text, at)):
-            if (part := bisect_right(starts, match.start()) - 1) == len(starts) - 1:
-                break
-            found.append(part)
+        while 0 <= (at := self._next(text, at)) < len(text):
+            part = bisect_right(starts, at) - 1
+            if not self._held or self._compiled.search(text, starts[part], starts[part + 1]):
+                found.append(part)
             at = starts[part + 1]
         return found
+
+    def _next(self, text: bytes, at: int) -> int:
+        if self._held:
+            return text.find(self._held, at)
+        match = self._compiled.search(text, at)
+        return int(match.start()) if match else -1
 
     def lines(self, text: str) -> list[int]:
         """The lines that match, from 0."""
@@ -64,6 +72,7 @@ class TextIndex:
 
     def __init__(self, snapshot: Snapshot, paths: Sequence[str]) -> None:
         self._chunks: list[tuple[bytes, list[int], list[str]]] = []
+        self._found: dict[str, list[str]] = {}
         self.is_whole = True
         pending: dict[str, bytes] = {}
         size = stored = 0
@@ -83,13 +92,16 @@ class TextIndex:
         self._add(pending)
 
     def find(self, pattern: Pattern, seconds: float) -> list[str]:
+        """Remembered, as conversations often ask the same."""
+        if pattern.text in self._found:
+            return self._found[pattern.text]
         found: list[str] = []
         deadline = time.thread_time() + seconds
         for text, starts, paths in self._chunks:
             if time.thread_time() > deadline:
                 raise BadPattern("the pattern is too slow")
             found += [paths[number] for number in pattern.matches(text, starts)]
-        return sorted(found)
+        return self._found.setdefault(pattern.text, sorted(found))
 
     def holders(self, words: Iterable[str]) -> dict[str, set[str]]:
         found: dict[bytes, set[str]] = {word.encode(errors="replace"): set() for word in words}

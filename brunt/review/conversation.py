@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
-from anyio import to_thread
-
+from brunt.concurrency import compute
 from brunt.providers.base import Fault, Request
 from brunt.providers.client import Client, RequestFailed
 from brunt.review.answers import Claim, Lookup, Review
@@ -44,9 +44,7 @@ async def converse(
     answer = await ask(request.continuable() if rounds else request)
     while answer.lookups and len(asked) < rounds:
         asked.append(answer.lookups)
-        found = await to_thread.run_sync(
-            repository.look_up, answer.lookups, shown, _room(pack), abandon_on_cancel=True
-        )
+        found = await compute(partial(repository.look_up, answer.lookups, shown, _room(pack)))
         shown = joined([*shown.items(), *found.shown.items()])
         is_last = len(asked) == rounds
         request = request.followed_by(_turn(answer, found.text, _FINISH if is_last else _GO_ON))

@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from itertools import accumulate, chain, islice, zip_longest
+from itertools import accumulate, islice, zip_longest
 from typing import NamedTuple
 
 from brunt.repo.filetypes import is_source, is_test_file
@@ -130,9 +130,9 @@ class Repository:
     def _definition(self, names: Sequence[str], path: str, shown: Shown) -> Result:
         """`names` are the parts of `Shop.total` or `shop::total`. `path` is only a hint."""
         name, owner = names[-1], "".join(names[-2:-1])
-        likely = (_DECLARES, _MAY_DECLARE, r"\b{name}\b")
-        patterns = (Pattern(each.replace("{name}", re.escape(name))) for each in likely)
-        paths = dict.fromkeys(chain.from_iterable(self._find(each, ".") for each in patterns))
+        likely = (each.replace("{name}", re.escape(name)) for each in (_DECLARES, _MAY_DECLARE))
+        listed = [path for each in likely for path in self._find(Pattern(each, holds=name), ".")]
+        paths = dict.fromkeys(listed or self._find(Pattern.word(name), "."))
         ranked = sorted(paths, key=lambda each: not _is_under(each, path))[:_FILES_SHOWN]
         found = [
             (file, each)
