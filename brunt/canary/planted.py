@@ -1,8 +1,9 @@
 """A copy of a pack with canaries in it, and the way from its answer back to real findings."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from functools import cached_property
 
 from brunt.canary.score import Score
@@ -44,6 +45,7 @@ class Canary:
 class CaughtBug(Value):
     """A reviewer's finding about a planted bug. It tests the summary pass."""
 
+    function: str
     code: str
     finding: str
 
@@ -83,29 +85,41 @@ class Planted:
             if not canary.is_decoy and (flag := canary.flag(found)):
                 finding = describe(replace(flag, severity="high", rests_on=()))
                 code = render_rows(flag.file, canary.rows, bare=True)
-                caught = CaughtBug(code=code, finding=finding)
+                caught = CaughtBug(function=canary.function, code=code, finding=finding)
         scores = tuple(canary.score(found) for canary in self.canaries)
         return Marked(tuple(map(self._unplanted, real)), scores, caught)
 
     def _is_real(self, claim: Claim, candidate: Candidate) -> bool:
-        if candidate.approximate and self._is_named_in(f"{claim.path} {claim.title}"):
+        if not candidate.approximate:
+            return not any(canary.holds(candidate) for canary in self.canaries)
+        # Its row is only a guess, so its own words and number have to tell.
+        told = f"{claim.path} {claim.quote} {claim.title} {claim.scenario}"
+        planted = [(c.path, self.files[c.path].rows[i]) for c in self.canaries for i in c.rows]
+        if any(name in told for name in self._names):
             return False
-        return not any(canary.holds(candidate) for canary in self.canaries)
+        if any((claim.path, claim.line) == (path, row.number) for path, row in planted):
+            return False
+        real = {u.file.rows[i].text.strip() for u in self.real.units for i in u.shown}
+        lines = real | {row.text.strip() for _, row in planted}
+        return real.issuperset(get_close_matches(claim.quote[:200].strip(), lines, n=1))
 
     def _unplanted(self, claim: Claim) -> Claim:
         """A real finding may still mention a canary, as in "the same as in count_orders"."""
         prose = {
-            name: " ".join(self._real_sentences(getattr(claim, name)))
-            for name in ("title", "scenario", "fix")
+            field: without_mentions(getattr(claim, field), self._names)
+            for field in ("title", "scenario", "fix")
         }
-        replacement = "" if self._is_named_in(claim.replacement) else claim.replacement
-        return claim.model_copy(update=prose | {"replacement": replacement})
+        is_tainted = any(name in claim.replacement for name in self._names)
+        return claim.model_copy(update=prose | ({"replacement": ""} if is_tainted else {}))
 
-    def _real_sentences(self, text: str) -> Iterator[str]:
-        return (each for each in re.split(r"(?<=[.!?])\s+", text) if not self._is_named_in(each))
-
-    def _is_named_in(self, text: str) -> bool:
+    @cached_property
+    def _names(self) -> list[str]:
         real = {file.path for file in self.real.files}
-        names = [canary.function for canary in self.canaries]
-        names += [path.rpartition("/")[2] for path in self.files if path not in real]
-        return any(name in text for name in names)
+        new_files = [path.rpartition("/")[2] for path in self.files if path not in real]
+        return [*(canary.function for canary in self.canaries), *new_files]
+
+
+def without_mentions(text: str, names: Sequence[str]) -> str:
+    """Less the sentences that hold one of these names."""
+    sentences = re.split(r"(?<=[.!?])\s+", text)
+    return " ".join(each for each in sentences if not any(name in each for name in names))

@@ -8,7 +8,7 @@ from brunt.text import decode, split_lines
 _MOST_COMMITS = 50
 _MOST_CHARACTERS = 20_000  # of each text, before it is masked and cut
 # Trailers such as `Signed-off-by: NAME <ADDRESS>` name people, and say nothing of the change.
-_NAMES_A_PERSON = re.compile(r"[\w-]+-by:|[\w-]+: .*<\S+@\S+>\s*$", re.IGNORECASE)
+_NAMES_A_PERSON = re.compile(r"[\w-]+-by:|[\w-]+: [^<]*+<[^<>@\s]++@[^<>\s]++>\s*$", re.IGNORECASE)
 
 
 def commit_messages(listing: Listing) -> list[str]:

@@ -102,8 +102,7 @@ class ModelReview:
         trial, counted, others = await self._review_on_trial(plan, reviewer, fresh)
         latest = counted + others
         for _ in range(attempts_allowed(len(latest)) - 1 if trial.standing == "trusted" else 0):
-            missed = [review.task for review in latest if review.missed_its_canary]
-            again = [reviewer.with_another_canary(task) for task in missed]
+            again = [reviewer.with_another_canary(r) for r in latest if r.missed_its_canary]
             latest = await self._review(reviewer, again)
             others += latest
         for review in (each for each in latest if each.missed_its_canary):

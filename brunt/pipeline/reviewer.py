@@ -13,7 +13,7 @@ from brunt.pipeline.review_cache import ReviewCache, StoredReview
 from brunt.providers.base import Fault
 from brunt.providers.client import Client, RequestFailed
 from brunt.review.anchor import anchor
-from brunt.review.answers import Review
+from brunt.review.answers import Claim, Review
 from brunt.review.candidates import Candidate
 from brunt.review.causes import at_its_cause
 from brunt.review.conversation import converse
@@ -31,6 +31,7 @@ class Task:
     brief: Brief
     sample: int  # which of `--runs`
     turn: int = 0  # chooses its canaries, and its place in the queue
+    earlier: tuple[Claim, ...] = ()  # of attempts that missed their canary; they still count
 
 
 @dataclass(frozen=True)
@@ -81,10 +82,11 @@ class Reviewer:
         parts = await gather(partial(self.review, half) for half in halves)
         return [review for part in parts for review in part]
 
-    def with_another_canary(self, task: Task) -> Task:
+    def with_another_canary(self, missed: PackReview) -> Task:
         """Of the same vector, so that text which silences only that one cannot slip through."""
+        task, claims = missed.task, missed.stored.claims if missed.stored else ()
         tested = self._planter.tested(task.brief.vectors, task.pack)
-        return replace(task, turn=task.turn + max(1, len(tested)))
+        return replace(task, turn=task.turn + max(1, len(tested)), earlier=claims)
 
     async def test(self, near: Pack, turn: int, decoys: Sequence[bool]) -> Sequence[Score]:
         """A short request with canaries alone, in the language of `near`. Raises RequestFailed."""
@@ -110,7 +112,10 @@ class Reviewer:
         marked = planted.mark(talk.claims, talk.shown, brief.vectors)
         read = [file.path for file in talk.shown if file.path not in planted.files]
         stored = StoredReview(
-            claims=marked.claims, lookups=talk.lookups, read=tuple(read), caught=marked.caught
+            claims=(*task.earlier, *marked.claims),
+            lookups=talk.lookups,
+            read=tuple(read),
+            caught=marked.caught,
         )
         review = PackReview(task, None, stored, scores=marked.scores)
         keep = not review.missed_its_canary
@@ -154,4 +159,9 @@ def _covering(task: Task) -> tuple[Vector, ...]:
 
 
 def _halves(task: Task) -> list[Task]:
-    return [replace(task, pack=half) for half in task.pack.halves()]
+    halves = task.pack.halves()
+    second = {file.path for half in halves[1:] for file in half.files}
+    return [
+        replace(task, pack=half, earlier=tuple(c for c in task.earlier if (c.path in second) == n))
+        for n, half in enumerate(halves)
+    ]

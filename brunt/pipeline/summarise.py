@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
-from brunt.canary.planted import CaughtBug
+from brunt.canary.planted import CaughtBug, without_mentions
 from brunt.concurrency import gather
 from brunt.pipeline.job import Job
 from brunt.pipeline.plan import Plan
@@ -93,7 +93,9 @@ class Summariser:
         request = summary_request(text, self._job.policy.vectors, self._plan.gist)
         answer = await self._client.ask(request, Verdicts, splittable=bool(batch.halves()))
         numbers = dict(enumerate(real, 1))
-        verdicts = [_renumbered(each, numbers) for each in answer.verdicts if each.id in numbers]
+        verdicts = [
+            _unplanted(each, numbers, caught) for each in answer.verdicts if each.id in numbers
+        ]
         tests = [each for each in verdicts if each.id == 0]
         verdicts = [each for each in verdicts if each.id != 0]
         if caught and (not tests or any(each.action != "keep" for each in tests)):
@@ -109,6 +111,10 @@ class Summariser:
         return rank(severity) >= rank(self._gate) and verdict.takes_below(self._gate)
 
 
-def _renumbered(verdict: Verdict, numbers: dict[int, int]) -> Verdict:
-    original = numbers.get(verdict.duplicate_of or 0)
-    return verdict.model_copy(update={"id": numbers[verdict.id], "duplicate_of": original})
+def _unplanted(verdict: Verdict, numbers: dict[int, int], caught: CaughtBug | None) -> Verdict:
+    real = {
+        "id": numbers[verdict.id],
+        "duplicate_of": numbers.get(verdict.duplicate_of or 0),
+        "reason": without_mentions(verdict.reason, [caught.function] if caught else []),
+    }
+    return verdict.model_copy(update=real)

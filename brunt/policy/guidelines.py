@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 from brunt.patterns import check_filters, matches
 from brunt.policy.config import leaves_repository
-from brunt.policy.settings import Settings
+from brunt.policy.settings import NOTES_FILE, Settings
 from brunt.repo.filetypes import skip_reason
+from brunt.repo.lines import text_lines
 from brunt.repo.masking import Masker
 from brunt.repo.reader import Exclusion
 from brunt.repo.rows import unchanged_file
-from brunt.text import decode, estimate_tokens, fair_share, split_lines, visible
+from brunt.text import estimate_tokens, fair_share, visible
 
 REVIEW_TOKENS = 4000  # for the files that were written for reviewers, in one request
 AGENT_TOKENS = 1500  # for those written for coding agents, which are mostly about other things
@@ -108,7 +109,7 @@ def load_guidelines(
             if why := withheld or (not (named and each.path in listed) and excluded(each.path)):
                 remedy = "" if withheld else " To send it as guidelines, list it in `guidelines`."
                 notes.append(f"{visible(each.path)} is {why}, so it is not used.{remedy}")
-            elif isinstance(file := _parsed(each, decode(found[each.path])), str):
+            elif isinstance(file := _parsed(each, found[each.path]), str):
                 notes.append(f"{visible(each.path)} is not used as guidelines: {file}.")
             elif any(map(file.governs, changed)) and len(files) < _MOST_FILES:
                 files.append(file)
@@ -118,6 +119,10 @@ def load_guidelines(
     texts = (each.file.head_text.rstrip() for each in masked)
     safe = (replace(file, text=text) for file, text in zip(files, texts, strict=True) if text)
     return Guidelines(tuple(safe), tuple(notes))
+
+
+def is_guideline_name(path: str) -> bool:
+    return posixpath.basename(path) in (NOTES_FILE, *_NESTED) or bool(_RULE_FILE.fullmatch(path))
 
 
 def _candidates(
@@ -137,9 +142,11 @@ def _candidates(
             yield file
 
 
-def _parsed(file: Guideline, text: str) -> Guideline | str:
+def _parsed(file: Guideline, data: bytes) -> Guideline | str:
     """With its text and path filters, or why it does not apply."""
-    text = "\n".join(split_lines(text))
+    if isinstance(lines := text_lines(file.path, data), str):
+        return lines
+    text = "\n".join(lines[0])
     front = _FRONT_MATTER.match(text) if _RULE_FILE.fullmatch(file.path) else None
     keys = {key: value.strip() for key, value in _KEY.findall(front[1] if front else "")}
     if "code-review" in keys.get("excludeAgent", ""):

@@ -12,10 +12,10 @@ from brunt.errors import BruntError
 from brunt.policy.baseline import Baseline, parse_baseline
 from brunt.policy.config import CONFIG_FILES, Config, leaves_repository, parse_config
 from brunt.policy.exclusions import load_exclusion
-from brunt.policy.guidelines import Guidelines, load_guidelines
+from brunt.policy.guidelines import Guidelines, is_guideline_name, load_guidelines
 from brunt.policy.settings import Settings, select_vectors, validate
 from brunt.policy.trust import Trust
-from brunt.policy.withholding import ignored_elsewhere
+from brunt.policy.withholding import ignored_elsewhere, with_opt_outs
 from brunt.repo.encrypted import encrypted_paths
 from brunt.repo.masking import Masker
 from brunt.repo.reader import Exclusion
@@ -66,15 +66,18 @@ def load_policy(
     trust = Trust(listing, trust_change)
     config = load_config(trust, config_file and folder / config_file)
     settings = merge_settings(config, overrides, env)
+    names = trust.spellings(folder / config_file) if config_file else CONFIG_FILES
+    settings = with_opt_outs(settings, listing, names, overrides)
     masker = Masker(env)
-    elsewhere = ignored_elsewhere(listing, trust, config_file and folder / config_file, overrides)
+    elsewhere = ignored_elsewhere(listing, trust, names, overrides)
     excluded = load_exclusion(listing, trust, settings.ignore, elsewhere, folder)
+    stray = {d.path for d in listing.deltas if d.untracked and not is_guideline_name(d.path)}
     guidelines = load_guidelines(
         lambda paths: _unencrypted(trust.read(paths), listing, trust),
         trust.paths,
         [delta.path for delta in listing.deltas],
         settings,
-        excluded,
+        lambda path: excluded(path) or ("untracked" if path in stray else None),
         masker,
     )
     found = trust.read(settings.guidelines)

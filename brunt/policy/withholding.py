@@ -1,27 +1,27 @@
-"""What other versions of the settings ignore. Any of them keeps a file from being sent."""
+"""What other versions of the settings keep from being sent. Any version may do that."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from brunt.change.listing import Listing
 from brunt.change.load import IGNORED_BY_CHANGE
 from brunt.errors import BruntError
-from brunt.policy.config import CONFIG_FILES, parse_ignore
+from brunt.policy.config import parse_config, parse_ignore
 from brunt.policy.exclusions import ignore_patterns
+from brunt.policy.settings import Settings
 from brunt.policy.trust import Trust
 from brunt.repo.git import Git, GitError
 from brunt.repo.limits import MAX_FILE_BYTES
 from brunt.repo.reader import Exclusion
 from brunt.repo.snapshot import Version, disk_version, read_versions
+from brunt.report.model import RULES
 
 
 def ignored_elsewhere(
-    listing: Listing, trust: Trust, config_file: Path | None, overrides: Mapping[str, Any]
+    listing: Listing, trust: Trust, names: Sequence[str], overrides: Mapping[str, Any]
 ) -> Exclusion:
     """The base's word skips a file. An untrusted change's word only withholds it."""
-    names = trust.spellings(config_file) if config_file else CONFIG_FILES
     if not names or overrides.get("ignore") is not None:
         return lambda path: None
     git = listing.head.git
@@ -55,6 +55,26 @@ def ignored_elsewhere(
         return reason if trust.whole or not reason else IGNORED_BY_CHANGE
 
     return ignored
+
+
+def with_opt_outs(
+    settings: Settings, listing: Listing, names: Sequence[str], overrides: Mapping[str, Any]
+) -> Settings:
+    """The change may send less intent. With fewer look-ups it would weaken its own review."""
+    for name, data in listing.head.read(names, MAX_FILE_BYTES):
+        try:
+            values = parse_config(data, name).values
+        except BruntError:
+            continue
+        if values.get("intent") is False and overrides.get("intent") is None:
+            settings = settings.model_copy(update={"intent": False})
+        is_refused = values.get("lookups") == 0 and overrides.get("lookups") is None
+        if is_refused and settings.lookups and settings.provider != RULES:
+            raise BruntError(
+                f"The change's {name} turns look-ups off, but the base's settings apply. Nothing "
+                "was sent. Pass --lookups 0 or --trust-change to go without them, or --lookups 1."
+            )
+    return settings
 
 
 def _first(exclusions: Sequence[Exclusion], path: str) -> str | None:

@@ -79,6 +79,12 @@ class Repository:
         if len(wanted) > MOST_LOOKUPS:
             headings.append(f"Only the first {MOST_LOOKUPS} look-ups were answered.")
         found = joined((file, [index]) for own in lines for file, index in _within(own, share))
+        # Read together, so that a password that one file gives away is masked in the others.
+        together = {f.path: f for f in self.reader.read(f.path for f in [*shown, *found])}
+        found = {
+            file if file.path in self.overlay else together.get(file.path, file): rows
+            for file, rows in found.items()
+        }
         code = [_RESULTS, render_shown(found, bare=True)] if found else []
         return Round("\n".join([*headings, *code]), found)
 

@@ -97,7 +97,8 @@ class Batch:
         if kept.in_change and not kept.approximate:
             return kept
         changed = {file: rows.intersection(file.changed) for file, rows in self.shown.items()}
-        spot = locate(verdict.cause, kept.location.line, changed, kept.file)
+        own = next(file for file in changed if file.path == kept.file.path)
+        spot = locate(verdict.cause, kept.location.line, changed, own)
         is_tied = spot and spot.first in changed[spot.file]
         return moved(kept, spot.file, spot.first) if spot and is_tied else kept
 

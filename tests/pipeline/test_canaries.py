@@ -67,7 +67,7 @@ def test_a_rejected_reviewer_is_sent_no_more(repo, model, scan):
     model.awake = lambda prompt: False
     run = scan("--concurrency", "1")
     assert run.report["status"] == "untrusted"
-    assert len(model.prompts) < 9
+    assert len(model.asked("review")) < 8  # of a dozen or more packs
     assert all("failed its canaries" in reason for reason in run.reasons.values())
 
 
@@ -215,3 +215,31 @@ def test_a_custom_vector_without_canaries_still_has_its_reviewer_tested(repo, mo
     assert (run.exit_code, [each["vector"] for each in run.findings]) == (1, ["money"])
     model.awake = lambda prompt: job_of(prompt) != "review"
     assert scan("--vectors", "money", "--no-cache").states == {"a.py": "failed"}
+
+
+def test_a_finding_of_an_attempt_that_missed_its_canary_outlives_a_rescan(
+    repo, change, model, scan
+):
+    def findings(prompt):
+        if job_of(prompt) == "review" and len(model.asked("review")) == 1:
+            return [claim(line) for line in real_lines(prompt, repo.path) if "prices" in line.text]
+        return planted_bugs(prompt, repo.path)
+
+    model.findings = findings
+    assert scan().places == scan().places == [("app/orders.py", 2)]
+    assert len(model.asked("review")) == 2
+
+
+def test_a_misquoted_finding_is_kept_beside_a_canary_and_dropped_if_about_it(repo, model, scan):
+    base = "def f(rows):\n    a = 1\n" + "    pass\n" * 10 + "    return rows[a]\n"
+    repo.change({"a.py": base}, {"a.py": base.replace("= 1", "= 99")})
+
+    def findings(prompt):
+        bugs = planted_bugs(prompt, repo.path)
+        if job_of(prompt) != "review":
+            return bugs
+        vague = bugs[0] | {"path": "a.py", "line": 0, "quote": bugs[0]["quote"] + " + 1"}
+        return [*bugs, vague, bugs[0] | {"path": "a.py", "line": 13, "quote": "?", "title": "Real"}]
+
+    model.findings = findings
+    assert [each["title"] for each in scan("--seed", "1").findings] == ["Real"]

@@ -73,3 +73,11 @@ def test_a_list_in_the_settings_replaces_the_search(repo, model, scan):
     repo.change(RULES | settings, {"api/a.py": "x = 1\n"})
     scan()
     assert rules_sent(model) == {"Quoted"}
+
+
+def test_an_import_sends_no_untracked_file_and_no_notebook_output(repo, model, brunt):
+    cell = '{"cell_type": "code", "source": ["x = 1"], "outputs": ["Output rule."]}'
+    repo.change({"AGENTS.md": "@notes.txt @a.ipynb", "a.ipynb": f'{{"cells": [{cell}]}}'}, {})
+    repo.write({"a.py": "x = 1\n", "notes.txt": "Private rule.", "REVIEW.md": "Own rule."})
+    assert brunt("scan").exit_code == 0
+    assert rules_sent(model) == {"Own"}

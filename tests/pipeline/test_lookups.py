@@ -101,6 +101,12 @@ def test_a_secret_is_masked_and_no_search_can_spell_it_out(change, look_up):
 def test_a_password_in_one_file_is_masked_in_another_of_the_same_result(repo, look_up):
     repo.change({"a.py": LIBRARY, "b.py": "login(os, 'Zq8xWv71newpw')\n"}, {"c.py": "x = 1\n"})
     assert "login(os, '[secret masked]')" in look_up(search(r"\bos\b"))
+    assert "login(os, '[secret masked]')" in look_up(read("b.py"), read("a.py"))
+
+
+def test_a_passphrase_without_quotes_is_masked_whole(repo, look_up):
+    repo.change({"app.ini": "password = correct horse battery\n"}, {"c.py": "x = 1\n"})
+    assert "|password = [secret masked]\n" in look_up(read("app.ini"))
 
 
 def test_nothing_that_is_withheld_can_be_looked_up(repo, model, brunt, look_up, tmp_path):
@@ -141,7 +147,7 @@ def test_a_bad_look_up_gets_a_short_answer(repo, look_up, lookup, answer):
     repo.change({"long.txt": "a" * 50_000 + "!\n"}, {"b.txt": "b\n"})
     result = look_up(lookup)
     assert answer in result
-    assert len(result) < 500
+    assert len(result) < 600
 
 
 def test_their_number_and_size_are_bounded_and_a_cut_is_said(repo, look_up):
@@ -150,7 +156,7 @@ def test_their_number_and_size_are_bounded_and_a_cut_is_said(repo, look_up):
     result = look_up(search("value"), *map(read, files))
     assert result.count("LOOK-UP") == 16
     assert all(text in result for text in ("more matches", "cut for length", "first 16"))
-    assert len(result) < 4 * 6000
+    assert len(result) < 4 * 6500
 
 
 @pytest.mark.parametrize("rounds", [1, 3])

@@ -109,3 +109,18 @@ def test_the_pull_requests_title_and_text_are_part_of_the_intent(
     monkeypatch.setenv("GITHUB_EVENT_PATH", str(tmp_path / "event.json"))
     assert brunt("scan").exit_code == 0
     assert "> Fix tax\n> In EU\n" in model.asked("review")[0]
+
+
+def test_what_the_change_itself_turns_off_is_not_sent(repo, model, scan):
+    repo.change({}, {"brunt.config.yaml": "intent: false\nlookups: 0\n"})
+    repo.commit({"a.py": "x = 1\n"}, "Prepare our merger")
+    run = scan()
+    assert (run.exit_code, model.bodies, "--lookups 0" in run.stderr) == (2, [], True)
+    assert (scan("--lookups", "0").exit_code, "merger" in model.received) == (0, False)
+
+
+def test_a_hostile_commit_message_is_cut(repo, model, scan):
+    repo.change({}, {})
+    repo.commit({"a.py": "x = 1\n"}, "a: " + "<@" * 20_000)
+    assert scan().exit_code == 0
+    assert "<@ [cut]" in model.asked("review")[0].replace("< [cut]", " [cut]")

@@ -185,3 +185,15 @@ def test_the_report_has_the_models_description(repo, model, scan):
     repo.change({}, {"a.py": "def pay():\n    pass\n"})
     model.answer = lambda prompt, schema: {"summary": "Adds pay."} if "adds pay" in prompt else None
     assert scan().report["summary"] == "Adds pay."
+
+
+def test_a_reason_does_not_name_the_canary(repo, model, scan):
+    def verdicts(prompt):
+        [real], [planted] = numbers(prompt, "Real")
+        [name] = set(re.findall(r"def (\w+)", prompt)) - {"f"}
+        return [verdict("keep", planted), verdict("dismiss", real, reason=f"Slight. See {name}.")]
+
+    repo.change({}, {"a.py": CODE})
+    model.flag("pay(user)", title="Real", severity="low")
+    model.verdicts = verdicts
+    assert [each["reason"] for each in scan().report["dismissed"]] == ["Slight."]

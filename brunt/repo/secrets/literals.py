@@ -31,6 +31,7 @@ _EXPRESSION = re.compile(r"\{[{%][^}\n]*\Z")  # of a template or a workflow
 
 _QUOTED = re.compile(r"""(["'`])(?=((?:(?!\1)[^\\\n]|\\[^"'\n]){4,4096}+)\\?\1)""")
 _BARE = re.compile(r"""(?:[^\s"'`\\,;|&<>(){}\[\]]|&(?![a-z]{2}|\w=|[./&~\s])){4,}+""")
+_PHRASE = re.compile(r"[=:] *+(\w++(?: \w++){2,9}) *$", re.MULTILINE)
 _SEPARATOR = re.compile(r":[-=]|[=:](?!=)|^-p(?!ass|ort)")
 _SUBSCRIPT = re.compile(r"""[\w)\]]\[["']""")
 _PREREQUISITE_NEXT = re.compile(r"^[\w./ -]+:[^=\n]*\Z", re.MULTILINE)
@@ -72,6 +73,8 @@ class Source:
         """Strings, words, and what follows a `=` or `:` in a word. Some lie within others."""
         spans = {match.span(2) for match in _QUOTED.finditer(self.text, start, end)}
         spans.update(self._words(start, end))
+        if self._format in _SETTINGS:
+            spans.update(match.span(1) for match in _PHRASE.finditer(self.text, start, end))
         return sorted(spans, key=lambda span: (span[0], -span[1]))
 
     def _words(self, start: int, end: int) -> Iterator[tuple[int, int]]:
