@@ -20,7 +20,7 @@ from brunt.text import estimate_tokens, fair_share
 # Below this, the default cost cap is out of reach at any listed price.
 _TOKENS_THAT_MAY_MEET_THE_CAP = 200_000
 _INTENT_CHARACTERS = 4_000
-_GIST_CHARACTERS = 400
+_GIST_CHARACTERS = 300
 
 
 @dataclass(frozen=True)

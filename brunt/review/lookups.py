@@ -19,7 +19,7 @@ from brunt.review.gutter import Shown, joined, render_shown, row_tokens
 from brunt.text import one_line
 
 MOST_LOOKUPS = 16  # in a round
-ROUND_TOKENS = 6_000
+ROUND_TOKENS = 5_600
 _RESULT_TOKENS = 1_100
 _LONGEST_TEXT = 500
 _LARGEST_PATTERN = 2_000  # instructions; the time for each byte can grow with them

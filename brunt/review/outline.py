@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from posixpath import dirname
 
+from brunt.repo.filetypes import is_test_file
 from brunt.repo.rows import ChangedFile
 from brunt.review.gutter import quote_text
 from brunt.text import count
@@ -27,9 +28,10 @@ def outline(files: Sequence[ChangedFile]) -> str:
 def _entry(file: ChangedFile, most_names: int) -> str:
     before = {each.qualified_name for each in file.base_definitions}
     after = {each.qualified_name for each in file.definitions}
+    rows = () if is_test_file(file.path) else file.changed
     touched = dict.fromkeys(
         outer[-1].qualified_name
-        for index in file.changed
+        for index in rows
         if (outer := [each for each in file.definitions_around(index) if not each.is_local])
     )
     names = [

@@ -36,7 +36,8 @@ class Brief:
 def review_request(pack: Pack, brief: Brief) -> Request:
     unseen = _read("lookups").format(most=MOST_LOOKUPS) if brief.lookups else _NO_LOOKUPS
     method = _read("method").format(unseen=unseen) + "\n\n"
-    system = _prompt("review", vectors=_listed(brief.vectors, pack), method=method)
+    ranking = f"Severity. {_read('severity')}\n\n"
+    system = _prompt("review", vectors=_listed(brief.vectors, pack), method=method, ranking=ranking)
     parts = [_intent(brief.intent), _other_files(pack, brief.changed_paths), pack.text]
     return Request(
         _joined(system, brief.guidelines and f"{_GUIDELINES}\n{quote_text(brief.guidelines)}"),
@@ -47,7 +48,7 @@ def review_request(pack: Pack, brief: Brief) -> Request:
 
 def short_review_request(pack: Pack, vectors: Sequence[Vector]) -> Request:
     """For a few lines that stand alone."""
-    system = _prompt("review", vectors=_listed(vectors, pack), method="")
+    system = _prompt("review", vectors=_listed(vectors, pack), method="", ranking="")
     return Request(system, pack.text, answers.review_schema(vectors, lookups=False))
 
 

@@ -18,8 +18,8 @@ from brunt.text import one_line, split_lines, visible
 from brunt.vectors import Severity, rank
 
 _FINDINGS_AT_ONCE = 25
-_LINES_AROUND = 5
-_LINES_AROUND_RELATED = 2
+_LINES_AROUND = 4
+_LINES_AROUND_RELATED = 1
 _LIKELY_CAUSES = 6
 _FEWEST_WORDS_OF_EVIDENCE = 2  # `return` and `}` are whole lines too
 
