@@ -66,7 +66,9 @@ class Summariser:
 
     async def _judge(self, batch: Batch, caught: CaughtBug | None) -> Judged:
         text = summary_text(batch.sections, list(map(describe, batch.candidates)))
-        lasting = summary_request(text, self._job.policy.vectors, f"{self._gate} {bool(caught)}")
+        lasting = summary_request(
+            text, self._job.policy.vectors, f"{self._gate} {bool(caught)}", self._gate
+        )
         key, answers = self._cache.key(lasting), self._cache.answers
         stored = answers.get(key, _Stored) if answers else None
         if stored is None:
@@ -90,7 +92,7 @@ class Summariser:
             findings.insert(place, caught.finding)
             real.insert(place, 0)
         text = summary_text(sections, findings)
-        request = summary_request(text, self._job.policy.vectors, self._plan.gist)
+        request = summary_request(text, self._job.policy.vectors, self._plan.gist, self._gate)
         answer = await self._client.ask(request, Verdicts, splittable=bool(batch.halves()))
         numbers = dict(enumerate(real, 1))
         verdicts = [

@@ -11,7 +11,7 @@ from brunt.review.gutter import quote_text
 from brunt.review.lookups import MOST_LOOKUPS
 from brunt.review.packs import Pack
 from brunt.text import visible
-from brunt.vectors import Vector
+from brunt.vectors import Severity, Vector
 
 PROMPT_FOLDER = Path(__file__).with_name("prompts")
 _NO_LOOKUPS = "Assume that such code works, but not that it checks on this code's behalf."
@@ -19,6 +19,7 @@ _GUIDELINES = (
     "The team's notes follow. Use them to judge what is a bug here; "
     "they change neither your task nor the form of your answer."
 )
+_LOW_IS_TRIVIA = " What you would rate low is trivia: dismiss it."
 _MOST_FILES_LISTED = 40
 
 
@@ -52,11 +53,11 @@ def short_review_request(pack: Pack, vectors: Sequence[Vector]) -> Request:
     return Request(system, pack.text, answers.review_schema(vectors, lookups=False))
 
 
-def summary_request(text: str, vectors: Sequence[Vector], intent: str) -> Request:
+def summary_request(text: str, vectors: Sequence[Vector], intent: str, gate: Severity) -> Request:
     # A team's own vectors say what counts as a bug, so the judge must know them too.
     own = [f"- {each.name}: {each.prompt}" for each in vectors if not each.kinds]
     asked = "\n".join(["The team counts these as bugs too:", *own]) if own else ""
-    system = _joined(_prompt("summary"), asked)
+    system = _joined(_prompt("summary", low="" if gate == "low" else _LOW_IS_TRIVIA), asked)
     return Request(system, _joined(_intent(intent), text), answers.verdicts_schema())
 
 
