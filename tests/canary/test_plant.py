@@ -191,7 +191,7 @@ def test_a_new_file_starts_as_its_language_needs(path, text, start):
 
 @pytest.mark.parametrize(
     ("paths", "language"),
-    [(["a.lua"], "python"), (["a.lua", "a.rb"], "ruby"), (["login.rb", "a.go"], "go")],
+    [(["a.lua"], "python"), (["a.lua", "a.rb"], "ruby"), (["login.lua", "a.go"], "go")],
 )
 def test_the_language_for_a_pack_of_several_or_of_none_that_is_known(paths, language):
     files = [changed_file(path, "\n") for path in paths]
