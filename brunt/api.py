@@ -30,6 +30,7 @@ class Options(TypedDict, total=False):
     scope: str | Sequence[str]
     config: StrPath
     trust_change: bool
+    previous: StrPath
     # Settings, as in brunt.config.yaml
     provider: str
     model: str
@@ -76,6 +77,8 @@ async def scan_async(range: str | None = None, **options: Unpack[Options]) -> Re
     env, observer = dict(settings.pop("env", os.environ)), settings.pop("on_progress", None)
     scope = [scope] if isinstance(scope, str | os.PathLike) else scope or ()
     _check_names(range=[range or ""], repo=[settings.get("repo", "")], config=[config or ""])
+    previous = settings.pop("previous", None)
+    _check_names(previous=[previous or ""])
     _check_names(scope=scope, env=[*env, *env.values()])
     if any("=" in os.fsdecode(name)[1:] for name in env):
         raise BruntError("A name in `env` has an = sign. Give names and values apart.")
@@ -87,6 +90,7 @@ async def scan_async(range: str | None = None, **options: Unpack[Options]) -> Re
         audit=settings.pop("audit", False),
         scope=tuple(map(os.fspath, scope)),
         config=Path(config) if config else None,
+        previous=Path(previous) if previous else None,
         trust_change=settings.pop("trust_change", None),
         intent=settings.pop("intent") if isinstance(settings.get("intent"), str) else "",
     )

@@ -24,6 +24,10 @@ _BRANCH_VARIABLES = (
     *("BUILDKITE_PULL_REQUEST_BASE_BRANCH", "CODEBUILD_WEBHOOK_BASE_REF"),
     *("CI_DEFAULT_BRANCH", "BUILDKITE_PIPELINE_DEFAULT_BRANCH"),
 )
+_SOURCE_VARIABLES = (
+    *("GITHUB_HEAD_REF", "CI_MERGE_REQUEST_SOURCE_BRANCH_NAME", "CHANGE_BRANCH"),
+    *("BITBUCKET_BRANCH", "SYSTEM_PULLREQUEST_SOURCEBRANCH", "BUILDKITE_BRANCH"),
+)
 _NAME_IT = (
     "Name the base, as in `brunt scan origin/main..HEAD`, and fetch it if need be. "
     "`brunt scan HEAD` reviews uncommitted work, and `brunt audit` every file."
@@ -98,6 +102,17 @@ def branch_ref(git: Git, branch: str) -> str:
             return ref
     missing = f"the base branch '{one_line(branch, 60)}'"
     raise _shallow_error(git, missing) or BruntError(f"This clone lacks {missing}. Fetch it.")
+
+
+def current_branch(git: Git, head: str) -> str | None:
+    """The branch whose tip is `head`. A CI job has none checked out, but says which it builds."""
+    if in_ci(git.env):
+        for name in filter(None, map(git.env.get, _SOURCE_VARIABLES)):
+            return name.removeprefix("refs/heads/")
+    tips = [ref for ref, commit in _refs(git, "refs/heads").items() if commit == head]
+    if len(tips) > 1:
+        tips = [ref for ref in tips if ref == git.line("symbolic-ref", "-q", "HEAD")]
+    return short_name(tips[0]) if tips else None
 
 
 def named_commit(git: Git, name: str) -> str:

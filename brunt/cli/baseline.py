@@ -13,8 +13,9 @@ from brunt.cli.options import change_options, review_options
     "--audit", is_flag=True, help="Review whole files, and drop entries whose code is gone."
 )
 @click.option("--from-report", type=click.Path(), help="Accept a JSON report's findings instead.")
+@click.option("--only", metavar="ID", multiple=True, help="Accept only the finding with this id.")
 @review_options
-def baseline(audit: bool, from_report: str | None, **options: Any) -> None:
+def baseline(audit: bool, from_report: str | None, only: tuple[str, ...], **options: Any) -> None:
     """Accept the present findings, in a file to commit.
 
     Scans as `brunt scan` does, and adds what it finds to the baseline.
@@ -24,7 +25,7 @@ def baseline(audit: bool, from_report: str | None, **options: Any) -> None:
     from brunt.cli.output import check_writable, choose_outputs
     from brunt.cli.running import prepare_job, run_scan, take_target
     from brunt.files import replace_file
-    from brunt.policy.baseline import parse_baseline
+    from brunt.policy.baseline import finding_with_id, parse_baseline
     from brunt.policy.trust import read_disk
     from brunt.report.json import render_json
     from brunt.report.model import load_report
@@ -40,14 +41,15 @@ def baseline(audit: bool, from_report: str | None, **options: Any) -> None:
     check_writable(path, root)
     old = parse_baseline(read_disk(path) if path.exists() else None, str(path))
     report = load_report(Path(from_report)) if from_report else run_scan(job)
-    if report.status != "complete":
+    if report.status != "complete" and not only:
         choose_outputs("text", ()).write(report)
         say(f"The scan is {report.status}, so the baseline was left as it was.", label="error")
         sys.exit(report.exit_code)
     duplicates = [each for each in report.dismissed if each.duplicate_of]
     findings = [*report.findings, *report.suppressed, *duplicates]
-    new = old.accepting(findings, job.change.files if audit else ())
-    if audit:
+    chosen = [finding_with_id(each, findings) for each in only]
+    new = old.accepting(findings, job.change.files if audit and not only else (), chosen)
+    if audit and not only:
         new = new.within(job.change.listing.head.files)
     replace_file(path, render_json(new).encode())
     added = [entry for entry in new.accepted if entry not in old.accepted]

@@ -71,7 +71,7 @@ review_options = together(
     option("--timeout", type=float, metavar="SECONDS", help="For one attempt."),
     option("--max-cost", type=float, metavar="USD", help="Never spend more [10 for APIs]."),
     option("--max-tokens", type=int, metavar="N", help="For one answer [16384]."),
-    _switch_off("--no-cache", "cache", "Neither read nor store answers."),
+    _switch_off("--no-cache", "cache", "Neither read nor store answers or findings."),
     option("--baseline-path", type=click.Path(), help="Accepted findings [.brunt-baseline.json]."),
 )
 
@@ -82,6 +82,12 @@ report_options = together(
         type=_choice("low", "medium", "high", "critical", "never"),
         metavar="SEVERITY",
         help="low, medium, high, critical or never [high].",
+    ),
+    option(
+        "--previous",
+        type=click.Path(dir_okay=False, path_type=Path),
+        metavar="REPORT",
+        help="An earlier JSON report of this branch, whose findings last until they are fixed.",
     ),
     option("--format", "format_", type=_choice(*FORMATS), help="[text]"),
     option(

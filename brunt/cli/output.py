@@ -17,6 +17,12 @@ from brunt.report.formats import EXTENSIONS, render
 from brunt.report.model import Report
 from brunt.report.text import render_text
 
+_ENDINGS = {
+    ".sarif.json": "sarif",
+    "codequality.json": "codequality",
+    "gl-code-quality-report.json": "codequality",  # GitLab's usual name
+}
+
 
 @dataclass(frozen=True)
 class Outputs:
@@ -60,12 +66,13 @@ def choose_outputs(format_: str | None, paths: Sequence[Path]) -> Outputs:
         return Outputs(None, {files[0]: format_})
     formats = {}
     for path in files:
-        suffix = ".sarif" if path.name.lower().endswith(".sarif.json") else path.suffix.lower()
-        if suffix not in EXTENSIONS and len(files) > 1:
+        name = path.name.lower()
+        told = [each for end, each in (_ENDINGS | EXTENSIONS).items() if name.endswith(end)]
+        if not told and len(files) > 1:
             raise BruntError(
                 f"Cannot tell a format from {path}. End it in {', '.join(EXTENSIONS)}."
             )
-        formats[path] = EXTENSIONS.get(suffix, "text")
+        formats[path] = next(iter(told), "text")
     return Outputs(format_ or "text", formats)
 
 

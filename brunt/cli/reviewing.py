@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from brunt.cli.console import emit, say
 from brunt.cli.output import Outputs, choose_outputs
 from brunt.cli.proving import take_proving
-from brunt.cli.pull_request import take_github
+from brunt.cli.pull_request import InCI
 from brunt.cli.running import prepare_job, run_scan, sigterm_as_ctrl_c, take_target
 from brunt.pipeline.job import Job
 from brunt.report.json import render_json
@@ -21,18 +21,18 @@ if TYPE_CHECKING:
 def review(options: dict[str, Any], *, audit: bool = False) -> NoReturn:
     format_, dry_run = options.pop("format_"), options.pop("dry_run")
     paths = options.pop("outputs")
-    github, proving = take_github(options), take_proving(options)
+    ci, proving = InCI(options), take_proving(options)
     target = replace(take_target(options, audit=audit), dry_run=dry_run)
-    job = prepare_job(github.target(target), options)
+    job = ci.with_memory(prepare_job(ci.target(target), options))
     outputs = choose_outputs(format_ or (None if paths else job.settings.format), paths)
     if dry_run:
         _show_plan(job, outputs)
         sys.exit(0)
     report = run_scan(job, proving.afterwards(job))
     with sigterm_as_ctrl_c():
-        report = proving.finish(job, report)
+        report = ci.checked(proving.finish(job, report))
     outputs.write(report)
-    github.publish(report)
+    ci.publish(report)
     sys.exit(report.exit_code)
 
 

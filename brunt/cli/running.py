@@ -42,6 +42,7 @@ def take_target(options: dict[str, Any], *, audit: bool = False) -> Target:
         config=options.pop("config", None),
         trust_change=options.pop("trust_change", None),
         intent=intent or "",
+        previous=options.pop("previous", None),
     )
 
 

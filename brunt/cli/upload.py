@@ -16,9 +16,9 @@ def upload(file: Path, ref: str | None) -> None:
     and a branch a complete audit. Anything else is refused, as GitHub closes
     the alerts that an upload lacks.
     """
-    from brunt.github import upload as sarif
-    from brunt.github.client import GitHub
-    from brunt.github.upload_checks import check_file
+    from brunt.forges.github import upload as sarif
+    from brunt.forges.github.client import GitHub
+    from brunt.forges.github.upload_checks import check_file
 
     env = dict(os.environ)
     analysis, ref = sarif.read_analysis(file), sarif.choose_ref(ref, env)

@@ -1,14 +1,17 @@
 """A review by a model, from plan to verdicts. Its stages return values; only this writes them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
 
 import anyio
 
+from brunt.canary.planted import CaughtBug
 from brunt.canary.score import Score, attempts_allowed, tally
 from brunt.concurrency import compute, gather
+from brunt.memory.carry import carry_over, split_for_second_look
+from brunt.memory.stored import Reviewed
 from brunt.pipeline.by_rules import apply_rules
 from brunt.pipeline.job import Job
 from brunt.pipeline.ledger import Ledger
@@ -37,10 +40,11 @@ class ModelReview:
         client: Client,
         cache: ReviewCache,
         ledger: Ledger,
+        earlier: Sequence[Candidate],
         on_step: Callable[[], None],
     ) -> None:
         self._job, self._client, self._cache = job, client, cache
-        self._ledger, self._on_step = ledger, on_step
+        self._ledger, self._earlier, self._on_step = ledger, earlier, on_step
 
     async def run(self) -> None:
         job, ledger = self._job, self._ledger
@@ -62,16 +66,36 @@ class ModelReview:
             if ledger.canaries.verdict == "untrusted":
                 return ledger.skip_stage(CROSS_FILE, "the reviewer failed its canaries")
             caught = next((review.caught for review in reviews if review.caught), None)
-            standing = merge_by_file(each for each in ledger.candidates if not each.dismissal)
+            unjudged = [each for each in ledger.candidates if not ledger.is_remembered(each)]
+            standing = merge_by_file(each for each in unjudged if not each.dismissal)
             judged = await summariser.judge(standing, caught)
-        ledger.candidates = [*(c for c in ledger.candidates if c.dismissal), *judged.candidates]
-        ledger.notes += judged.notes
+            ledger.candidates = [*(each for each in unjudged if each.dismissal), *judged.candidates]
+            ledger.notes += judged.notes
+            await self._take_second_look(summariser, caught)
+        if ledger.canaries.verdict in ("trusted", "off") and not judged.failure:
+            ledger.reviews = dict(self._worth_remembering(reviews))
         if judged.failure:
             ledger.skip_stage(CROSS_FILE, judged.failure)
             ledger.notes.append(
                 f"The summary pass failed, so all findings stand: {judged.failure}."
             )
         return ledger.finish_stage(CROSS_FILE)
+
+    async def _take_second_look(self, summariser: Summariser, caught: CaughtBug | None) -> None:
+        ledger, settings = self._ledger, self._job.settings
+        found = ledger.candidates
+        ledger.candidates = carry_over(found, self._earlier, settings, ledger.rules_rechecked)
+        if caught or settings.canaries == 0:  # with no canary, its verdicts could not be trusted
+            chosen, rest = split_for_second_look(ledger.candidates, found)
+            judged = await summariser.judge(chosen, caught)
+            ledger.candidates = [*rest, *judged.candidates]
+            ledger.notes += judged.notes
+
+    def _worth_remembering(self, reviews: Sequence[PackReview]) -> Iterator[tuple[str, Reviewed]]:
+        for each in reviews:
+            if each.stored and not each.missed_its_canary:
+                key = self._cache.memory_key(each.task.pack, each.task.brief, each.task.sample)
+                yield key, Reviewed(**dict(each.stored))
 
     async def _apply_rules(self) -> list[Candidate]:
         """Sure hits are findings of their own. All hits are leads for the model."""
@@ -163,6 +187,8 @@ class ModelReview:
             ledger.cached_reviews += review.from_cache
             for unit in () if review.missed_its_canary else review.task.pack.units:
                 ledger.cover(unit.file.path, unit.focus, review.task.sample)
+                if review.from_memory:
+                    ledger.remembered.update((unit.file.path, row) for row in unit.focus)
         self._on_step()
         return reviews
 

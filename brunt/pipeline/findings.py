@@ -7,10 +7,11 @@ from functools import partial
 from brunt.policy.ignores import find_ignore
 from brunt.policy.load import Policy
 from brunt.repo.reader import Reader
-from brunt.report.model import CodeLine, Finding, Location, SetAside
+from brunt.report.model import EXCERPT_WIDTH, CodeLine, Finding, Location, SetAside
 from brunt.review.candidates import Candidate
 from brunt.review.fingerprint import fingerprints, stored_place
 from brunt.review.merge import by_file, merge
+from brunt.review.summary import surroundings_hash
 from brunt.text import visible
 from brunt.vectors import rank, reaches
 
@@ -18,7 +19,6 @@ Place = Callable[[Candidate], str]
 
 _LINES_AROUND = 2
 _LONGEST_EXCERPT = 12
-_WIDEST_EXCERPT = 400
 
 
 @dataclass
@@ -57,8 +57,9 @@ def _sort(found: Iterable[Candidate], policy: Policy, place: Place) -> Sorted:
         live += zip(kept, _findings(kept, policy, place), strict=True)
         dropped = merge(each for each in candidates if each.dismissal)
         for candidate, finding in zip(dropped, _findings(dropped, policy, place), strict=True):
-            reason = candidate.dismissal
-            result.dismissed.append(_set_aside(finding, reason or "", candidate.duplicate_of))
+            aside = _set_aside(finding, candidate.dismissal or "", candidate.duplicate_of)
+            was_reported = {"was_reported": candidate.earlier is not None}
+            result.dismissed.append(aside.model_copy(update=was_reported))
     accepted = policy.baseline.covered([finding for _, finding in live])
     for candidate, finding in live:
         reason = "in the baseline" if finding.fingerprint in accepted else None
@@ -99,6 +100,7 @@ def _finding(candidate: Candidate, fingerprint: str, policy: Policy) -> Finding:
     first, last = rows[candidate.row], rows[candidate.span[-1]]
     votes = settings.runs if candidate.samples is None else len(candidate.samples)
     agreed = votes >= settings.votes_needed
+    first_name = candidate.earlier.lasting_id if candidate.earlier else None
     return Finding(
         path=candidate.file.path,
         line=first.number,
@@ -111,6 +113,8 @@ def _finding(candidate: Candidate, fingerprint: str, policy: Policy) -> Finding:
         fix=candidate.fix,
         replacement=candidate.replacement,
         fingerprint=fingerprint,
+        first_fingerprint=None if first_name == fingerprint else first_name,
+        surroundings=surroundings_hash(candidate),
         symbol=candidate.file.symbol_at(candidate.row),
         source=candidate.source,
         votes=votes,
@@ -131,7 +135,7 @@ def _excerpt(candidate: Candidate) -> tuple[CodeLine, ...]:
         CodeLine.model_construct(
             line=rows[index].number,
             mark=rows[index].mark,
-            text=rows[index].text[:_WIDEST_EXCERPT],
+            text=rows[index].text[:EXCERPT_WIDTH],
             flagged=index in span,
         )
         for index in indexes[:_LONGEST_EXCERPT]

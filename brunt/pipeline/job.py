@@ -13,6 +13,8 @@ from brunt.change.base import require_a_change
 from brunt.change.listing import Listing
 from brunt.change.load import Change, in_scope, load_change
 from brunt.errors import BruntError
+from brunt.memory.sources import branch_of, read_previous
+from brunt.memory.stored import Dismissal, Memory
 from brunt.policy.load import Policy, load_policy
 from brunt.policy.settings import Settings, nearest
 from brunt.providers.base import Provider, ProviderOptions
@@ -44,6 +46,7 @@ class Target:
     dry_run: bool = False  # nothing will be sent
     intent: str = ""  # what the user says that the change is for
     pull_request_text: str = ""  # its title and description
+    previous: Path | None = None  # an earlier report of this branch
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,9 @@ class Job:
     scope: tuple[str, ...]
     env: Mapping[str, str]
     seconds_spent: float  # on gathering this
+    branch: str | None = None
+    memory: Memory | None = None  # without one, `run_job` looks in the cache
+    dismissals: tuple[Dismissal, ...] = ()
     seed: int = 0  # of this scan's canaries; `run_job` sets it
 
     @property
@@ -92,7 +98,11 @@ def prepare(target: Target, overrides: Mapping[str, Any], env: Mapping[str, str]
     )
     name, provider = choose_provider(policy.settings, env, needs_key=not target.dry_run)
     change = load_change(listing, policy.excluded, scope)
-    return Job(target, change, policy, name, provider, scope, env, time.monotonic() - started)
+    branch, memory = branch_of(listing), None
+    if target.previous:
+        memory = read_previous(target.folder / target.previous, listing, branch, policy.trust)
+    seconds = time.monotonic() - started
+    return Job(target, change, policy, name, provider, scope, env, seconds, branch, memory)
 
 
 def choose_provider(

@@ -4,9 +4,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from brunt.change.load import Change
-from brunt.report.model import Canaries, FileEntry, FileState, Stage, Usage
+from brunt.memory.stored import Reviewed
+from brunt.report.model import CROSS_FILE, MODEL, Canaries, FileEntry, FileState, Stage, Usage
 from brunt.review.candidates import Candidate
 from brunt.review.packs import Pack
+
+_MODELS = (MODEL, CROSS_FILE)  # the sources that are not rules
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,8 @@ class Ledger:
         self.guidelines: tuple[str, ...] = ()
         self.read: set[str] = set()  # the files of which a reviewer saw lines
         self.cached_reviews = 0
+        self.reviews: dict[str, Reviewed] = {}  # those that a later scan need not repeat
+        self.remembered: set[tuple[str, int]] = set()  # rows whose findings come from memory
         self.notes: list[str] = []
         self.stopped: str | None = None  # why the files that are still owed were not reached
 
@@ -69,6 +74,17 @@ class Ledger:
     def progress(self, usage: Usage) -> Progress:
         done = sum(not owed or path in self._verdicts for path, owed in self._owed.items())
         return Progress(done, len(self._owed), len(self.candidates), usage)
+
+    def is_remembered(self, hit: Candidate) -> bool:
+        """Whether this is a rule's hit that an earlier scan has judged, on rows not sent again."""
+        return hit.source not in _MODELS and (hit.file.path, hit.row) in self.remembered
+
+    def rules_rechecked(self, old: Candidate) -> bool:
+        """A rule gives the same answer every time, so its silence clears a finding."""
+        if old.earlier and old.earlier.is_built_in:
+            return True
+        is_reviewed = self._owed.get(old.file.path) == {}
+        return old.source not in _MODELS and is_reviewed and not self.is_remembered(old)
 
     def entries(self) -> tuple[FileEntry, ...]:
         deltas = sorted(self._change.listing.deltas, key=lambda delta: delta.path)

@@ -8,12 +8,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from brunt.canary.planted import CaughtBug
+from brunt.memory.stored import Reviewed
 from brunt.pipeline.job import Job
 from brunt.providers.base import Request
 from brunt.providers.cache import AnswerCache, cache_key
 from brunt.report.model import Canaries
 from brunt.report.value import Value
-from brunt.review.answers import Claim, Lookup
+from brunt.review.answers import Claim
 from brunt.review.conversation import replay
 from brunt.review.gutter import Shown
 from brunt.review.lookups import Repository, Round
@@ -23,12 +24,9 @@ from brunt.review.requests import Brief, review_request
 _SPLIT = -1  # in place of a sample's number
 
 
-class StoredReview(Value):
+class StoredReview(Reviewed):
     claims: tuple[Claim, ...] = ()  # about real code
-    lookups: tuple[tuple[Lookup, ...], ...] = ()
-    read: tuple[str, ...] = ()  # the files of which it saw lines
     caught: CaughtBug | None = None  # None if canaries were off
-    results: str = ""  # a hash of what the look-ups gave
     # The test that its reviewer passed, and the `canaries` setting of that test.
     proof: tuple[Canaries, int | None] | None = None
 
@@ -46,6 +44,21 @@ class ReviewCache:
             return None
         now = self._replay(pack, stored)
         return (key, stored, now.shown) if self._hash(now) == stored.results else None
+
+    def from_memory(self, pack: Pack, brief: Brief, sample: int) -> StoredReview | None:
+        """A review without its claims: they are among the earlier findings."""
+        memory, settings = self._job.memory, self._job.settings
+        known = memory.reviews.get(self.memory_key(pack, brief, sample)) if memory else None
+        if not (memory and known and settings.cache):
+            return None
+        stored = StoredReview(**dict(known), proof=(memory.canaries, settings.canaries))
+        return stored if self._hash(self._replay(pack, stored)) == stored.results else None
+
+    def memory_key(self, pack: Pack, brief: Brief, sample: int) -> str:
+        """Findings also depend on the settings that the summary pass and the votes go by."""
+        settings = self._job.settings
+        judged_by = f"{settings.fail_on} {settings.runs} {settings.canaries}"
+        return self.key(Request(self._pack_key(pack, brief, sample), judged_by, {}))[:24]
 
     def put(
         self, pack: Pack, brief: Brief, sample: int, stored: StoredReview, keep: bool

@@ -43,6 +43,7 @@ class PackReview:
     scores: tuple[Score, ...] = ()
     key: str | None = None  # where the cache has it
     from_cache: bool = False
+    from_memory: bool = False  # so it has no candidates of its own
 
     @property
     def missed_its_canary(self) -> bool:
@@ -63,6 +64,8 @@ class Reviewer:
             key, stored, shown = found
             candidates = self._place(task, stored, shown)
             return [PackReview(task, None, stored, candidates, key=key, from_cache=True)]
+        if stored_before := self._cache.from_memory(task.pack, task.brief, task.sample):
+            return [PackReview(task, None, stored_before, from_cache=True, from_memory=True)]
         if self._cache.was_split(task.pack, task.brief) and (halves := _halves(task)):
             return [part for half in halves for part in self.recall(half)]
         return [task]

@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -12,7 +12,13 @@ from typing import TypeVar
 import anyio
 
 from brunt import __version__
+from brunt.concurrency import compute
 from brunt.errors import BruntError
+from brunt.memory.carry import carry_over
+from brunt.memory.compare import with_dismissals, with_history
+from brunt.memory.locate import Earlier, locate_earlier
+from brunt.memory.sources import cache_key
+from brunt.memory.stored import Memory, memory_of, pack_reviews
 from brunt.pipeline.by_model import ModelReview
 from brunt.pipeline.by_rules import review_by_rules
 from brunt.pipeline.findings import sort_out
@@ -47,6 +53,11 @@ async def run_job(
     job = replace(job, seed=secrets.randbelow(10**9) if seed is None else seed)
     ledger = Ledger(job.change, job.settings.runs)
     cache = AnswerCache(default_cache_path(job.env)) if job.settings.cache else None
+    key = _memory_key(job)
+    if cache and key and job.memory is None:
+        job = replace(job, memory=cache.get(key, Memory))
+    before = job.memory.findings if job.memory else ()
+    earlier = await compute(partial(locate_earlier, before, job.change, job.vector_names))
     async with AsyncExitStack() as stack:
         client = None
         if job.provider:
@@ -60,7 +71,8 @@ async def run_job(
             if client is None:
                 await review_by_rules(job, ledger)
             else:
-                await ModelReview(job, client, ReviewCache(job, cache), ledger, on_step).run()
+                reviews = ReviewCache(job, cache)
+                await ModelReview(job, client, reviews, ledger, earlier.candidates, on_step).run()
             return ledger
 
         if not await unless_interrupted(review, interrupt):
@@ -68,13 +80,11 @@ async def run_job(
             ledger.fail_stage(CROSS_FILE if client else "review", INTERRUPTED)
         if cache:
             cache.tidy()
-        if cache and cache.problem:
-            ledger.notes.append(f"The scan went on without its cache: {cache.problem}.")
-        if client and _spent_with_no_cap(client):
-            ledger.notes.append(
-                "The model has no list price, so no cost cap applied. Set BRUNT_PRICE."
-            )
-        report = _report(job, ledger, client, started)
+        ledger.notes += _notes_on(cache, client)
+        report = _report(job, ledger, earlier, client, started)
+        if cache and key:
+            # The cache has the reviews themselves.
+            cache.put({key: memory_of(report).model_copy(update={"reviews": {}})})
         if afterwards and client and not client.stopped and ledger.stopped is None:
             later = await unless_interrupted(partial(afterwards, report, client), interrupt)
             report = later or report.with_failed_stage("proof", INTERRUPTED)
@@ -84,9 +94,18 @@ async def run_job(
     )
 
 
-def _spent_with_no_cap(client: Client) -> bool:
-    provider = client.provider
-    return client.spend.requests > 0 and provider.metered and not can_keep_a_cap(provider)
+def _memory_key(job: Job) -> str | None:
+    """Each reviewer has its own memory, so that two can be compared."""
+    reviewer = [job.provider_name, job.provider and job.provider.model, job.settings.canaries == 0]
+    return cache_key(job.change.listing, job.branch, reviewer, job.vector_names, job.scope)
+
+
+def _notes_on(cache: AnswerCache | None, client: Client | None) -> Iterator[str]:
+    if cache and cache.problem:
+        yield f"The scan went on without its cache: {cache.problem}."
+    is_billed = client and client.spend.requests > 0 and client.provider.metered
+    if client and is_billed and not can_keep_a_cap(client.provider):
+        yield "The model has no list price, so no cost cap applied. Set BRUNT_PRICE."
 
 
 def open_client(job: Job, on_outage: Callable[[str], None] | None = None) -> Client:
@@ -143,19 +162,24 @@ async def unless_interrupted(
     return result
 
 
-def _report(job: Job, ledger: Ledger, client: Client | None, started: datetime) -> Report:
+def _report(
+    job: Job, ledger: Ledger, earlier: Earlier, client: Client | None, started: datetime
+) -> Report:
     if "security" in job.vector_names:
         ledger.candidates += builtin_findings(job.change)
     _close_canary_stage(job, ledger)
     files = ledger.entries()
-    found = sort_out(ledger.candidates, job.policy, job.change.reader)
+    candidates = carry_over(
+        ledger.candidates, earlier.candidates, job.settings, ledger.rules_rechecked
+    )
+    found = sort_out(candidates, job.policy, job.change.reader)
     reviewed = any(file.state == "reviewed" for file in files)
     status: Status = "complete"
     if ledger.canaries.verdict == "untrusted":
         status = "untrusted"
     elif "failed" in [file.state for file in files] + [s.state for s in ledger.stages.values()]:
         status = "incomplete"
-    return Report(
+    report = Report(
         status=status,
         could_not_start=bool(client and client.fatal and not reviewed),
         summary=ledger.summary if status != "untrusted" else "",
@@ -171,6 +195,10 @@ def _report(job: Job, ledger: Ledger, client: Client | None, started: datetime) 
         usage=usage_of(client),
         notes=tuple(dict.fromkeys([*job.notes, *ledger.notes, *found.notes])),
     )
+    if job.memory:
+        report = with_history(report, job.memory, earlier)
+    reviews = pack_reviews(ledger.reviews, [*report.findings, *report.suppressed])
+    return with_dismissals(report.model_copy(update={"reviews": reviews}), job.dismissals)
 
 
 def _close_canary_stage(job: Job, ledger: Ledger) -> None:
@@ -194,6 +222,7 @@ def _scan_info(job: Job, started: datetime) -> ScanInfo:
         label=listing.label,
         base_commit=listing.base.commit,
         head_commit=listing.head_commit,
+        branch=job.branch,
         uncommitted=any(path not in job.change.unread for path in listing.uncommitted),
         scope=job.scope,
         provider=job.provider_name,

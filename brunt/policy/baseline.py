@@ -11,7 +11,7 @@ from brunt.repo.rows import ChangedFile
 from brunt.report.model import Finding
 from brunt.report.value import first_problem
 from brunt.review.fingerprint import place_of
-from brunt.text import decode
+from brunt.text import decode, one_line
 
 
 class Accepted(BaseModel):
@@ -51,7 +51,12 @@ class Baseline(BaseModel):
             if (place, finding.kind) in kinds or (place in places and sharing[place] == 1)
         }
 
-    def accepting(self, findings: Sequence[Finding], whole: Sequence[ChangedFile]) -> "Baseline":
+    def accepting(
+        self,
+        findings: Sequence[Finding],
+        whole: Sequence[ChangedFile],
+        only: Sequence[Finding] = (),
+    ) -> "Baseline":
         """With these findings added, less the entries whose code is gone from the `whole` files.
 
         That a reviewer did not find one again says nothing: it may on the next run.
@@ -69,7 +74,7 @@ class Baseline(BaseModel):
         ]
         entries += [
             Accepted(**finding.model_dump(include=set(Accepted.model_fields)))
-            for finding in findings
+            for finding in dict.fromkeys(only) or findings
             if finding.fingerprint not in known
         ]
         entries.sort(key=lambda entry: (entry.path, entry.fingerprint))
@@ -79,6 +84,24 @@ class Baseline(BaseModel):
         """Less the entries of files that are not among these."""
         kept = (entry for entry in self.accepted if not entry.path or entry.path in paths)
         return self.model_copy(update={"accepted": tuple(kept)})
+
+
+def finding_with_id(given: str, findings: Sequence[Finding]) -> Finding:
+    """An id is the start of a fingerprint, with the kind after a colon where there is one."""
+    start, _, kind = given.strip().lower().partition(":")
+    matches = {
+        each.fingerprint: each
+        for each in reversed(findings)
+        if any(name.startswith(start) for name in (each.fingerprint, each.lasting_id))
+        if start and kind in ("", each.kind, each.fingerprint.partition(":")[2])
+    }
+    exact = [each for each in matches.values() if given in (each.short_id, each.fingerprint)]
+    if len(exact or matches) == 1:
+        return next(iter(exact or matches.values()))
+    listed = ", ".join(each.short_id for each in list(matches.values() or findings)[:10])
+    cause = "Several findings have" if matches else "No finding has"
+    remedy = f"Give one of {listed}." if listed else "The report has no findings."
+    raise BruntError(f"{cause} the id '{one_line(given, 60)}'. {remedy}")
 
 
 def parse_baseline(data: bytes | None, origin: str) -> Baseline:

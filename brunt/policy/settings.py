@@ -17,6 +17,7 @@ from pydantic import (
 
 from brunt.errors import BruntError
 from brunt.patterns import ONE_PER_LINE, check_filters, check_patterns
+from brunt.report.formats import Format
 from brunt.text import lowered, one_line
 from brunt.vectors import Severity, Vector, builtin_vectors
 
@@ -74,7 +75,7 @@ class Settings(Strict):
     effort: Annotated[str | None, Lowered] = None
     vectors: Names = ()
     fail_on: Annotated[Literal[Severity, "never"], Lowered] = "high"
-    format: Annotated[Literal["text", "json", "sarif", "markdown"] | None, Lowered] = None
+    format: Annotated[Format | None, Lowered] = None
     runs: Count = Field(1, ge=1, le=25)
     min_votes: Count | None = Field(None, ge=1)
     canaries: Count | None = Field(None, ge=0, le=400)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from brunt.errors import BruntError
-from brunt.github.client import GitHub
-from brunt.github.pulls import open_pull_request
+from brunt.forges.github.client import GitHub
+from brunt.forges.github.pulls import open_pull_request
 from brunt.proof.folders import scratch_folder
 from brunt.proof.project import Project
 from brunt.proof.prover import Case

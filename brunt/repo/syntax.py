@@ -1,9 +1,11 @@
 """The functions and types of a source text, from its syntax tree."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
+from warnings import catch_warnings, simplefilter
 
 from ast_grep_py import SgNode, SgRoot
 
@@ -94,6 +96,25 @@ def find_definitions(
             found.append(definition)
         around.append((span.end.index, definition))
     return tuple(found)
+
+
+def count_errors(language: str | None, text: str) -> int:
+    """Places that do not parse. A grammar may be behind its language, so compare two counts."""
+    if language is None:
+        return 0
+    if language == "python":  # its grammar here lets wrong indentation pass
+        with suppress(SyntaxError, ValueError, RecursionError, MemoryError), catch_warnings():
+            simplefilter("ignore")
+            compile(text, "", "exec", dont_inherit=True)
+            return 0
+    errors, waiting = int(language == "python"), [SgRoot(text, language).root()]
+    while waiting:
+        node = waiting.pop()
+        children = node.children()
+        # The parser makes up an empty token where one is missing.
+        errors += node.kind() == "ERROR" or not (children or node.text())
+        waiting += children
+    return errors
 
 
 @cache

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, get_args
 
 if TYPE_CHECKING:
     from brunt.report.model import Report
 
-FORMATS = ("text", "json", "sarif", "markdown")
+Format = Literal["text", "json", "sarif", "markdown", "codequality"]
+FORMATS = get_args(Format)
 EXTENSIONS = {".txt": "text", ".json": "json", ".sarif": "sarif", ".md": "markdown"}
 
 

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from brunt.report import wording
 from brunt.report.markup import code, fenced, prose
-from brunt.report.model import Finding, Report
+from brunt.report.model import Finding, Report, SetAside
 from brunt.report.standing import explanation
 from brunt.text import inert, one_line
 
@@ -37,12 +37,11 @@ def render_markdown(
         ],
         "Not reviewed": list(_failed_files(report)),
         "Findings": findings,
+        "Fixed": [_bullet(f"{each.path}:{each.line}", each.title) for each in report.fixed],
+        "Refuted": [_set_aside(each) for each in report.dismissed if each.was_reported],
         "The change": [_Item(f"In short: {prose(report.summary)}\n")] if report.summary else [],
         "Notes": [_Item(f"- Note: {prose(note)}\n") for note in notes if note],
-        "Suppressed": [
-            _bullet(f"{each.path}:{each.line}", f"{each.title} ({each.reason})")
-            for each in report.suppressed
-        ],
+        "Suppressed": list(map(_set_aside, report.suppressed)),
         "Skipped": [_bullet(file.path, file.reason) for file in report.files_in("skipped")],
     }
     head = _head(report, notices)
@@ -52,7 +51,8 @@ def render_markdown(
 def finding_title(finding: Finding, report: Report) -> str:
     tags = [f"{finding.vector}/{finding.kind}", *wording.labels(finding, report)]
     tags += [] if finding.gates else ["does not gate"]
-    return f"**{finding.severity.title()}:** {prose(finding.title)} ({prose(', '.join(tags))})"
+    title = f"**{finding.severity.title()}:** {prose(finding.title)} ({prose(', '.join(tags))})"
+    return f"{title} {code(finding.short_id)}"
 
 
 def finding_paragraphs(finding: Finding) -> list[str]:
@@ -86,6 +86,10 @@ def _head(report: Report, notices: Sequence[str]) -> str:
 
 def _bullet(name: str, reason: str | None) -> _Item:
     return _Item(f"- {code(name)}: {prose(one_line(reason or '', _LONGEST_REASON))}\n")
+
+
+def _set_aside(finding: SetAside) -> _Item:
+    return _bullet(f"{finding.path}:{finding.line}", f"{finding.title} ({finding.reason})")
 
 
 def _failed_files(report: Report) -> Iterator[_Item]:

@@ -14,7 +14,7 @@ from brunt.text import inert
 _PIECE = re.compile(r"`([^`]+)`|[^\s`]+|.", re.DOTALL)
 _MORE_THAN_TEXT = re.compile(
     r"[`\\*~<\[\]@$|]|&\S|(?<![^\W_])_|_(?![^\W_])"  # markup, mentions and formulas
-    r"|://|www\.|#\d|gh-\d|[0-9a-f]{7}|:[\w+-]+:",  # addresses, references and emoji
+    r"|://|www\.|[#!%]\d|gh-\d|[0-9a-f]{7}|:[\w+-]+:",  # addresses, references and emoji
     re.IGNORECASE,
 )
 

@@ -13,6 +13,8 @@ from brunt.text import decode
 from brunt.vectors import Severity
 
 _MOST_MEGABYTES = 200
+_SHORT_ID = 8
+EXCERPT_WIDTH = 400
 
 Status = Literal["complete", "incomplete", "untrusted"]
 TURNED_OFF = "turned off"  # the reason of a stage that the user chose to leave out
@@ -64,6 +66,10 @@ class Finding(Value):
     """Code to stand in place of the lines from `line` to `end_line`."""
     fingerprint: str
     """Stays the same when lines move or the wording changes."""
+    first_fingerprint: str | None = None
+    """The one that it had when it was first reported, if a rename has changed it since."""
+    surroundings: str = ""
+    """A hash of the code around it. When that changes, the finding gets a second look."""
     symbol: str = ""
     source: str = MODEL
     """`model`, or the id of the rule or check that found it. Release 1.0 had `cross-file` too."""
@@ -83,12 +89,28 @@ class Finding(Value):
     """The other code that it rests on."""
     proof: Proof | None = None
 
+    @property
+    def short_id(self) -> str:
+        place, colon, kind = self.fingerprint.partition(":")
+        return place[:_SHORT_ID] + colon + kind
+
+    @property
+    def lasting_id(self) -> str:
+        return self.first_fingerprint or self.fingerprint
+
+    @property
+    def is_built_in(self) -> bool:
+        """From a check that every scan makes, such as the one for secrets."""
+        return self.source.startswith("brunt:")
+
 
 class SetAside(Finding):
     """A finding that was dismissed or suppressed."""
 
     reason: str
     would_gate: bool = False
+    was_reported: bool = False
+    """Whether an earlier scan reported it, and a second look has now dismissed it."""
     duplicate_of: int | None = None
     """The line of the finding that took this one in."""
     duplicate_in: str | None = None
@@ -131,6 +153,7 @@ class ScanInfo(Value):
     label: str
     base_commit: str | None = None
     head_commit: str | None = None
+    branch: str | None = None
     uncommitted: bool = False
     """Whether it read work that is in no commit."""
     scope: tuple[str, ...] = ()
@@ -163,11 +186,17 @@ class Report(Value):
     """The files that the reviewer got as guidelines."""
     stages: tuple[Stage, ...] = ()
     findings: tuple[Finding, ...] = ()
+    still_open: tuple[str, ...] | None = None
+    """The fingerprints of those that an earlier scan had too. Null if none is remembered."""
+    fixed: tuple[Finding, ...] = ()
+    """Findings of the earlier scan whose code has changed."""
     dismissed: tuple[SetAside, ...] = ()
     suppressed: tuple[SetAside, ...] = ()
     canaries: Canaries
     usage: Usage
     notes: tuple[str, ...] = ()
+    reviews: str = ""
+    """What `--previous` need not send again, in a packed form that only brunt reads."""
 
     @property
     def exit_code(self) -> int:

@@ -20,6 +20,7 @@ from brunt.vectors import OTHER, all_kinds, builtin_vectors
 TOOL = "brunt"
 MOST_RESULTS = 5000  # GitHub drops the rest without a word
 _MOST_RELATED = 100
+_BASELINE_STATES = {"new": "new", "still open": "unchanged"}
 _SECURITY_SEVERITY = {"critical": "9.5", "high": "8.0", "medium": "5.5", "low": "2.0"}
 
 
@@ -124,6 +125,7 @@ def _result(finding: Finding, rule_id: str, report: Report) -> om.Result:
         locations=[_location(finding.path, finding.line, finding.end_line)],
         related_locations=related or None,
         partial_fingerprints={"primaryLocationLineHash": line_hash},
+        baseline_state=_BASELINE_STATES.get(wording.age_of(finding, report)),
         fixes=[_fix(finding)] if finding.replacement else None,
         properties=finding.model_dump(include={"severity", "gates", "fingerprint"}),
     )
@@ -154,6 +156,8 @@ def _notifications(report: Report, cut: int) -> Iterator[om.Notification]:
         yield notice("error", f"Not reviewed: {file.path} ({file.reason})", file.path)
     for file in report.files_in("skipped"):
         yield notice("note", f"Skipped: {file.path} ({file.reason})", file.path)
+    for old in report.fixed:  # as an `absent` result, GitHub would keep its alert open
+        yield notice("note", f"Fixed: {old.path}:{old.line} ({old.title})")
     for note in report.notes:
         yield notice("note", note)
 

@@ -1,5 +1,6 @@
 """What a finding and a scan stand for, where they are set beside others on GitHub."""
 
+from collections.abc import Sequence
 from hashlib import sha256
 
 from brunt.report.model import RULES, TURNED_OFF, Finding, Report
@@ -26,15 +27,22 @@ def category(report: Report) -> str:
 
     GitHub stores this name.
     """
-    scan, parts = report.scan, ["brunt"]
-    if scan.provider == RULES:
+    is_off = any(stage.name == "canaries" and stage.reason == TURNED_OFF for stage in report.stages)
+    return category_of(report.scan.provider, not is_off, report.scan.vectors, report.scan.scope)
+
+
+def category_of(
+    provider: str, has_canaries: bool, vectors: Sequence[str], scope: Sequence[str]
+) -> str:
+    parts = ["brunt"]
+    if provider == RULES:
         parts.append("rules")
-    elif any(stage.name == "canaries" and stage.reason == TURNED_OFF for stage in report.stages):
+    elif not has_canaries:
         parts.append("no-canary")
-    if not builtin_vectors().keys() <= set(scan.vectors):
-        parts.append("only-" + "+".join(sorted(scan.vectors)))
-    if scan.scope:
-        parts.append("scope-" + sha256(ascii(sorted(set(scan.scope))).encode()).hexdigest()[:12])
+    if not builtin_vectors().keys() <= set(vectors):
+        parts.append("only-" + "+".join(sorted(vectors)))
+    if scope:
+        parts.append("scope-" + sha256(ascii(sorted(set(scope))).encode()).hexdigest()[:12])
     return "/".join(parts)
 
 

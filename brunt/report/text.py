@@ -69,15 +69,20 @@ class _Page:
                 yield from self.labelled(f"{label} {text}", label, None, "  ")
         for line in finding.replacement.split("\n") if finding.replacement else ():
             yield style(f"  {'':>{digits}} =| {inert(line.expandtabs(4))}", fg="green")
+        yield from self.labelled(f"id: {finding.short_id}", "id:", None, "  ")
 
     def asides(self, report: Report) -> Iterator[str]:
         for reason, paths in wording.by_reason(report.files_in("skipped")).items():
             yield from self.labelled(f"skipped ({reason}): {', '.join(paths)}", "skipped", None)
         if read := wording.files_read(report):
             yield from self.labelled(read, "also read", None)
-        for each in report.suppressed:
-            line = f"suppressed ({each.reason}): {each.path}:{each.line}: {each.title}"
-            yield from self.labelled(line, "suppressed", None)
+        for old in report.fixed:
+            yield from self.labelled(f"fixed: {old.path}:{old.line}: {old.title}", "fixed", "green")
+        refuted = [each for each in report.dismissed if each.was_reported]
+        for word, group in (("refuted", refuted), ("suppressed", report.suppressed)):
+            for each in group:
+                line = f"{word} ({each.reason}): {each.path}:{each.line}: {each.title}"
+                yield from self.labelled(line, word, None)
         for note in filter(None, [*report.notes, wording.missed_canaries(report)]):
             yield from self.labelled(f"note: {note}", "note:", "cyan")
 

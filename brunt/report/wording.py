@@ -45,6 +45,7 @@ def findings(report: Report) -> str:
         text = "no findings"
     else:
         text = "every changed file was skipped" if report.files else "no file changed"
+    text += f", {len(report.fixed)} fixed" * bool(report.fixed)
     for word, group in (("dismissed", report.dismissed), ("suppressed", report.suppressed)):
         if group:
             lifted = sum(each.would_gate for each in group)
@@ -105,10 +106,8 @@ def dollars(amount: float | None) -> str:
 
 
 def labels(finding: Finding, report: Report) -> list[str]:
-    """What a reader should know about how sure a finding is."""
-    judged = report.scan.provider not in (RULES, NO_PROVIDER) and not finding.source.startswith(
-        "brunt:"
-    )
+    """What a reader should know about how sure a finding is, and how old."""
+    judged = report.scan.provider not in (RULES, NO_PROVIDER) and not finding.is_built_in
     known = {
         f"{finding.votes}/{report.scan.runs} runs": report.scan.runs > 1,
         "outside the change": finding.outside_change,
@@ -118,7 +117,15 @@ def labels(finding: Finding, report: Report) -> list[str]:
         finding.source: finding.source not in _SILENT_SOURCES,
     }
     proof = [finding.proof.status] if finding.proof else []
-    return [label for label, holds in known.items() if holds] + proof
+    age = age_of(finding, report)
+    return [label for label, holds in known.items() if holds] + proof + [age] * bool(age)
+
+
+def age_of(finding: Finding, report: Report) -> str:
+    """Empty on a first scan, when all are new."""
+    if report.still_open is None:
+        return ""
+    return "still open" if finding.fingerprint in report.still_open else "new"
 
 
 def by_reason(files: Iterable[FileEntry]) -> dict[str, list[str]]:

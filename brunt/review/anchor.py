@@ -9,10 +9,10 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from brunt.repo.rows import ChangedFile
-from brunt.repo.secrets import PLACEHOLDER
 from brunt.review.answers import Claim
 from brunt.review.candidates import Candidate
 from brunt.review.gutter import GUTTER, Shown
+from brunt.review.replacement import usable_replacement
 from brunt.text import one_line, split_lines, visible
 from brunt.vectors import OTHER, Vector, all_kinds
 
@@ -35,6 +35,7 @@ def anchor(claim: Claim, shown: Shown, vectors: Sequence[Vector], sample: int = 
     first, last = (spot.first, spot.last) if spot else (_nearest_row(named, claim.line),) * 2
     kind = claim.kind if claim.kind in all_kinds() else OTHER.name
     file = spot.file if spot else named
+    code = claim.replacement if spot and spot.exact else ""
     related = [each for each in dict.fromkeys(_related(claim, shown)) if each != (file, first)]
     return Candidate(
         file=file,
@@ -47,7 +48,7 @@ def anchor(claim: Claim, shown: Shown, vectors: Sequence[Vector], sample: int = 
         scenario=one_line(claim.scenario, _LONGEST_PROSE),
         fix=one_line(claim.fix, _LONGEST_PROSE),
         approximate=spot is None,
-        replacement=_replacement(claim, spot) if spot else None,
+        replacement=usable_replacement(code, file, first, last),
         rests_on=tuple(related[:_MOST_RELATED]),
         samples=frozenset([sample]),
     )
@@ -152,28 +153,3 @@ def _vector(claim: Claim, vectors: Sequence[Vector]) -> str:
         return claim.vector
     owners = (each for each in vectors if any(kind.name == claim.kind for kind in each.kinds))
     return next(owners, vectors[0]).name
-
-
-def _replacement(claim: Claim, spot: Spot) -> str | None:
-    """The model's code, if it can stand in for whole, live lines exactly as it is."""
-    rows = spot.file.rows[spot.first : spot.last + 1]
-    lines = split_lines(claim.replacement)
-    text = "\n".join(lines)
-    unusable = (
-        not spot.exact
-        or not text.strip()
-        or "".join(map(squeeze, lines)) == "".join(squeeze(row.text) for row in rows)
-        or spot.file.path.endswith(".ipynb")
-        or any(row.mark == "-" or PLACEHOLDER in row.text for row in rows)
-        or any(visible(line) != line or PLACEHOLDER in line or "<U+" in line for line in lines)
-    )
-    if unusable:
-        return None
-    indent = rows[0].text.removesuffix(rows[0].text.lstrip())
-    if not indent or lines[0][:1].isspace():
-        return text
-    # The model left out the indentation: of its first line only, or of them all.
-    rest_is_indented = all(line.startswith(indent) for line in lines[1:] if line)
-    if len(lines) > 1 and rest_is_indented and lines[0].rstrip().endswith((":", "{", "(")):
-        return None  # it could be either, and the wrong one would change the code's meaning
-    return indent + text if rest_is_indented else "\n".join(indent + line for line in lines)

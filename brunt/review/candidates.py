@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from brunt.repo.rows import ChangedFile
-from brunt.report.model import MODEL, Location
+from brunt.report.model import MODEL, Finding, Location
 from brunt.vectors import Severity
 
 
@@ -29,6 +29,8 @@ class Candidate:
     confirmed: bool = False
     dismissal: str | None = None
     duplicate_of: Location | None = None  # of the candidate that took it in
+    earlier: Finding | None = None  # as an earlier scan reported it
+    is_settled: bool = False  # the summary pass may only call it a duplicate
 
     @property
     def span(self) -> range:

@@ -68,12 +68,14 @@ def combine(kept: Candidate, other: Candidate) -> Candidate:
         identity="".join(sorted({kept.identity, other.identity})),
         rests_on=tuple(dict.fromkeys(kept.rests_on + other.rests_on)),
         confirmed=kept.confirmed or other.confirmed,
+        earlier=kept.earlier or other.earlier,
     )
 
 
 def _claim_to_its_place(candidate: Candidate) -> tuple[bool, ...]:
     """A token's fingerprint must not depend on whether a model saw it too."""
-    return bool(candidate.identity), candidate.in_change, bool(candidate.replacement)
+    stays = (candidate.identity, candidate.in_change, candidate.earlier, candidate.replacement)
+    return tuple(map(bool, stays))
 
 
 def _precedence(candidate: Candidate) -> tuple[object, ...]:

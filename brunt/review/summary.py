@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from hashlib import sha256
 
 from brunt.repo.rows import ChangedFile
 from brunt.repo.symbols import code_rows
@@ -68,6 +69,8 @@ class Batch:
         return list(results.values())
 
     def _code_for(self, candidate: Candidate) -> Iterator[tuple[ChangedFile, set[int]]]:
+        if candidate.earlier:
+            yield from _surroundings(candidate)
         ends = {candidate.row, candidate.span[-1]}
         yield candidate.file, context_rows(candidate.file, ends, _LINES_AROUND)
         for file, row in [*candidate.rests_on, *self._likely_causes(candidate)]:
@@ -89,7 +92,10 @@ class Batch:
 
     def _judged(self, candidate: Candidate, verdict: Verdict, gate: Severity) -> Candidate:
         needs_evidence = verdict.takes_below(gate) and rank(candidate.severity) >= rank(gate)
-        if needs_evidence and not self._is_evidence(verdict.evidence, candidate):
+        needs_evidence |= bool(candidate.earlier) and verdict.action == "dismiss"
+        if candidate.is_settled or (
+            needs_evidence and not self._is_evidence(verdict.evidence, candidate)
+        ):
             return candidate
         if verdict.action == "dismiss":
             return replace(candidate, dismissal=one_line(verdict.reason) or "refuted")
@@ -133,6 +139,7 @@ def describe(candidate: Candidate) -> str:
         "not located": candidate.approximate,
         "on a removed line": row.mark == "-",
         "outside the change": not candidate.in_change,
+        "from an earlier push; keep it unless the code has since been mended": candidate.earlier,
     }
     place = ", ".join([f"{visible(file.path)}:{row.number}", *filter(marks.get, marks)])
     lines = [candidate.title, candidate.scenario]
@@ -146,6 +153,21 @@ def describe(candidate: Candidate) -> str:
 def summary_text(sections: Sequence[str], findings: Sequence[str]) -> str:
     numbered = [f"FINDING {number}: {text}" for number, text in enumerate(findings, 1)]
     return "\n\n".join([*sorted(sections), *numbered])
+
+
+def surroundings_hash(candidate: Candidate) -> str:
+    """Of the code that a second look would see, wherever it stands."""
+    lines = [
+        squeeze(file.rows[row].text)
+        for file, rows in _surroundings(candidate)
+        for row in sorted(rows)
+    ]
+    return sha256("\n".join(lines).encode()).hexdigest()[:12]
+
+
+def _surroundings(candidate: Candidate) -> Iterator[tuple[ChangedFile, set[int]]]:
+    for file, row in [(candidate.file, candidate.row), *candidate.rests_on]:
+        yield file, context_rows(file, [row])
 
 
 def _original(number: int, originals: dict[int, int]) -> int:

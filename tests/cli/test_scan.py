@@ -45,6 +45,7 @@ def test_text_reads_like_a_compilers(repo, model, brunt):
         "  why: f(0) raises.",
         "  fix: Mend it.",
         "    =|     return a",
+        "  id: 68ee76ae",
         "",
         "note: The model has no list price, so no cost cap applied. Set BRUNT_PRICE.",
         "",

@@ -50,7 +50,7 @@ def test_what_shapes_an_answer_misses_the_cache(change, model, scan, options):
 
 def test_cache_clear_empties_it(change, model, scan, brunt):
     scan("--no-canary")
-    assert brunt("cache", "clear").stdout == "Deleted 2 cached answers.\n"
+    assert brunt("cache", "clear").stdout == "Deleted 3 cached answers.\n"
     assert scan("--no-canary").report["usage"]["cached_answers"] == 0
 
 

@@ -3,8 +3,10 @@ import time
 import pytest
 
 from brunt.errors import BruntError
-from brunt.github.client import ATTEMPTS, GitHub, GitHubError
-from brunt.github.pulls import Comment, Page, open_pull_request
+from brunt.forges.api import ATTEMPTS, ForgeError
+from brunt.forges.github.client import GitHub
+from brunt.forges.github.forge import _Comment as Comment
+from brunt.forges.github.pulls import Link, open_pull_request
 from tests.support.github import BOT, REPOSITORY, TOKEN, FakeGitHub
 
 COMMENTS = "/issues/1/comments"
@@ -17,7 +19,7 @@ def client(github, repo):
 
 
 def post(client):
-    return client.send(Page, "POST", COMMENTS, {"body": "Hello"})
+    return client.send(Link, "POST", COMMENTS, {"body": "Hello"})
 
 
 def test_a_pull_request_is_opened_once(github, repo):
@@ -51,7 +53,7 @@ def test_a_rate_limit_is_waited_out(github, client, waits, status, message, head
 def test_a_limit_that_lasts_an_hour_is_reported_at_once(github, client, waits):
     spent = {"x-ratelimit-remaining": 0, "x-ratelimit-reset": int(time.time()) + 3600}
     github.fail("POST", 403, "API rate limit exceeded", spent)
-    with pytest.raises(GitHubError, match=r"Try again in 3\d\d\d s") as caught:
+    with pytest.raises(ForgeError, match=r"Try again in 3\d\d\d s") as caught:
         post(client)
     assert (waits, caught.value.denied) == ([], False)
 
@@ -59,14 +61,14 @@ def test_a_limit_that_lasts_an_hour_is_reported_at_once(github, client, waits):
 def test_a_server_fault_repeats_a_read_but_never_a_post(github, client):
     github.fail(".", 502, times=ATTEMPTS + 1)
     for call in (lambda: list(client.pages(Comment, COMMENTS)), lambda: post(client)):
-        with pytest.raises(GitHubError, match="502"):
+        with pytest.raises(ForgeError, match="502"):
             call()
     assert [each.split()[0] for each in github.requests] == ["GET"] * ATTEMPTS + ["POST"]
 
 
 def test_the_token_stays_out_of_messages(github, client):
     github.fail("POST", 401, f"Bad credentials: Bearer {TOKEN}")
-    with pytest.raises(GitHubError, match=r"Bearer \[hidden\].*Check GITHUB_TOKEN"):
+    with pytest.raises(ForgeError, match=r"Bearer \[hidden\].*Check GITHUB_TOKEN"):
         post(client)
 
 
@@ -76,7 +78,7 @@ def test_a_redirect_is_followed_only_on_the_same_server(github, client, repo):
     post(client)
     with FakeGitHub(repo) as other:
         github.fail("POST", 307, headers={"location": other.url + path})
-        with pytest.raises(GitHubError, match="307"):
+        with pytest.raises(ForgeError, match="307"):
             post(client)
     assert (len(github.comments), other.requests) == (1, [])
 

@@ -4,8 +4,8 @@ import re
 import pytest
 from hypothesis import given
 
-from brunt.github import runner
-from brunt.github.event import Event
+from brunt.forges.github import runner
+from brunt.forges.github.event import Event
 from brunt.repo.git import Git
 from tests.support.reports import finding, markup, report, report_full_of
 

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 import tenacity.nap
 
-from brunt.github import upload
+from brunt.forges.github import upload
 from tests.support.github import FakeGitHub
 
 

@@ -6,8 +6,10 @@ from urllib.parse import quote
 
 from brunt.change.load import EMPTY
 from brunt.errors import BruntError
-from brunt.github.client import GitHub, unless_denied
-from brunt.github.pulls import Commit, Sha, find_pull_request, is_ancestor, starts_early_enough
+from brunt.forges.api import unless_denied
+from brunt.forges.forge import Commit, Sha
+from brunt.forges.github.client import GitHub
+from brunt.forges.github.pulls import find_pull_request, is_ancestor, starts_early_enough
 from brunt.repo.filetypes import WITHHELD
 from brunt.report.sarif import TOOL, RunFacts
 from brunt.report.value import Value

@@ -1,36 +1,36 @@
-"""Which commits to scan, in Actions or for a pull request."""
+"""Which commits to scan, in CI or for a pull request."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import replace
 
 from brunt.errors import BruntError
-from brunt.github.client import GitHub
-from brunt.github.event import Event
-from brunt.github.pulls import PullRequest, get_pull_request
+from brunt.forges.forge import PullRequest
+from brunt.forges.trigger import Trigger
 from brunt.pipeline.job import Target
 from brunt.repo.git import Git
 
 
 def choose_target(
-    target: Target, event: Event, number: int | None, env: Mapping[str, str]
-) -> Target:
+    target: Target, trigger: Trigger, number: int | None
+) -> tuple[Target, PullRequest | None]:
     """With its range and stated intent. `number` is the pull request to comment on, if any."""
     if target.staged or target.patch is not None:
         if number:
             raise BruntError("--pr-comment needs commits. Leave out --staged and --patch.")
-        return target
-    git, pull, given = Git.discover(target.folder, env), event.pull, target.range
-    if number or (given is None and event.number and not pull):
-        with GitHub(env, target.folder) as github:  # a missing token stops it before it costs
-            wanted = number or event.number or 0
-            pull = pull if pull and pull.number == wanted else get_pull_request(github, wanted)
-    if given is None:
-        chosen = pull.range if pull else event.range(git)
+        return target, None
+    git, pull, given = Git.discover(target.folder, trigger.env), trigger.pull, target.range
+    # A comment's event names its pull request, but not the commits.
+    is_unplaced = given is None and not pull and trigger.event and trigger.event.issue
+    if wanted := number or (is_unplaced and trigger.number):
+        pull = trigger.pull_request(wanted)
+    if trigger.is_queued and not trigger.pull:
+        chosen = given or trigger.range(git)
+    elif given is None:
+        chosen = pull.range if pull else trigger.range(git)
     else:
         chosen = _ending_at_head(given, pull, git) if pull and number else given
     from_event, text = given is None and chosen is not None, pull.text if pull else ""
-    return replace(target, range=chosen, from_event=from_event, pull_request_text=text)
+    return replace(target, range=chosen, from_event=from_event, pull_request_text=text), pull
 
 
 def _ending_at_head(spec: str, pull: PullRequest, git: Git) -> str:
@@ -39,7 +39,7 @@ def _ending_at_head(spec: str, pull: PullRequest, git: Git) -> str:
     assert ends is not None
     start, end = (f"{spec[:-2]}^", spec[:-2]) if spec.endswith("^!") else ends.groups()
     end = end or "HEAD"
-    # Actions checks out a merge of the pull request, with its head as the second parent.
+    # CI may check out a merge of the pull request, with its head as the second parent.
     if pull.head.sha not in (git.resolve(end), git.resolve(f"{end}^2")):
         raise BruntError(
             f"'{spec}' does not end at pull request {pull.number}'s head, {pull.head.sha[:12]}, "

@@ -11,9 +11,10 @@ from urllib.parse import quote, unquote
 
 from brunt.errors import BruntError
 from brunt.files import read_file
-from brunt.github.client import GitHub, GitHubError
-from brunt.github.event import read_event
-from brunt.github.upload_checks import Analysis, check_against_github
+from brunt.forges.api import ForgeError
+from brunt.forges.github.client import GitHub
+from brunt.forges.github.event import read_event
+from brunt.forges.github.upload_checks import Analysis, check_against_github
 from brunt.report.sarif import TOOL, RunFacts
 from brunt.report.value import Value
 
@@ -90,7 +91,7 @@ def upload(github: GitHub, analysis: Analysis, ref: str) -> None:
 def _is_processed(github: GitHub, receipt: _Receipt) -> bool:
     try:
         progress = github.get(_Progress, f"/code-scanning/sarifs/{quote(receipt.id, safe='')}")
-    except GitHubError as error:
+    except ForgeError as error:
         if error.status == 404:  # a fresh upload takes a moment to appear
             return False
         raise BruntError(f"GitHub took the upload, but its outcome is unknown. {error}") from None

@@ -1,26 +1,23 @@
 """What a GitHub Actions run was started for."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
-from urllib.parse import quote
 
 from pydantic import AliasChoices, Field, ValidationError
 
 from brunt.change.base import branch_ref, default_base
 from brunt.errors import BruntError
-from brunt.github.client import GitHub, User
-from brunt.github.pulls import Commit, PullRequest, Sha
+from brunt.forges.forge import Commit, Label, PullRequest, Sha
+from brunt.forges.github.client import User
 from brunt.repo.git import Git
 from brunt.report.value import Value
-
-
-class _Label(Value):
-    name: str
 
 
 class _MergeGroup(Value):
     base_sha: Sha
     head_sha: Sha
+    head_ref: str = ""  # refs/heads/gh-readonly-queue/BRANCH/pr-NUMBER-SHA
 
 
 class _Repository(Value):
@@ -46,13 +43,9 @@ class _Run(Value):
     pull_requests: tuple[_RunPull, ...] = ()  # none for a fork's
 
 
-class _Access(Value):
-    permission: str
-
-
 class Event(Value):
     action: str | None = None
-    label: _Label | None = None
+    label: Label | None = None
     sender: User | None = None
     pull_request: PullRequest | None = None
     merge_group: _MergeGroup | None = None
@@ -78,6 +71,9 @@ class Event(Value):
         """Of the pull request that the event concerns."""
         if self.issue and self.issue.pull_request is not None:
             return self.issue.number
+        if self.merge_group:
+            found = re.search(r"/pr-(\d+)-\w+$", self.merge_group.head_ref)
+            return int(found[1]) if found else None
         return self.pull.number if self.pull else None
 
     def range(self, git: Git) -> str | None:
@@ -101,16 +97,8 @@ class Event(Value):
         return f"{git.empty_tree() if is_first_push else self.before}..{self.after}"
 
     def adds_label(self, name: str) -> bool:
-        """Only the event that adds it counts: the label stays, but later commits were not seen."""
         added = self.label.name if self.label and self.action == "labeled" else ""
         return bool(added) and added.casefold() == name.casefold()
-
-    def sent_by_maintainer(self, github: GitHub) -> bool:
-        """Adding a label takes only triage access, which is less than changing the policy takes."""
-        if self.sender is None:
-            return False
-        access = github.get(_Access, f"/collaborators/{quote(self.sender.login)}/permission")
-        return access.permission in ("admin", "write")  # `maintain` is reported as `write`
 
 
 def read_event(env: Mapping[str, str]) -> Event:

@@ -1,8 +1,9 @@
 import pytest
 
-from brunt.github import review
-from brunt.github.client import GitHub
-from brunt.github.comments import post_report
+from brunt.forges.decide import MOST_THREADS
+from brunt.forges.github.client import GitHub
+from brunt.forges.github.forge import GitHubPullRequest
+from brunt.forges.post import post_report
 from tests.support.github import BOT, LONGEST_BODY
 from tests.support.reports import finding, report
 
@@ -22,9 +23,8 @@ def post(repo, github):
     def run(*findings, scan=None, **fields):
         ends = {"base_commit": github.sha("master"), "head_commit": github.sha("HEAD")}
         with GitHub(github.env, repo.path) as client:
-            return post_report(
-                client, 1, report(*findings, scan=ends | (scan or {}), **fields), None
-            )
+            result = report(*findings, scan=ends | (scan or {}), **fields)
+            return post_report(GitHubPullRequest(client, 1), result, "job/anthropic")
 
     return run
 
@@ -168,7 +168,7 @@ def test_comments_stay_within_githubs_limits(github, post):
     many.insert(0, finding(line=21, replacement="x" * 70_000))
     failed = [{"path": "lost.py", "state": "failed", "reason": "HTTP 500"}]
     assert post(*many, status="incomplete", files=failed).problems == []
-    assert len(github.review_comments) == review.MOST_COMMENTS
+    assert len(github.review_comments) == MOST_THREADS
     assert "INCOMPLETE" in github.reviews[0]["body"]
     assert len(summary(github).encode()) <= LONGEST_BODY
     assert "lost.py" in summary(github)

@@ -1,6 +1,6 @@
 import pytest
 
-from brunt.github import upload as uploading
+from brunt.forges.github import upload as uploading
 from brunt.report import sarif
 
 BAD = "def run(text):\n    return eval(text)\n"

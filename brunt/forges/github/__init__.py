@@ -1,0 +1,1 @@
+"""GitHub: its API, Actions and code scanning."""

@@ -1,0 +1,1 @@
+"""What a scan knows from the one before it, so that a finding lasts until it is dealt with."""

@@ -1,0 +1,91 @@
+"""A scan's memory, and its packed form for reports and comments. This is stored."""
+
+import base64
+import json
+import zlib
+from collections.abc import Iterable, Mapping
+from hashlib import sha256
+from typing import Literal, TypeVar
+
+from brunt.report.model import Canaries, Finding, Report
+from brunt.report.value import Value
+from brunt.review.answers import Lookup
+
+Shape = TypeVar("Shape", bound=Value)
+
+_MOST_BYTES = 64 * 2**20  # once unpacked
+
+
+class Reviewed(Value):
+    """A pack that needs no new review while its look-ups give the same results."""
+
+    lookups: tuple[tuple[Lookup, ...], ...] = ()
+    read: tuple[str, ...] = ()  # the files of which the reviewer saw lines
+    results: str = ""  # a hash of what the look-ups gave
+
+
+class Dismissal(Value):
+    """By a person."""
+
+    fingerprint: str
+    kind: str
+    who: str
+    reason: str
+
+
+class Memory(Value):
+    version: Literal[1] = 1
+    findings: tuple[Finding, ...] = ()  # suppressed ones too, as the policy may change
+    reviews: Mapping[str, Reviewed] = {}  # by pack; what they found is in `findings`
+    canaries: Canaries = Canaries()  # the test that their reviewer passed
+
+
+class _Reviews(Value):
+    version: Literal[1] = 1
+    seal: str
+    reviews: Mapping[str, Reviewed]
+
+
+def memory_of(report: Report) -> Memory:
+    suppressed = [Finding(**{**dict(each), "gates": each.would_gate}) for each in report.suppressed]
+    findings = [*report.findings, *suppressed]
+    stored = unpack(report.reviews, _Reviews)
+    # A review stands for its findings, so it counts only while the report has them all.
+    reviews = stored.reviews if stored and stored.seal == _seal(findings) else {}
+    if report.status == "untrusted":
+        findings = [each for each in findings if each.fingerprint in (report.still_open or ())]
+    return Memory(
+        findings=tuple(each.model_copy(update={"proof": None}) for each in findings),
+        reviews=reviews,
+        canaries=report.canaries,
+    )
+
+
+def joined(first: Memory | None, second: Memory | None) -> Memory | None:
+    if first is None or second is None:
+        return first or second
+    findings = {each.lasting_id: each for each in (*second.findings, *first.findings)}
+    return first.model_copy(update={"findings": tuple(findings.values())})
+
+
+def pack_reviews(reviews: Mapping[str, Reviewed], findings: Iterable[Finding]) -> str:
+    ordered = dict(sorted(reviews.items()))
+    return pack(_Reviews(seal=_seal(findings), reviews=ordered)) if reviews else ""
+
+
+def pack(value: Value) -> str:
+    return base64.b64encode(zlib.compress(value.model_dump_json().encode(), 9)).decode()
+
+
+def unpack(text: str, shape: type[Shape]) -> Shape | None:
+    """None if it is damaged, or of a later version."""
+    try:
+        data = zlib.decompressobj().decompress(base64.b64decode(text), _MOST_BYTES)
+        return shape.model_validate_json(data)
+    except (ValueError, zlib.error):
+        return None
+
+
+def _seal(findings: Iterable[Finding]) -> str:
+    listed = sorted((each.fingerprint, each.severity) for each in findings)
+    return sha256(json.dumps(listed).encode()).hexdigest()[:20]
