@@ -9,10 +9,9 @@ import base64
 import gzip
 import json
 import re
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from itertools import count
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import unquote
+
+from tests.support.forge import FakeForge, Refusal
 
 TOKEN = "made-up-github-token-0123456789"
 REPOSITORY = "acme/shop"
@@ -21,59 +20,30 @@ LONGEST_BODY = 65_536
 FORBIDDEN = "Resource not accessible by integration"
 
 
-class Refusal(Exception):
-    def __init__(self, status, message, errors=(), headers=None):
-        self.answer = status, {"message": message, "errors": list(errors)}, headers or {}
+class FakeGitHub(FakeForge):
+    prefix = f"/repos/{REPOSITORY}"
 
-
-class FakeGitHub:
     def __init__(self, repo):
-        """`repo` stands for the repository on GitHub: its branches are the pushed ones."""
-        self.repo = repo
+        super().__init__(repo)
         self.login = BOT  # the token's owner
         self.read_only = False  # as on a fork's pull request
-        self.page_size = 100
+        self.may_resolve = True  # which takes `contents: write`
         self.permissions = {}  # by login
         self.without_patch = set()  # paths whose diff is too large to show
         self.processing = [{"processing_status": "pending"}, {"processing_status": "complete"}]
-        self.requests, self.pulls, self.comments, self.reviews = [], [], [], []
-        self.review_comments, self.uploads, self.analyses, self.alerts = [], [], [], []
-        self._faults, self._ids = [], count(1)
+        self.comments, self.reviews, self.review_comments = [], [], []
+        self.uploads, self.analyses, self.alerts = [], [], []
+        self.resolved = set()  # the ids of threads' first comments
 
-    def __enter__(self):
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.github = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-        self.env = {
-            "GITHUB_API_URL": self.url,
-            "GITHUB_REPOSITORY": REPOSITORY,
-            "GITHUB_TOKEN": TOKEN,
-        }
-        threading.Thread(target=self._server.serve_forever, args=(0.005,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
-
-    def add_pull(self, head, base="master", **fields):
-        self.pulls.append({"head": head, "base": base, **fields})
-        return len(self.pulls)
+    @property
+    def env(self):
+        return {"GITHUB_API_URL": self.url, "GITHUB_REPOSITORY": REPOSITORY, "GITHUB_TOKEN": TOKEN}
 
     def add_comment(self, login, body, to=None, **fields):
         comment = {"id": next(self._ids), "user": {"login": login}, "body": body, **fields}
         comment["html_url"] = f"{self.url}/{REPOSITORY}/comments/{comment['id']}"
         (self.comments if to is None else to).append(comment)
         return comment
-
-    def fail(self, pattern, status, message="Failed", headers=None, times=1):
-        """Turn down the next requests whose "METHOD /path" matches."""
-        self._faults += [(pattern, Refusal(status, message, headers=headers))] * times
-
-    def sha(self, name):
-        if not self.repo.git("rev-list", "-1", "--ignore-missing", name, "--"):
-            raise Refusal(404, "Not Found")
-        return self.repo.git("rev-parse", name).strip()
 
     def pull(self, number):
         if not 0 < int(number) <= len(self.pulls):
@@ -82,30 +52,18 @@ class FakeGitHub:
         ends = {end: {"ref": pull[end], "sha": self.sha(pull[end])} for end in ("base", "head")}
         return {"number": int(number), "html_url": f"{self.url}/{REPOSITORY}/pull/{number}", **ends}
 
-    def answer(self, method, target, headers, body):
-        url = urlsplit(target)
-        line, query = f"{method} {unquote(url.path)}", dict(parse_qsl(url.query))
-        self.requests.append(line)
-        for fault in self._faults:
-            if re.search(fault[0], line):
-                self._faults.remove(fault)
-                raise fault[1]
+    def check(self, line, headers, body):
         if headers.get("authorization") != f"Bearer {TOKEN}":
             raise Refusal(401, "Bad credentials")
-        if self.read_only and method != "GET" and url.path != "/graphql":
+        if self.read_only and not line.startswith(("GET", "POST /graphql")):
             raise Refusal(403, FORBIDDEN)
         if len(body.get("body", "")) > LONGEST_BODY:
             raise Refusal(422, "Validation Failed", [{"message": "Body is too long"}])
-        for pattern, handler in self._routes(body, query).items():
-            if found := re.fullmatch(pattern.replace("~", f"/repos/{REPOSITORY}"), line):
-                result = handler(*found.groups())
-                return self._page(result, query) if isinstance(result, list) else (200, result, {})
-        raise Refusal(404, "Not Found")
 
-    def _routes(self, body, query):
+    def routes(self, body, query):
         return {
             "GET /user": self._user,
-            "POST /graphql": lambda: {"data": {"viewer": {"login": self.login}}},
+            "POST /graphql": lambda: self._graphql(**body),
             r"GET ~/collaborators/(.+)/permission": lambda login: {
                 "permission": self.permissions.get(login, "read")
             },
@@ -124,10 +82,25 @@ class FakeGitHub:
             "GET ~/code-scanning/(analyses|alerts)": lambda what: self._scanning(what, query),
         }
 
-    def _page(self, items, query):
-        size, page = min(int(query.get("per_page", 30)), self.page_size), int(query.get("page", 1))
-        link = {"link": f'<{self.url}/repositories/1/list?page={page + 1}>; rel="next"'}
-        return 200, items[size * (page - 1) : size * page], link if len(items) > size * page else {}
+    def _graphql(self, query, variables):
+        if "viewer" in query:
+            return {"data": {"viewer": {"login": self.login}}}
+        if mutation := re.search(r"(un)?resolveReviewThread", query):
+            if self.read_only or not self.may_resolve:
+                return {"data": {mutation[0]: None}, "errors": [{"message": FORBIDDEN}]}
+            change = self.resolved.discard if mutation[1] else self.resolved.add
+            change(int(variables["threadId"].removeprefix("PRRT_")))
+            return {"data": {mutation[0]: {"thread": {"id": variables["threadId"]}}}}
+        nodes = [
+            {"id": f"PRRT_{id_}", "isResolved": id_ in self.resolved}
+            | {"comments": {"nodes": [{"databaseId": id_}]}}
+            for id_ in (each["id"] for each in self.review_comments if "in_reply_to_id" not in each)
+        ]
+        start = int(variables.get("after", 0))
+        end = start + self.page_size
+        page = {"hasNextPage": end < len(nodes), "endCursor": str(end)}
+        threads = {"pageInfo": page, "nodes": nodes[start:end]}
+        return {"data": {"repository": {"pullRequest": {"reviewThreads": threads}}}}
 
     def _user(self):
         if self.login.endswith("[bot]"):
@@ -150,14 +123,11 @@ class FakeGitHub:
         return self.pull(self.add_pull(**body))
 
     def _files(self, number):
-        span = "{base}...{head}".format(**self.pulls[int(number) - 1])
-        files = []
-        for path in self.repo.git("diff", "--name-only", "-z", span).split("\0")[:-1]:
-            diff = self.repo.git("--literal-pathspecs", "diff", "-U3", span, "--", path)
-            shown = "\n@@" in diff and path not in self.without_patch
-            patch = {"patch": diff[diff.index("\n@@") + 1 : -1]} if shown else {}
-            files.append({"filename": path, **patch})
-        return files
+        return [
+            {"filename": path} | ({"patch": patch} if is_shown else {})
+            for path, patch in self.patches(number)
+            for is_shown in [patch and path not in self.without_patch]
+        ]
 
     def _review(self, number, body):
         if body["event"] != "COMMENT" or not body.get("body"):
@@ -219,28 +189,3 @@ class FakeGitHub:
 def _right_sides(patch):
     for start, length in re.findall(r"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", patch, re.MULTILINE):
         yield range(int(start), int(start) + int(length or 1))
-
-
-class _Handler(BaseHTTPRequestHandler):
-    def _serve(self):
-        body = json.loads(self.rfile.read(int(self.headers.get("content-length", 0))) or "{}")
-        try:
-            answer = self.server.github.answer(self.command, self.path, self.headers, body)
-        except Refusal as refusal:
-            answer = refusal.answer
-        status, result, headers = answer
-        if status == 200 and self.command == "POST":
-            status = {"sarifs": 202, "comments": 201, "pulls": 201}.get(
-                self.path.rpartition("/")[2], 200
-            )
-        data = json.dumps(result).encode()
-        self.send_response(status)
-        for name, value in {"content-length": len(data), **headers}.items():
-            self.send_header(name, str(value))
-        self.end_headers()
-        self.wfile.write(data)
-
-    do_GET = do_POST = do_PATCH = _serve  # noqa: N815
-
-    def log_message(self, *_):
-        pass
