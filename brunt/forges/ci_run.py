@@ -9,7 +9,7 @@ from typing import Any
 from brunt.errors import BruntError
 from brunt.forges.api import ForgeError
 from brunt.forges.comments import Approval
-from brunt.forges.decide import Page
+from brunt.forges.decide import Page, unseen_by
 from brunt.forges.forge import PullRequest
 from brunt.forges.github.runner import files_url
 from brunt.forges.post import Posted, post_report
@@ -19,7 +19,7 @@ from brunt.forges.trigger import read_trigger
 from brunt.memory.stored import Dismissal, joined
 from brunt.pipeline.job import Job, Target
 from brunt.report.model import Report
-from brunt.report.standing import category_of
+from brunt.report.standing import category, category_of
 
 # Jobs that differ in one of these keep their own summary and memory.
 _JOB_OPTIONS = (
@@ -73,8 +73,14 @@ class CIRun:
         """A scan that could not learn of the open findings must not pass."""
         ignored = dict.fromkeys(each for each in self._replies if isinstance(each, str))
         report = report.model_copy(update={"notes": (*report.notes, *ignored)})
-        is_unsure = self._unread and report.exit_code == 0
-        return report.with_failed_stage("memory", self._unread or "") if is_unsure else report
+        if report.exit_code or not self._number:
+            return report
+        if not self._unread:
+            self._read(self._number)
+        memory = memory_on(self._page, category(report), self._job(report.scan.provider))
+        is_behind = memory and any(each.gates for each in unseen_by(report, memory))
+        why = self._unread or (is_behind and "another run has posted findings; run this job again")
+        return report.with_failed_stage("memory", why) if why else report
 
     def post(self, report: Report) -> Posted | None:
         if not self._number or self._trigger.is_queued:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal, get_args
 
 from pydantic import ValidationError
 
@@ -18,6 +18,7 @@ from brunt.report.markup import fenced
 from brunt.report.model import Finding, Report
 from brunt.report.value import Value
 from brunt.text import one_line
+from brunt.vectors import Severity
 
 COMMENT_BYTES = 65_000  # GitHub takes 65,536 characters
 _STATE_BYTES = 40_000
@@ -27,7 +28,7 @@ _SUMMARY = re.compile(
     rf"<!-- brunt summary (?P<category>\S+) (?P<commit>\S+) -->{_JOB}"
     r"(?:\s+<!-- brunt state (?P<state>\S+) -->)?"
 )
-_TITLE = re.compile(r"\s*\*\*(\w+):\*\* (.*) \(`?([^\s/`]+)/([^()]*)\)")
+_TITLE = re.compile(r"\s*\*\*\w+:\*\* (.*) \(`?([^\s/`]+)/([^()]*)\)")
 _DISMISSAL = re.compile(r"\s*[/@`]?brunt:? +dismiss\b[\s`:,-]*(\S.*)", re.IGNORECASE | re.DOTALL)
 _HOW_TO_DISMISS = "Wrong? With write access, reply `brunt: dismiss REASON`, and run the job again."
 
@@ -45,7 +46,8 @@ class State(Value):
     version: Literal[1] = 1
     memory: Memory = Memory()
     fixed: tuple[Finding, ...] = ()  # by any push so far
-    dropped: tuple[Finding, ...] = ()  # refuted, or no longer part of the change
+    refuted: tuple[Finding, ...] = ()
+    suppressed: tuple[str, ...] = ()  # ids
     approval: Approval | None = None
 
 
@@ -66,6 +68,11 @@ class Marked:
     fingerprint: str
     kind: str
     job: str | None
+    severity: Severity  # as the thread tells it
+
+    @property
+    def has_a_dismissal(self) -> bool:
+        return any(map(dismissal_reason, self.thread.replies))
 
 
 def read_summary(comment: Comment) -> Summary | None:
@@ -76,8 +83,13 @@ def read_summary(comment: Comment) -> Summary | None:
 
 
 def read_thread(thread: Thread) -> Marked | None:
-    found = _THREAD.match(thread.body)
-    return Marked(thread, found["fingerprint"], found["kind"], found["job"]) if found else None
+    if not (found := _THREAD.match(thread.body)):
+        return None
+    told = thread.body[found.end() :].lstrip()
+    severity: Any = next(
+        (s for s in get_args(Severity) if told.startswith(f"**{s.title()}:")), "low"
+    )
+    return Marked(thread, found["fingerprint"], found["kind"], found["job"], severity)
 
 
 def finding_in(marked: Marked) -> Finding | None:
@@ -87,7 +99,7 @@ def finding_in(marked: Marked) -> Finding | None:
     why, fix = (re.search(rf"^\*\*{word}:\*\* (.*)", thread.body, re.M) for word in ("Why", "Fix"))
     if told is None:
         return None
-    severity, title, vector, tags = told.groups()
+    title, vector, tags = told.groups()
     rule = re.search(r"\b[\w-]+:[\w./-]+", tags)
     with suppress(ValidationError):
         return Finding(
@@ -96,7 +108,7 @@ def finding_in(marked: Marked) -> Finding | None:
             end_line=thread.line or 1,
             vector=vector,
             kind=marked.kind,
-            severity=severity.lower(),  # type: ignore[arg-type]
+            severity=marked.severity,
             title=title,
             scenario=why[1].strip() if why else "",
             fix=fix[1].strip() if fix else "",

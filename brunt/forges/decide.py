@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from brunt.forges.comments import Approval, Marked, State, Summary, in_brief, thread_body
 from brunt.forges.forge import Hunks, NewThread, Thread
-from brunt.memory.compare import named
-from brunt.memory.stored import memory_of
-from brunt.report.model import NO_PROVIDER, Finding, Report
+from brunt.memory.compare import covered_by, named
+from brunt.memory.stored import Memory, joined, memory_of
+from brunt.report.model import NO_PROVIDER, Finding, Report, SetAside
 
 MOST_THREADS = 50  # from one scan; the summary has the rest
 _MOST_CLOSED = 100
@@ -44,38 +44,53 @@ def is_same_job(stored: str | None, job: str) -> bool:
     return options == own_options and is_same_provider
 
 
-def next_state(report: Report, before: State, approval: Approval | None) -> State:
+def unseen_by(report: Report, memory: Memory) -> list[Finding]:
+    """Those of these findings that the scan knew nothing of, as another run posted them since."""
+    told = [*report.findings, *report.suppressed, *report.dismissed, *report.fixed]
+    told += memory_of(report).dormant
+    known = {each.lasting_id for each in told}
+    return [each for each in memory.all_findings if each.lasting_id not in known]
+
+
+def next_state(report: Report, before: State, approval: Approval | None, is_whole: bool) -> State:
+    """Only a scan of the whole pull request as it now stands can close a finding."""
     memory = memory_of(report)
-    standing = {each.lasting_id for each in memory.findings}
+    kept = unseen_by(report, before.memory) if is_whole else before.memory.all_findings
+    if kept:
+        memory = joined(memory, Memory(findings=tuple(kept))) or memory
+    standing = {each.lasting_id for each in memory.all_findings}
 
     def closed(*findings: Finding) -> tuple[Finding, ...]:
         gone = {each.lasting_id: each for each in findings if each.lasting_id not in standing}
         return tuple(map(in_brief, gone.values()))[-_MOST_CLOSED:]
 
-    fixed = closed(*before.fixed, *report.fixed)
-    standing |= {each.lasting_id for each in fixed}
-    dropped = closed(*before.dropped, *before.memory.findings)
-    return State(memory=memory, fixed=fixed, dropped=dropped, approval=approval)
+    return State(
+        memory=memory,
+        fixed=closed(*before.fixed, *report.fixed),
+        refuted=closed(*before.refuted, *(each for each in report.dismissed if each.was_reported)),
+        suppressed=tuple(each.lasting_id for each in report.suppressed),
+        approval=approval,
+    )
 
 
 def decide(
-    report: Report, state: State, page: Page, hunks: Hunks, job: str, suggestion: str
+    report: Report, before: State, state: State, page: Page, hunks: Hunks, job: str, suggestion: str
 ) -> Actions:
     actions = Actions([], [], [], set())
-    closed = [*state.fixed, *state.dropped]
-    now = [*report.findings, *report.suppressed]
-    open_now = {each.fingerprint for each in report.findings}
+    closed = [*state.fixed, *state.refuted]
+    # A thread that a person resolved stays so. One that brunt resolved follows its finding.
+    were_closed = {*before.suppressed, *(e.lasting_id for e in (*before.fixed, *before.refuted))}
     for marked in page.threads:
         thread = marked.thread
-        about = {each.fingerprint for each in _findings_of(marked, now, report)}
-        actions.commented.update(about & open_now)
+        about = _findings_of(marked, [*report.findings, *report.suppressed], report)
+        still_open = [each for each in about if not isinstance(each, SetAside)]
+        actions.commented.update(each.fingerprint for each in still_open)
         if not is_same_job(marked.job, job):
             continue
-        if about & open_now:
-            # One that a person resolved stays so, unless its bug was gone and has come back.
-            is_back = report.still_open is not None and not about & set(report.still_open)
-            actions.reopen.extend([thread] * (thread.is_resolved and is_back))
-        elif not thread.is_resolved and (about or named(marked.fingerprint, marked.kind, closed)):
+        if thread.is_resolved and any(each.lasting_id in were_closed for each in still_open):
+            actions.reopen.append(thread)
+        is_closed = not still_open and (about or named(marked.fingerprint, marked.kind, closed))
+        if is_closed and not thread.is_resolved:
             actions.resolve.append(thread)
     unposted = [each for each in report.findings if each.fingerprint not in actions.commented]
     hunks = hunks or _added_lines(unposted)
@@ -91,6 +106,8 @@ def decide(
 
 def _findings_of(marked: Marked, findings: Sequence[Finding], report: Report) -> list[Finding]:
     """A forge moves a thread along with its line, which holds where a fingerprint may not."""
+    if marked.has_a_dismissal:  # a bug that it does not cover needs a thread of its own
+        return covered_by(marked.fingerprint, marked.kind, marked.severity, findings)
     thread = marked.thread
     place = (thread.path, thread.line, marked.kind, thread.commit)
     return named(marked.fingerprint, marked.kind, findings) or [

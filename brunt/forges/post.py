@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from brunt.forges.api import ForgeError
 from brunt.forges.comments import Approval, State, summary_body
 from brunt.forges.decide import Actions, decide, next_state
-from brunt.forges.forge import Forge
+from brunt.forges.forge import Forge, PullRequest
 from brunt.forges.recall import memory_on, read_page
 from brunt.memory.stored import Memory
 from brunt.report import wording
@@ -45,26 +45,22 @@ def post_report(
         earlier = page.summary_of(name, job)
         stored = earlier.state if earlier else None
         before = stored or State(memory=memory_on(page, name, job) or Memory())
-        state = next_state(report, before, approval)
         hunks = None
         with posted.noting("The inline comments were not posted."):
             hunks = forge.hunks() if report.findings else {}
         # Asked after the hunks, so that they are known to be this commit's.
-        pull, notices = forge.pull_request(), []
-        actions = decide(report, state, page, hunks or {}, job, forge.suggestion)
+        pull = forge.pull_request()
+        is_stale = pull is not None and pull.head.sha != commit
+        notices = list(_what_it_missed(forge, pull, report)) if pull else []
+        state = next_state(report, before, approval, is_whole=not notices)
+        actions = decide(report, before, state, page, hunks or {}, job, forge.suggestion)
         posted.commented = actions.commented
-        if pull and pull.head.sha != commit:
-            head = pull.head.sha[:12]
-            moved = f"The pull request has moved on to {head}, which this scan did not see."
-            notices.append(moved)
-            posted.problems.append(moved)
-            if earlier and earlier.commit == pull.head.sha:
+        if is_stale:
+            posted.problems += notices
+            if pull and earlier and earlier.commit == pull.head.sha:
                 return posted  # a scan of the newer commit was quicker
         elif hunks is not None:
             _update_threads(forge, actions, report, posted)
-        with suppress(ForgeError):  # the summary names its range, and must replace the last one
-            if pull and not notices and not forge.covers_all_commits(report.scan.base_commit, pull):
-                notices.append("This scan leaves out the pull request's earlier commits.")
         body = summary_body(
             report,
             name,
@@ -76,6 +72,15 @@ def post_report(
         )
         posted.summary_url = forge.put_comment(body, earlier.id if earlier else None)
     return posted
+
+
+def _what_it_missed(forge: Forge, pull: PullRequest, report: Report) -> Iterator[str]:
+    if (head := pull.head.sha) != report.scan.head_commit:
+        yield f"The pull request has moved on to {head[:12]}, which this scan did not see."
+        return
+    with suppress(ForgeError):  # the summary names its range, and must replace the last one
+        if not forge.covers_all_commits(report.scan.base_commit, pull):
+            yield "This scan leaves out the pull request's earlier commits."
 
 
 def _update_threads(forge: Forge, actions: Actions, report: Report, posted: Posted) -> None:

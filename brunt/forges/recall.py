@@ -24,7 +24,7 @@ def read_page(forge: Forge) -> Page:
 
 
 def memory_on(page: Page, category: str, job: str) -> Memory | None:
-    """The summary's. If that is lost, or from release 1.0, the open threads stand in for it."""
+    """The summary's. If that is lost, or from release 1.0, the threads stand in for it."""
     summary = page.summary_of(category, job)
     if summary and summary.state:
         return summary.state.memory
@@ -34,7 +34,7 @@ def memory_on(page: Page, category: str, job: str) -> Memory | None:
         finding.fingerprint: finding
         for marked in page.threads
         if (is_same_job(marked.job, job) if marked.job else has_old_threads)
-        if not marked.thread.is_resolved and (finding := finding_in(marked))
+        if (finding := finding_in(marked))  # resolved or not, as an author may resolve it
     }
     return Memory(findings=tuple(findings.values())) if findings else None
 
@@ -49,7 +49,11 @@ def dismissals_on(page: Page, forge: Forge) -> Iterator[Dismissal | str]:
             who = reply.author.name
             if may_write(reply.author):
                 yield Dismissal(
-                    fingerprint=marked.fingerprint, kind=marked.kind, who=who, reason=reason
+                    fingerprint=marked.fingerprint,
+                    kind=marked.kind,
+                    severity=marked.severity,
+                    who=who,
+                    reason=reason,
                 )
             else:
                 yield f"A dismissal by {who} is ignored: it takes write access."

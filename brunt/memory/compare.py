@@ -7,20 +7,23 @@ from brunt.memory.stored import Dismissal, Memory
 from brunt.policy.baseline import Accepted, Baseline
 from brunt.report.model import Finding, Report, SetAside
 from brunt.text import count
+from brunt.vectors import Severity, rank
 
 
 def with_history(report: Report, memory: Memory, earlier: Earlier) -> Report:
     report = report.model_copy(update={"findings": (*report.findings, *earlier.unreadable)})
-    before = _names(memory.findings)
+    before = _ids(memory.all_findings)
     now = [*report.findings, *report.suppressed]
-    accounted = _names([*now, *report.dismissed, *earlier.outside])
+    accounted = _ids([*now, *report.dismissed, *earlier.outside])
     notes = report.notes
-    if left := len(earlier.outside):
+    if left := len(_ids(earlier.outside) & _ids(memory.findings)):
         notes += (f"This scan no longer covers the code of {count(left, 'earlier finding')}.",)
     return report.model_copy(
         update={
-            "still_open": tuple(each.fingerprint for each in now if _names([each]) & before),
-            "fixed": tuple(each for each in memory.findings if not _names([each]) & accounted),
+            "still_open": tuple(each.fingerprint for each in now if each.lasting_id in before),
+            "fixed": tuple(
+                each for each in memory.all_findings if each.lasting_id not in accounted
+            ),
             "notes": notes,
         }
     )
@@ -31,7 +34,7 @@ def with_dismissals(report: Report, dismissals: Sequence[Dismissal]) -> Report:
     reasons = {
         finding.fingerprint: f"dismissed by {each.who}: {each.reason}"
         for each in dismissals
-        for finding in named(each.fingerprint, each.kind, everything)
+        for finding in covered_by(each.fingerprint, each.kind, each.severity, everything)
     }
     gone = [
         SetAside(**{**dict(each), "gates": False}, reason=reason, would_gate=each.gates)
@@ -42,15 +45,28 @@ def with_dismissals(report: Report, dismissals: Sequence[Dismissal]) -> Report:
     return report.model_copy(update={"findings": kept, "suppressed": (*report.suppressed, *gone)})
 
 
+def covered_by(
+    fingerprint: str, kind: str, severity: Severity, findings: Sequence[Finding]
+) -> list[Finding]:
+    """What dismissing such a comment dismisses: never another bug on its line, or a graver one."""
+    return [
+        each
+        for each in named(fingerprint, kind, findings)
+        if each.kind == kind and rank(each.severity) <= rank(severity)
+    ]
+
+
 def named(fingerprint: str, kind: str, findings: Sequence[Finding]) -> list[Finding]:
     """The findings that a comment with this fingerprint is about. It matches as a baseline does."""
     place = fingerprint.partition(":")[0]
-    near = [each for each in findings if any(name.startswith(place) for name in _names([each]))]
+    near = [each for each in findings if each.lasting_id.startswith(place)]
     exact = [each for each in near if (each.lasting_id, each.kind) == (fingerprint, kind)]
     entry = Baseline(version=1, accepted=(Accepted(fingerprint=fingerprint, kind=kind),))
-    covered = entry.covered(near)
-    return exact or [each for each in near if each.fingerprint in covered]
+    covered = entry.covered(
+        [each.model_copy(update={"fingerprint": each.lasting_id}) for each in near]
+    )
+    return exact or [each for each in near if each.lasting_id in covered]
 
 
-def _names(findings: Iterable[Finding]) -> set[str]:
-    return {name for each in findings for name in (each.fingerprint, each.lasting_id)}
+def _ids(findings: Iterable[Finding]) -> set[str]:
+    return {each.lasting_id for each in findings}

@@ -1,138 +1,180 @@
 """Finds the code of earlier findings in the change as it is now."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 from brunt.change.load import Change
+from brunt.memory.lines import EqualLines, Line, Spot, comparable
 from brunt.repo.rows import ChangedFile
-from brunt.report.model import EXCERPT_WIDTH, Finding
-from brunt.review.anchor import squeeze
+from brunt.report.model import Finding
 from brunt.review.candidates import Candidate
 from brunt.review.fingerprint import place_of
 
-Spot = tuple[ChangedFile, int]
+_LINES_PUT_IN = 10  # between those of one finding, such as comments
+_SHORTEST_DISTINCT_LINE = 14  # longer than `return false;`
+_TOLD = ("vector", "kind", "severity", "title", "scenario", "fix", "source", "approximate")
 
 
 @dataclass
 class Earlier:
-    """A finding that is in none of these lists has lost its code."""
-
     candidates: list[Candidate] = field(default_factory=list)  # where their code is now
     unreadable: list[Finding] = field(default_factory=list)  # this scan cannot read their files
-    outside: list[Finding] = field(default_factory=list)  # no longer what this scan is about
+    outside: list[Finding] = field(default_factory=list)  # not what this scan is about
+    gone: list[Finding] = field(default_factory=list)  # their code has changed
 
 
 def locate_earlier(findings: Sequence[Finding], change: Change, vectors: Sequence[str]) -> Earlier:
     finder, earlier = _Finder(change), Earlier()
     changed = {delta.path for delta in change.listing.deltas}
+    spots = finder.find(findings)
     for finding in findings:
-        path = finder.renamed.get(finding.path, finding.path)
+        path = finder.path_of(finding.path)
         unread = change.unread.get(path) if path not in finder.changed else None
+        spot = spots.get(id(finding))
+        found = spot and finder.candidate(finding, *spot)
+        is_near = found and any(at.path in changed for at in (found.location, *found.related))
         if unread and unread.state == "failed":
             earlier.unreadable.append(finding)
         elif finding.vector not in vectors or (unread and not finding.is_built_in):
             earlier.outside.append(finding)
-        elif spot := finder.find(finding):
-            found = finder.candidate(finding, *spot)
-            is_near = any(at.path in changed for at in (found.location, *found.related))
-            if found.in_change or (finding.outside_change and is_near):
-                earlier.candidates.append(found)
-            else:
-                earlier.outside.append(finding)
+        elif found and (found.in_change or (finding.outside_change and is_near)):
+            earlier.candidates.append(found)
+        elif (found or finding.on_removed_code) and not finder.is_restored(finding):
+            earlier.outside.append(finding)  # as when a scan takes only the last commit
+        else:
+            earlier.gone.append(finding)
     return earlier
 
 
 class _Finder:
     def __init__(self, change: Change) -> None:
-        self._change = change
+        self._change, self._lines = change, EqualLines(change)
         self.changed = {file.path: file for file in change.files}
-        self.renamed = {d.old_path: d.path for d in change.listing.deltas if d.old_path}
-        self._file, self._places = cache(self._read), cache(self._rows_by_place)
-        self._by_text = cache(self._changed_rows_by_text)
+        self._renamed = {d.old_path: d.path for d in change.listing.deltas if d.old_path}
+        self._file, self._places = cache(self._read), cache(_rows_by_place)
 
-    def find(self, finding: Finding) -> Spot | None:
-        file = self._file(finding.path)
-        place = finding.fingerprint.partition(":")[0]
-        row = self._places(file, finding.vector).get(place) if file else None
-        spots = [(file, row)] if file and row is not None else self._after_a_rename(finding, file)
-        whole = [spot for spot in spots if _reads_the_same(finding, *spot)]
-        return max(whole, key=lambda spot: _shared_neighbours(finding, *spot), default=None)
+    def path_of(self, old: str) -> str:
+        return old if old in self.changed else self._renamed.get(old, old)
+
+    def find(self, findings: Sequence[Finding]) -> dict[int, Spot]:
+        """By `id`. Where two findings from different lines want one line, the better fit has it."""
+        options = [
+            (self._fit(finding, *spot), finding, spot)
+            for finding in findings
+            for spot in self._spots(finding)
+            if _span(finding, *spot)
+        ]
+        found: dict[int, Spot] = {}
+        owners: dict[tuple[Spot, str], str] = {}
+        for _, finding, spot in sorted(options, key=lambda option: option[0], reverse=True):
+            place = finding.fingerprint.partition(":")[0]
+            is_waiting = id(finding) not in found
+            if is_waiting and owners.setdefault((spot, finding.vector), place) == place:
+                found[id(finding)] = spot
+        return found
+
+    def is_restored(self, finding: Finding) -> bool:
+        """Whether a line that was removed at it, or beside it, is back."""
+        file, lines = self._file(finding.path), finding.excerpt
+        removed = [at for at in lines if at.mark == "-" and at.text.strip()]
+        removed = [at for at in removed if at.flagged] or removed
+        return file is None or any(
+            self._lines.in_symbol(file, finding.symbol, (comparable(at.text), False))
+            for at in removed
+        )
 
     def candidate(self, finding: Finding, file: ChangedFile, row: int) -> Candidate:
-        span = _span(finding, file, row)
-        flagged = [line.text for line in finding.excerpt if line.flagged and line.mark != "-"]
-        is_exact = flagged == [file.rows[index].text for index in span]
+        last = _span(finding, file, row)[-1]
+        flagged = [(line.mark, line.text) for line in finding.excerpt if line.flagged]
+        # It may be in the change only by the removed lines that it ends with.
+        while last + 1 < len(file.rows) and ("-", file.rows[last + 1].text) in flagged[1:]:
+            last += 1
+        is_exact = [text for _, text in flagged] == [at.text for at in file.rows[row : last + 1]]
         return Candidate(
             file=file,
             row=row,
-            last_row=span[-1] if span[-1] > row else None,
-            **finding.model_dump(include={"vector", "kind", "severity", "title", "scenario"}),
-            **finding.model_dump(include={"fix", "source", "approximate", "confirmed"}),
+            last_row=last if last > row else None,
+            **finding.model_dump(include={*_TOLD, "confirmed"}),
             replacement=finding.replacement if is_exact else None,
             samples=frozenset(range(finding.votes)),
             rests_on=tuple(self._related(finding)),
             earlier=finding,
         )
 
-    def _after_a_rename(self, finding: Finding, file: ChangedFile | None) -> list[Spot]:
-        """A fingerprint holds the names of the file and the function. One of them may change."""
-        accused = next((line for line in finding.excerpt if line.flagged), None)
-        names = {"", *(each.qualified_name for each in file.definitions)} if file else set()
-        if accused is None or (file and file.status != "deleted" and finding.symbol in names):
-            return []
-        path = self.renamed.get(finding.path, finding.path)
-        return [
-            (other, row)
-            for other, row in self._by_text().get(_text(accused.text), ())
-            if (other.rows[row].mark == "-") == finding.on_removed_code
-            if other.path == path or other.symbol_at(row) == finding.symbol
-        ]
+    def _spots(self, finding: Finding) -> list[Spot]:
+        file, line = self._file(finding.path), _accused(finding)
+        own = self._lines.in_symbol(file, finding.symbol, line) if file and line else []
+        moved = self._lines.in_change(line) if line else []
+        in_symbol, in_change = finding.copies
+        if len(own) >= in_symbol:
+            return own
+        if line is None:  # a thread tells only the fingerprint
+            return self._by_fingerprint(finding)
+        # With as many equal lines as before, it has moved. With fewer, it may be the one that went.
+        has_moved = len(moved) >= max(1, in_change)
+        if has_moved and len(line[0]) >= _SHORTEST_DISTINCT_LINE:
+            return own + moved
+        spots = own + (moved if has_moved or not file or file.status == "deleted" else [])
+        return [spot for spot in spots if _shared_neighbours(finding, *spot) >= 0.5]
+
+    def _fit(self, finding: Finding, file: ChangedFile, row: int) -> tuple[float, ...]:
+        is_home = (file.path, file.symbol_at(row)) == (self.path_of(finding.path), finding.symbol)
+        is_named = (file, row) in self._by_fingerprint(finding)
+        return is_home, _shared_neighbours(finding, file, row), is_named
+
+    def _by_fingerprint(self, finding: Finding) -> list[Spot]:
+        file, place = self._file(finding.path), finding.fingerprint.partition(":")[0]
+        row = self._places(file, finding.vector, finding.path).get(place) if file else None
+        return [(file, row)] if file and row is not None else []
 
     def _related(self, finding: Finding) -> Iterator[Spot]:
         """The same line if it is still there, and else the one in its place."""
         for at in finding.related:
-            if (file := self._file(self.renamed.get(at.path, at.path))) and file.rows:
+            if (file := self._file(at.path)) and file.rows:
                 rows = range(len(file.rows))
                 same = [row for row in rows if file.rows[row].text.strip()[:200] == at.text]
                 distances = {row: abs(file.rows[row].number - at.line) for row in same or rows}
                 yield file, min(reversed(distances), key=distances.__getitem__)
 
-    def _read(self, path: str) -> ChangedFile | None:
+    def _read(self, old_path: str) -> ChangedFile | None:
+        path = self.path_of(old_path)
         return self.changed.get(path) or next(iter(self._change.reader.read([path])), None)
 
-    def _rows_by_place(self, file: ChangedFile, vector: str) -> dict[str, int]:
-        return {place_of(file, row, vector): row for row in range(len(file.rows))}
 
-    def _changed_rows_by_text(self) -> dict[str, list[Spot]]:
-        spots: dict[str, list[Spot]] = {}
-        for file in self._change.files:
-            for row in file.changed:
-                spots.setdefault(_text(file.rows[row].text), []).append((file, row))
-        return spots
+def _rows_by_place(file: ChangedFile, vector: str, old_path: str) -> dict[str, int]:
+    named = file if file.path == old_path else replace(file, path=old_path)
+    return {place_of(named, row, vector): row for row in range(len(file.rows))}
+
+
+def _accused(finding: Finding) -> Line | None:
+    lines = ((comparable(at.text), at.mark == "-") for at in finding.excerpt if at.flagged)
+    return next(lines, None)
 
 
 def _span(finding: Finding, file: ChangedFile, first: int) -> list[int]:
-    last_line = file.rows[first].number + finding.end_line - finding.line
+    """The rows of its lines, or none if one of them has changed."""
+    flagged = [line.text for line in finding.excerpt if line.flagged and line.mark != "-"]
+    wanted = [] if finding.on_removed_code else list(filter(None, map(comparable, flagged[1:])))
     rows = [first]
-    for row in range(first + 1, len(file.rows)) if not finding.on_removed_code else ():
-        if file.rows[row].number > last_line:
+    last_line = file.rows[first].number + finding.end_line - finding.line + _LINES_PUT_IN
+    for row in range(first + 1, len(file.rows)):
+        if not wanted or file.rows[row].number > last_line:
             break
-        rows += [row] * (file.rows[row].mark != "-")
-    return rows
+        if file.rows[row].mark != "-" and comparable(file.rows[row].text) == wanted[0]:
+            rows.append(row)
+            del wanted[0]
+    return [] if wanted else rows
 
 
-def _reads_the_same(finding: Finding, file: ChangedFile, first: int) -> bool:
-    """The fingerprint vouches only for the first of its lines."""
-    before = [_text(line.text) for line in finding.excerpt if line.flagged and line.mark != "-"]
-    now = [_text(file.rows[row].text) for row in _span(finding, file, first)]
-    return finding.on_removed_code or before[1:] == now[1 : len(before)]
-
-
-def _shared_neighbours(finding: Finding, file: ChangedFile, row: int) -> int:
-    near = {_text(each.text) for each in file.rows[max(0, row - 2) : row + 3]}
-    return sum(_text(line.text) in near for line in finding.excerpt)
-
-
-def _text(line: str) -> str:
-    return squeeze(line[:EXCERPT_WIDTH])
+def _shared_neighbours(finding: Finding, file: ChangedFile, row: int) -> float:
+    """The share of the lines before and after it that are still on their side of this row."""
+    sides = (file.rows[max(0, row - 3) : row], file.rows[row + 1 : row + len(finding.excerpt)])
+    near = [{comparable(each.text) for each in side} for side in sides]
+    first = next((n for n, line in enumerate(finding.excerpt) if line.flagged), 0)
+    shared = [
+        comparable(line.text) in near[n > first]
+        for n, line in enumerate(finding.excerpt)
+        if n != first and line.text.strip()
+    ]
+    return sum(shared) / len(shared) if shared else 1

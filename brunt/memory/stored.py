@@ -3,16 +3,18 @@
 import base64
 import json
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from hashlib import sha256
 from typing import Literal, TypeVar
 
 from brunt.report.model import Canaries, Finding, Report
 from brunt.report.value import Value
 from brunt.review.answers import Lookup
+from brunt.vectors import Severity
 
 Shape = TypeVar("Shape", bound=Value)
 
+_MOST_DORMANT = 200
 _MOST_BYTES = 64 * 2**20  # once unpacked
 
 
@@ -29,6 +31,7 @@ class Dismissal(Value):
 
     fingerprint: str
     kind: str
+    severity: Severity
     who: str
     reason: str
 
@@ -36,26 +39,37 @@ class Dismissal(Value):
 class Memory(Value):
     version: Literal[1] = 1
     findings: tuple[Finding, ...] = ()  # suppressed ones too, as the policy may change
+    dormant: tuple[Finding, ...] = ()  # the last scan did not cover their code; a wider one may
     reviews: Mapping[str, Reviewed] = {}  # by pack; what they found is in `findings`
     canaries: Canaries = Canaries()  # the test that their reviewer passed
 
+    @property
+    def all_findings(self) -> list[Finding]:
+        """One for each id."""
+        known = {each.lasting_id for each in self.findings}
+        return [*self.findings, *(each for each in self.dormant if each.lasting_id not in known)]
 
-class _Reviews(Value):
+
+class _InReport(Value):
+    """What a report does not show."""
+
     version: Literal[1] = 1
     seal: str
     reviews: Mapping[str, Reviewed]
+    dormant: tuple[Finding, ...] = ()
 
 
 def memory_of(report: Report) -> Memory:
     suppressed = [Finding(**{**dict(each), "gates": each.would_gate}) for each in report.suppressed]
     findings = [*report.findings, *suppressed]
-    stored = unpack(report.reviews, _Reviews)
+    stored = unpack(report.memory, _InReport)
     # A review stands for its findings, so it counts only while the report has them all.
     reviews = stored.reviews if stored and stored.seal == _seal(findings) else {}
     if report.status == "untrusted":
         findings = [each for each in findings if each.fingerprint in (report.still_open or ())]
     return Memory(
         findings=tuple(each.model_copy(update={"proof": None}) for each in findings),
+        dormant=stored.dormant if stored else (),
         reviews=reviews,
         canaries=report.canaries,
     )
@@ -65,12 +79,20 @@ def joined(first: Memory | None, second: Memory | None) -> Memory | None:
     if first is None or second is None:
         return first or second
     findings = {each.lasting_id: each for each in (*second.findings, *first.findings)}
-    return first.model_copy(update={"findings": tuple(findings.values())})
+    dormant = {each.lasting_id: each for each in (*second.dormant, *first.dormant)}
+    both = {"findings": tuple(findings.values()), "dormant": tuple(dormant.values())}
+    return first.model_copy(update=both)
 
 
-def pack_reviews(reviews: Mapping[str, Reviewed], findings: Iterable[Finding]) -> str:
-    ordered = dict(sorted(reviews.items()))
-    return pack(_Reviews(seal=_seal(findings), reviews=ordered)) if reviews else ""
+def with_memory(
+    report: Report, reviews: Mapping[str, Reviewed], dormant: Sequence[Finding]
+) -> Report:
+    stored = _InReport(
+        seal=_seal([*report.findings, *report.suppressed]),
+        reviews=dict(sorted(reviews.items())),
+        dormant=tuple(dormant[:_MOST_DORMANT]),
+    )
+    return report.model_copy(update={"memory": pack(stored)}) if reviews or dormant else report
 
 
 def pack(value: Value) -> str:

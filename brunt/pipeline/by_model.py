@@ -71,8 +71,8 @@ class ModelReview:
             judged = await summariser.judge(standing, caught)
             ledger.candidates = [*(each for each in unjudged if each.dismissal), *judged.candidates]
             ledger.notes += judged.notes
-            await self._take_second_look(summariser, caught)
-        if ledger.canaries.verdict in ("trusted", "off") and not judged.failure:
+            is_settled = await self._take_second_look(summariser, caught) and not judged.failure
+        if ledger.canaries.verdict in ("trusted", "off") and is_settled:
             ledger.reviews = dict(self._worth_remembering(reviews))
         if judged.failure:
             ledger.skip_stage(CROSS_FILE, judged.failure)
@@ -81,15 +81,19 @@ class ModelReview:
             )
         return ledger.finish_stage(CROSS_FILE)
 
-    async def _take_second_look(self, summariser: Summariser, caught: CaughtBug | None) -> None:
+    async def _take_second_look(self, summariser: Summariser, caught: CaughtBug | None) -> bool:
+        """False if it failed, and is owed to the next scan."""
         ledger, settings = self._ledger, self._job.settings
         found = ledger.candidates
         ledger.candidates = carry_over(found, self._earlier, settings, ledger.rules_rechecked)
-        if caught or settings.canaries == 0:  # with no canary, its verdicts could not be trusted
-            chosen, rest = split_for_second_look(ledger.candidates, found)
-            judged = await summariser.judge(chosen, caught)
-            ledger.candidates = [*rest, *judged.candidates]
-            ledger.notes += judged.notes
+        if not caught and settings.canaries != 0:  # its verdicts could not be trusted
+            return True
+        chosen, rest = split_for_second_look(ledger.candidates, found)
+        judged = await summariser.judge(chosen, caught)
+        is_done = not (judged.failure or judged.notes)
+        ledger.candidates = [replace(c, is_settled=is_done) for c in (*rest, *judged.candidates)]
+        ledger.notes += judged.notes
+        return is_done
 
     def _worth_remembering(self, reviews: Sequence[PackReview]) -> Iterator[tuple[str, Reviewed]]:
         for each in reviews:

@@ -1,12 +1,13 @@
 """From candidates to what is reported: findings, and those dismissed or suppressed."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from brunt.change.load import Change
+from brunt.memory.lines import EqualLines
 from brunt.policy.ignores import find_ignore
 from brunt.policy.load import Policy
-from brunt.repo.reader import Reader
 from brunt.report.model import EXCERPT_WIDTH, CodeLine, Finding, Location, SetAside
 from brunt.review.candidates import Candidate
 from brunt.review.fingerprint import fingerprints, stored_place
@@ -29,9 +30,10 @@ class Sorted:
     notes: list[str] = field(default_factory=list)
 
 
-def sort_out(candidates: Collection[Candidate], policy: Policy, reader: Reader) -> Sorted:
-    place = partial(stored_place, stored=policy.baseline.places, reader=reader)
-    result = _sort(candidates, policy, place)
+def sort_out(candidates: Collection[Candidate], policy: Policy, change: Change) -> Sorted:
+    place = partial(stored_place, stored=policy.baseline.places, reader=change.reader)
+    lines = EqualLines(change)
+    result = _sort(candidates, policy, place, lines)
     # A duplicate needs no evidence, so it is restored unless its original is reported.
     standing = {(each.path, each.line) for each in result.findings}
     standing -= {(each.path, each.line) for each in result.suppressed}
@@ -46,17 +48,19 @@ def sort_out(candidates: Collection[Candidate], policy: Policy, reader: Reader) 
         replace(each, dismissal=None, duplicate_of=None) if id(each) in orphans else each
         for each in candidates
     )
-    return _sort(restored, policy, place)
+    return _sort(restored, policy, place, lines)
 
 
-def _sort(found: Iterable[Candidate], policy: Policy, place: Place) -> Sorted:
+def _sort(found: Iterable[Candidate], policy: Policy, place: Place, lines: EqualLines) -> Sorted:
+    def findings(group: Sequence[Candidate]) -> Iterator[tuple[Candidate, Finding]]:
+        for each, name in zip(group, fingerprints(group, place), strict=True):
+            yield each, _finding(each, name, policy, lines)
+
     result = Sorted()
     live: list[tuple[Candidate, Finding]] = []
     for candidates in by_file(found):
-        kept = merge(each for each in candidates if not each.dismissal)
-        live += zip(kept, _findings(kept, policy, place), strict=True)
-        dropped = merge(each for each in candidates if each.dismissal)
-        for candidate, finding in zip(dropped, _findings(dropped, policy, place), strict=True):
+        live += findings(merge(each for each in candidates if not each.dismissal))
+        for candidate, finding in findings(merge(each for each in candidates if each.dismissal)):
             aside = _set_aside(finding, candidate.dismissal or "", candidate.duplicate_of)
             was_reported = {"was_reported": candidate.earlier is not None}
             result.dismissed.append(aside.model_copy(update=was_reported))
@@ -90,17 +94,13 @@ def _ignore_reason(candidate: Candidate, policy: Policy, notes: list[str]) -> st
     return None
 
 
-def _findings(candidates: Sequence[Candidate], policy: Policy, place: Place) -> list[Finding]:
-    names = fingerprints(candidates, place)
-    return [_finding(each, name, policy) for each, name in zip(candidates, names, strict=True)]
-
-
-def _finding(candidate: Candidate, fingerprint: str, policy: Policy) -> Finding:
+def _finding(candidate: Candidate, fingerprint: str, policy: Policy, lines: EqualLines) -> Finding:
     settings, rows = policy.settings, candidate.file.rows
     first, last = rows[candidate.row], rows[candidate.span[-1]]
     votes = settings.runs if candidate.samples is None else len(candidate.samples)
     agreed = votes >= settings.votes_needed
     first_name = candidate.earlier.lasting_id if candidate.earlier else None
+    unseen = None if candidate.is_settled else candidate.earlier  # it is owed its second look
     return Finding(
         path=candidate.file.path,
         line=first.number,
@@ -114,7 +114,8 @@ def _finding(candidate: Candidate, fingerprint: str, policy: Policy) -> Finding:
         replacement=candidate.replacement,
         fingerprint=fingerprint,
         first_fingerprint=None if first_name == fingerprint else first_name,
-        surroundings=surroundings_hash(candidate),
+        surroundings=unseen.surroundings if unseen else surroundings_hash(candidate),
+        copies=lines.copies(candidate.file, candidate.row),
         symbol=candidate.file.symbol_at(candidate.row),
         source=candidate.source,
         votes=votes,

@@ -4,7 +4,7 @@ Canaries, commit messages and the list of changed files are in no key: they diff
 push, and a push should send again only the packs whose code changed.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from brunt.canary.planted import CaughtBug
@@ -12,7 +12,7 @@ from brunt.memory.stored import Reviewed
 from brunt.pipeline.job import Job
 from brunt.providers.base import Request
 from brunt.providers.cache import AnswerCache, cache_key
-from brunt.report.model import Canaries
+from brunt.report.model import Canaries, Finding
 from brunt.report.value import Value
 from brunt.review.answers import Claim
 from brunt.review.conversation import replay
@@ -32,8 +32,12 @@ class StoredReview(Reviewed):
 
 
 class ReviewCache:
-    def __init__(self, job: Job, answers: AnswerCache | None) -> None:
+    def __init__(self, job: Job, answers: AnswerCache | None, gone: Sequence[Finding]) -> None:
+        """`gone` are the earlier findings whose code has changed."""
         self._job, self.answers = job, answers
+        # One of them may have stood for a duplicate in another file, which is still there.
+        self._unsettled = {at.path for each in gone for at in each.related}
+        self._unsettled.update(each.path for each in gone)
 
     def get(self, pack: Pack, brief: Brief, sample: int) -> tuple[str, StoredReview, Shown] | None:
         if self.answers is None:
@@ -49,7 +53,8 @@ class ReviewCache:
         """A review without its claims: they are among the earlier findings."""
         memory, settings = self._job.memory, self._job.settings
         known = memory.reviews.get(self.memory_key(pack, brief, sample)) if memory else None
-        if not (memory and known and settings.cache):
+        is_settled = self._unsettled.isdisjoint(file.path for file in pack.files)
+        if not (memory and known and settings.cache and is_settled):
             return None
         stored = StoredReview(**dict(known), proof=(memory.canaries, settings.canaries))
         return stored if self._hash(self._replay(pack, stored)) == stored.results else None

@@ -18,7 +18,7 @@ from brunt.memory.carry import carry_over
 from brunt.memory.compare import with_dismissals, with_history
 from brunt.memory.locate import Earlier, locate_earlier
 from brunt.memory.sources import cache_key
-from brunt.memory.stored import Memory, memory_of, pack_reviews
+from brunt.memory.stored import Memory, memory_of, with_memory
 from brunt.pipeline.by_model import ModelReview
 from brunt.pipeline.by_rules import review_by_rules
 from brunt.pipeline.findings import sort_out
@@ -56,7 +56,7 @@ async def run_job(
     key = _memory_key(job)
     if cache and key and job.memory is None:
         job = replace(job, memory=cache.get(key, Memory))
-    before = job.memory.findings if job.memory else ()
+    before = job.memory.all_findings if job.memory else ()
     earlier = await compute(partial(locate_earlier, before, job.change, job.vector_names))
     async with AsyncExitStack() as stack:
         client = None
@@ -71,7 +71,7 @@ async def run_job(
             if client is None:
                 await review_by_rules(job, ledger)
             else:
-                reviews = ReviewCache(job, cache)
+                reviews = ReviewCache(job, cache, earlier.gone)
                 await ModelReview(job, client, reviews, ledger, earlier.candidates, on_step).run()
             return ledger
 
@@ -172,7 +172,7 @@ def _report(
     candidates = carry_over(
         ledger.candidates, earlier.candidates, job.settings, ledger.rules_rechecked
     )
-    found = sort_out(candidates, job.policy, job.change.reader)
+    found = sort_out(candidates, job.policy, job.change)
     reviewed = any(file.state == "reviewed" for file in files)
     status: Status = "complete"
     if ledger.canaries.verdict == "untrusted":
@@ -197,8 +197,7 @@ def _report(
     )
     if job.memory:
         report = with_history(report, job.memory, earlier)
-    reviews = pack_reviews(ledger.reviews, [*report.findings, *report.suppressed])
-    return with_dismissals(report.model_copy(update={"reviews": reviews}), job.dismissals)
+    return with_dismissals(with_memory(report, ledger.reviews, earlier.outside), job.dismissals)
 
 
 def _close_canary_stage(job: Job, ledger: Ledger) -> None:

@@ -70,6 +70,8 @@ class Finding(Value):
     """The one that it had when it was first reported, if a rename has changed it since."""
     surroundings: str = ""
     """A hash of the code around it. When that changes, the finding gets a second look."""
+    copies: tuple[int, int] = (1, 1)
+    """How many lines read like its first: in its symbol, and among all changed lines."""
     symbol: str = ""
     source: str = MODEL
     """`model`, or the id of the rule or check that found it. Release 1.0 had `cross-file` too."""
@@ -195,8 +197,8 @@ class Report(Value):
     canaries: Canaries
     usage: Usage
     notes: tuple[str, ...] = ()
-    reviews: str = ""
-    """What `--previous` need not send again, in a packed form that only brunt reads."""
+    memory: str = ""
+    """What else `--previous` needs, in a packed form that only brunt reads."""
 
     @property
     def exit_code(self) -> int:

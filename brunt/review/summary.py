@@ -62,6 +62,7 @@ class Batch:
                 results[target] = combine(*pair)
                 results[number] = pair[results[target].location == pair[0].location]
                 originals[number] = target
+                results[target] = _naming(results[target], results[number])
         for number in originals:
             kept = results[_original(number, originals)]
             reason = f"duplicate of: {kept.title}"
@@ -168,6 +169,12 @@ def surroundings_hash(candidate: Candidate) -> str:
 def _surroundings(candidate: Candidate) -> Iterator[tuple[ChangedFile, set[int]]]:
     for file, row in [(candidate.file, candidate.row), *candidate.rests_on]:
         yield file, context_rows(file, [row])
+
+
+def _naming(kept: Candidate, duplicate: Candidate) -> Candidate:
+    """With its duplicate among the related lines, so that one in another file is not forgotten."""
+    places = (*kept.rests_on, (duplicate.file, duplicate.row))
+    return replace(kept, rests_on=places) if duplicate.file is not kept.file else kept
 
 
 def _original(number: int, originals: dict[int, int]) -> int:

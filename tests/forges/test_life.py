@@ -1,9 +1,13 @@
 """The life of a pull request on both forges, with no cache and a model that forgets."""
 
 import re
+from pathlib import Path
 
 import pytest
 
+from brunt.forges import ci_run
+from brunt.forges.decide import Page
+from brunt.forges.recall import read_page
 from tests.forges.teams import TRUST, OnGitHub, OnGitLab
 
 GOOD = """\
@@ -222,3 +226,59 @@ def test_a_token_that_may_not_resolve_is_told_the_permission(opened, repo):
     opened.forge.may_resolve = True
     opened.run()
     assert opened.states == [("Index", False), ("Share", False), ("Tax", True)]
+
+
+@pytest.mark.parametrize("other", [{"severity": "critical"}, {"kind": "data-loss"}])
+def test_a_dismissal_covers_no_graver_or_other_bug_on_its_line(opened, repo, model, other):
+    opened.reply("maintainer", "Tax", "brunt: dismiss A refund.")
+    repo.commit(with_bugs(*BUGS, label="Pay"))
+    model.flag("price - tax", title="Worse", **{"severity": "critical"} | other)
+    for _ in range(2):
+        assert "Worse" in titles(opened.run().findings)
+        assert opened.states.count(("Worse", True)) == 1
+
+
+@pytest.mark.parametrize("team", [OnGitHub], indirect=True)
+def test_deleting_a_dismissal_reopens_its_thread(opened):
+    opened.reply("maintainer", "Tax", "brunt: dismiss A refund.")
+    opened.run()
+    opened.forge.review_comments.pop()
+    assert (titles(opened.run().findings), opened.states) == (sorted(BUGS), ALL_OPEN)
+
+
+@pytest.mark.parametrize("team", [OnGitHub], indirect=True)
+def test_an_author_who_resolves_a_thread_dismisses_nothing(opened):
+    opened.forge.resolved.add(opened.thread("Tax")["id"])
+    opened.summaries.clear()
+    assert titles(opened.run().findings) == sorted(BUGS)
+
+
+def test_a_run_that_began_before_another_posted_loses_nothing(opened, monkeypatch):
+    pages = [Page()]
+    with monkeypatch.context() as patch:
+        patch.setattr(ci_run, "read_page", lambda it: pages.pop() if pages else read_page(it))
+        assert opened.run().exit_code == 3
+    assert (titles(opened.run().findings), opened.states) == (sorted(BUGS), ALL_OPEN)
+
+
+def test_a_scan_of_the_last_commit_alone_loses_nothing(opened, repo):
+    repo.commit({"other.py": "x = 1\n"})
+    opened.run("HEAD~1..HEAD")
+    assert (titles(opened.run().findings), opened.states) == (sorted(BUGS), ALL_OPEN)
+
+
+def test_a_late_job_of_an_older_commit_loses_nothing(team, repo, model, monkeypatch):
+    repo.commit(with_bugs("Index"))
+    old = team.variables(False)
+    event = Path(old["GITHUB_EVENT_PATH"]).read_text() if isinstance(team, OnGitHub) else ""
+    repo.commit(with_bugs("Tax"))
+    model.flag("price - tax", title="Tax")
+    team.run()
+    model.forget_flags()
+    repo.commit(with_bugs("Tax", label="Pay"))
+    with monkeypatch.context() as patch:
+        if event:
+            Path(old["GITHUB_EVENT_PATH"]).write_text(event)
+        patch.setattr(team, "variables", lambda queued: old)
+        assert "moved on" in team.run().stderr
+    assert (titles(team.run().findings), team.states) == (["Tax"], [("Tax", True)])

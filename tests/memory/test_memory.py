@@ -55,6 +55,7 @@ def verdicts_on(title, **verdict):
         ({"a.py": None, "b.py": BAD}, ("b.py", 3)),
         ({"a.py": BAD.replace("total", "gross")}, ("a.py", 3)),
         ({"a.py": BUTTON, "b.py": f"import os\n{BAD}"}, ("b.py", 4)),
+        ({"a.py": GOOD + BAD.replace("total", "refund")}, ("a.py", 6)),
         ({"a.py": BAD.replace("    ", "\t")}, ("a.py", 3)),
     ],
 )
@@ -72,7 +73,6 @@ def test_a_finding_lasts_while_its_line_does(repo, rescan, files, place):
         {"a.py": GOOD + BUTTON},
         {"a.py": GOOD, "b.py": BUTTON},
         {"a.py": None},
-        {"a.py": GOOD + BAD.replace("total", "refund")},
     ],
 )
 def test_a_finding_whose_line_changed_is_fixed_once(repo, rescan, files):
@@ -215,8 +215,9 @@ class TestPrevious:
 
     def test_a_report_of_release_1_0_counts(self, repo, rescan, file):
         report = json.loads(file.read_text())
-        del report["reviews"], report["still_open"], report["fixed"], report["scan"]["branch"]
+        del report["memory"], report["still_open"], report["fixed"], report["scan"]["branch"]
         del report["findings"][0]["surroundings"], report["findings"][0]["first_fingerprint"]
+        del report["findings"][0]["copies"]
         file.write_text(json.dumps(report))
         assert rescan().places == [("a.py", 3)]
 
@@ -244,3 +245,12 @@ class TestPrevious:
         other = Repo.create(Path(tmp_path, "other")).change({"b.py": ""}, {"b.py": BUTTON})
         with pytest.raises(api.BruntError, match="another repository"):
             api.scan("master..HEAD", repo=other.path, previous=file)
+
+
+def test_a_second_look_that_was_missed_is_taken_next_time(repo, model, rescan):
+    repo.commit({"a.py": BAD.replace("round(tax)", "-abs(tax)")})
+    model.verdicts = verdicts_on("Tax", action="dismiss", evidence="tax = -abs(tax)")
+    model.awake = lambda prompt: False
+    assert rescan().exit_code == 3
+    model.awake = lambda prompt: True
+    assert rescan().exit_code == 0

@@ -41,4 +41,4 @@ def test_the_hooks_stop_a_commit_with_a_bug_and_pass_a_clean_one(repo, model, tm
     repo.write({"b.py": "def double(number):\n    return number * 2\n"})
     repo.git("add", "b.py")
     status, output = commit()
-    assert (status, output.count("PASSED: no findings. 1 of 1 file reviewed")) == (0, 2), output
+    assert (status, output.count("PASSED: no findings, 1 fixed. 1 of 1")) == (0, 2), output

@@ -82,7 +82,7 @@ class FakeGitHub(FakeForge):
             "GET ~/code-scanning/(analyses|alerts)": lambda what: self._scanning(what, query),
         }
 
-    def _graphql(self, query, variables):
+    def _graphql(self, query, variables=None):
         if "viewer" in query:
             return {"data": {"viewer": {"login": self.login}}}
         if mutation := re.search(r"(un)?resolveReviewThread", query):
