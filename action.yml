@@ -19,7 +19,9 @@ inputs:
   args:
     description: Further arguments, split at white space.
   comment:
-    description: Whether to comment on the pull request. It takes `pull-requests` write access.
+    description: >-
+      Whether to comment on the pull request, and to read earlier findings and approvals from it.
+      It takes `pull-requests` write access, and `contents` write access to resolve threads.
     default: "true"
   upload:
     description: Whether to upload to code scanning. It takes `security-events` write access.
@@ -62,10 +64,12 @@ runs:
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
+        # In a container, this Python is not where it was built for, and cannot find libpython.
+        export LD_LIBRARY_PATH=${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
         folder=$(mktemp -d "$RUNNER_TEMP/brunt.XXXXXX")
         "$PYTHON" -I -m venv "$folder/venv"
         "$folder/venv/bin/python" -I -m pip install -q --disable-pip-version-check "$GITHUB_ACTION_PATH"
-        echo "folder=$folder" >> "$GITHUB_OUTPUT"
+        printf '%s\n' "folder=$folder" "libraries=$LD_LIBRARY_PATH" >> "$GITHUB_OUTPUT"
 
     - name: Fetch the commits to review
       if: inputs.command == 'scan'
@@ -75,6 +79,8 @@ runs:
         GITHUB_TOKEN: ${{ inputs.github-token }}
         PULL_BASE: ${{ github.event.pull_request.base.sha }}
         PULL_HEAD: ${{ github.event.pull_request.head.sha }}
+        QUEUE_BASE: ${{ github.event.merge_group.base_sha }}
+        QUEUE_HEAD: ${{ github.event.merge_group.head_sha }}
         RUN_HEAD: ${{ github.event.workflow_run.head_sha }}
         SUITE_HEAD: ${{ github.event.check_suite.head_sha }}
         CHECK_HEAD: ${{ github.event.check_run.head_sha }}
@@ -99,7 +105,7 @@ runs:
         if [[ -n $number && -z $PULL_HEAD ]]; then
           fetch origin '+refs/heads/*:refs/remotes/origin/*' "refs/pull/$number/head"
         fi
-        for commit in $PULL_BASE $PULL_HEAD $RUN_HEAD $SUITE_HEAD $CHECK_HEAD; do
+        for commit in $PULL_BASE $PULL_HEAD $QUEUE_BASE $QUEUE_HEAD $RUN_HEAD $SUITE_HEAD $CHECK_HEAD; do
           git cat-file -e "$commit" || fetch origin "$commit"
         done
 
@@ -117,10 +123,11 @@ runs:
       working-directory: ${{ inputs.working-directory }}
       env:
         FOLDER: ${{ steps.install.outputs.folder }}
+        LD_LIBRARY_PATH: ${{ steps.install.outputs.libraries }}
         XDG_CACHE_HOME: ${{ runner.temp }}/brunt-cache
         GITHUB_TOKEN: ${{ inputs.github-token }}
-        PULL_NUMBER: ${{ github.event.pull_request.number }}
-        ISSUE_PULL: ${{ github.event.issue.pull_request.url }}
+        HAS_PULL: ${{ !!(github.event.pull_request || github.event.issue.pull_request || github.event.merge_group) }}
+        PULL_REPOSITORY: ${{ github.event.pull_request.head.repo.full_name }}
         INPUT_ANTHROPIC_KEY: ${{ inputs.anthropic-api-key }}
         INPUT_OPENAI_KEY: ${{ inputs.openai-api-key }}
         INPUT_PROVIDER: ${{ inputs.provider }}
@@ -143,7 +150,7 @@ runs:
         [[ -z $INPUT_PROVIDER ]] || args+=(--provider "$INPUT_PROVIDER")
         [[ -z $INPUT_MODEL ]] || args+=(--model "$INPUT_MODEL")
         [[ -z $INPUT_FAIL_ON ]] || args+=(--fail-on "$INPUT_FAIL_ON")
-        if [[ $INPUT_COMMAND == scan && -n $PULL_NUMBER$ISSUE_PULL ]]; then
+        if [[ $INPUT_COMMAND == scan && $HAS_PULL == true ]]; then
           args+=(--trust-label "$INPUT_TRUST_LABEL")
           [[ $INPUT_COMMENT == false ]] || args+=(--pr-comment)
         fi
@@ -156,6 +163,23 @@ runs:
           printf '%s\n' "json=$FOLDER/brunt.json" "sarif=$FOLDER/brunt.sarif" >> "$GITHUB_OUTPUT"
         else
           echo "## brunt NOT STARTED: nothing was reviewed. The log says why." >> "$GITHUB_STEP_SUMMARY"
+        fi
+
+        # GitHub gives these runs none of the Actions secrets.
+        if [[ $GITHUB_ACTOR == "dependabot[bot]" ]]; then
+          remedy="Dependabot's runs get no Actions secrets. Add the model's key under the same name in"
+          remedy+=" Settings > Secrets and variables > Dependabot, and run this job again."
+        elif [[ $GITHUB_EVENT_NAME == pull_request* && $GITHUB_EVENT_NAME != *_target ]] &&
+          [[ $PULL_REPOSITORY != "$GITHUB_REPOSITORY" ]]; then
+          remedy="A fork's pull request gets no secrets, so it has no key for a model. A maintainer can"
+          remedy+=" read its commits and open a pull request for them from a branch of this repository,"
+          remedy+=" or set the action's provider to rules for forks. See Forks in brunt's docs/ci.md."
+        else
+          remedy=
+        fi
+        if ((status > 1)) && [[ -n $remedy && -z $ANTHROPIC_API_KEY$OPENAI_API_KEY ]]; then
+          echo "::error::$remedy"
+          printf '\n%s\n' "$remedy" >> "$GITHUB_STEP_SUMMARY"
         fi
         exit "$status"
 
@@ -172,6 +196,7 @@ runs:
       shell: bash
       env:
         FOLDER: ${{ steps.install.outputs.folder }}
+        LD_LIBRARY_PATH: ${{ steps.install.outputs.libraries }}
         GITHUB_TOKEN: ${{ inputs.github-token }}
         STATUS: ${{ steps.review.outputs.exit-code }}
         INPUT_COMMAND: ${{ inputs.command }}

@@ -5,11 +5,13 @@ on:
   pull_request:
     # Do not skip the job for other labels: GitHub counts a skipped job as passed.
     types: [opened, synchronize, reopened, labeled, edited] # `edited`: a new base branch
+  merge_group:
 
 permissions: {}
 
+# A newer run cancels an older one, but not the one that records the trust label.
 concurrency:
-  group: brunt-${{ github.event.pull_request.number }}
+  group: brunt-${{ github.event.pull_request.number || github.ref }}-${{ github.event.label.name == 'brunt:trust' }}
   cancel-in-progress: true
 
 jobs:
@@ -17,8 +19,11 @@ jobs:
     name: brunt
     runs-on: ubuntu-latest
     timeout-minutes: 30
+    # The two that remain take turns, so that the later one reads what the earlier one recorded.
+    concurrency:
+      group: brunt-job-${{ github.event.pull_request.number || github.ref }}
     permissions:
-      contents: read
+      contents: write # GitHub asks for it to resolve threads; with `read`, they stay open
       pull-requests: write # for comments
     steps:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
@@ -27,4 +32,5 @@ jobs:
           persist-credentials: false
       - uses: OWNER/brunt@0000000000000000000000000000000000000000
         with:
+          # Dependabot's runs need a Dependabot secret of the same name.
           anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}

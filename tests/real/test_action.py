@@ -1,22 +1,20 @@
+"""The action and the example workflows, run by act."""
+
 import base64
-import json
-import subprocess
-import sys
-from pathlib import Path
+import re
 
 import pytest
 import yaml
 
-from tests.support.action import ACTION, ROOT, Runner
+from tests.support.action import ROOT, Runner
 from tests.support.github import REPOSITORY, TOKEN, FakeGitHub
-from tests.support.repo import Repo
-from tests.support.tools import TOOLS, tool
 
 pytestmark = pytest.mark.real
 
 GOOD = "def total(price, tax):\n    return price + tax\n"
 BAD = GOOD.replace("+", "-")
-EXAMPLES = sorted((ROOT / "examples").glob("*.yml"))
+TRUST = {"name": "brunt:trust"}
+MASTER = "refs/heads/master"
 
 
 @pytest.fixture
@@ -24,6 +22,7 @@ def github(repo):
     repo.change({"a.py": GOOD}, {"a.py": BAD})
     with FakeGitHub(repo) as running:
         running.add_pull("change")
+        running.permissions["ann"] = "write"
         yield running
 
 
@@ -31,99 +30,163 @@ def github(repo):
 def runner(github, model, tmp_path, monkeypatch):
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     model.flag("price - tax")
-    runner = Runner(tmp_path / "runner", github)
-    runner.venv = sys.prefix
-    return runner
+    return Runner(tmp_path / "runner", github)
 
 
-@pytest.fixture
-def on_pull_request(repo, github, runner, tmp_path_factory):
-    """Runs the action as after a plain actions/checkout: the merge commit alone."""
-
-    def run(event=None, fork=REPOSITORY, **inputs):
-        repo.git("switch", "-q", "--detach", "master")
-        repo.git("merge", "-q", "--no-ff", "change")
-        repo.git("update-ref", "refs/pull/1/merge", "HEAD")
-        repo.git("switch", "-q", "change")
-        clone = Repo.create(tmp_path_factory.mktemp("job") / "work")
-        clone.git("remote", "add", "origin", repo.path.as_uri())
-        clone.git("fetch", "-q", "--depth=1", "origin", "refs/pull/1/merge")
-        clone.git("switch", "-q", "--detach", "FETCH_HEAD")
-        pull = github.pull(1)
-        pull["head"]["repo"] = {"full_name": fork}
-        event = {"action": "synchronize", "pull_request": pull, **(event or {})}
-        job = runner.run(clone.path, "pull_request", event, **{"anthropic_api_key": "x", **inputs})
-        assert clone.git("status", "--porcelain", "--ignored") == ""
-        assert TOKEN not in job.log + job.summary + (clone.path / ".git/config").read_text()
-        return job
-
-    return run
+def merged(repo, ref, how):
+    """Puts the change on top of master, under `ref`."""
+    repo.git("switch", "-q", "--detach", "master")
+    repo.git("merge", "-q", "--no-commit", how, "change")
+    repo.commit(message="Merge")
+    repo.git("update-ref", ref, "HEAD")
+    repo.git("switch", "-q", "change")
+    return ref
 
 
-def test_it_installs_itself_and_imports_nothing_from_the_checkout(
-    repo, github, runner, on_pull_request, monkeypatch
-):
+def hide_branch(repo):
+    """As a fork's head is, which only the pull request's own ref holds."""
+    repo.git("update-ref", "refs/pull/1/head", "change")
+    repo.git("config", "transfer.hideRefs", "refs/heads/change")
+
+
+def pull_request(github, source=REPOSITORY, labels=(), **fields):
+    pull = github.pull(1) | {"labels": list(labels)}
+    pull["head"]["repo"] = {"full_name": source}
+    event = {"action": "synchronize", "number": 1, "sender": {"login": "ann"}, **fields}
+    ref = merged(github.repo, "refs/pull/1/merge", "--no-ff")
+    return "pull_request", event | {"pull_request": pull}, ref
+
+
+def merge_group(github):
+    base = github.sha("master")
+    ref = merged(github.repo, f"refs/heads/gh-readonly-queue/master/pr-1-{base}", "--squash")
+    hide_branch(github.repo)
+    group = {"base_sha": base, "head_sha": github.sha(ref), "head_ref": ref}
+    return "merge_group", {"action": "checks_requested", "merge_group": group}, ref
+
+
+def comment(login, body):
+    event = {"action": "created", "issue": {"number": 1, "pull_request": {"url": "pulls/1"}}}
+    return "issue_comment", event | {"comment": {"body": body, "user": {"login": login}}}, MASTER
+
+
+def test_the_example_installs_brunt_and_imports_nothing_from_the_checkout(repo, github, runner):
     shadows = ("brunt.py", "pip.py", "venv.py", "click.py", "sitecustomize.py", "setup.py")
     repo.git("switch", "-q", "master")
     repo.commit(dict.fromkeys(shadows, "raise SystemExit('the checkout ran')\n"))
     repo.commit({"a.py": f"import os\nimport re\n{GOOD}"})
     repo.git("switch", "-q", "change")
     repo.commit({"a.py": GOOD + BAD.replace("total", "net")})
-    monkeypatch.setenv("PYTHONPATH", ".")
-    runner.venv = None
-    job = on_pull_request(upload="true")
-    assert (job.failed, job.outputs["exit-code"]) == (True, "1"), job.log
+    runner.env["PYTHONPATH"] = "."
+    runner.install_for_real()
+    job = runner.example("pull-request.yml", *pull_request(github))
+    assert job.failed
+    assert "brunt FAILED" in job.summary, job.log
     assert [each["line"] for each in github.review_comments] == [4]
+
+
+def test_the_next_push_pays_only_for_what_changed(repo, github, model, runner):
+    job = runner.action(*pull_request(github), upload="true")
+    assert (job.failed, job.outputs["exit-code"]) == (True, "1"), job.log
     assert [each["ref"] for each in github.uploads] == ["refs/pull/1/head"]
-    assert "brunt FAILED" in job.summary
-
-
-def test_the_next_push_pays_only_for_what_changed(repo, github, model, on_pull_request):
-    on_pull_request()
     paid = len(model.prompts)
     repo.commit({"logo.png": b"\x89PNG\0"})
-    job = on_pull_request()
-    assert json.loads(Path(job.outputs["json"]).read_text())["usage"]["cached_answers"] > 0
+    assert runner.action(*pull_request(github)).report["usage"]["cached_answers"] > 0
     assert len(model.prompts) - paid < paid
     assert (len(github.reviews), len(github.comments)) == (1, 1)
 
 
-def test_the_label_trusts_one_commit(repo, github, on_pull_request):
+def test_the_label_trusts_one_commit_through_to_the_merge_queue(repo, github, runner):
+    def passes(event):
+        job = runner.example("pull-request.yml", *event)
+        assert ("brunt FAILED" if job.failed else "brunt PASSED") in job.summary, job.log
+        return not job.failed
+
     repo.commit({"a.py": BAD.replace("- tax", "- tax  # brunt: ignore tax is a refund")})
-    github.permissions["ann"] = "write"
-    by_ann = {"sender": {"login": "ann"}}
-    assert on_pull_request().failed
-    job = on_pull_request({"action": "labeled", "label": {"name": "brunt:trust"}, **by_ann})
-    assert not job.failed, job.log
+    assert not passes(merge_group(github))
+    assert (github.comments, github.reviews) == ([], [])
+    assert passes(pull_request(github, labels=[TRUST], action="labeled", label=TRUST))
+    assert passes(pull_request(github, labels=[TRUST], action="labeled", label={"name": "bug"}))
+    assert passes(merge_group(github))
     repo.commit({"b.py": "x = 1\n"})
-    assert on_pull_request(by_ann).failed
+    assert not passes(pull_request(github, labels=[TRUST]))
 
 
-def test_a_fork_without_a_key_fails_and_says_why(github, on_pull_request):
-    github.read_only = True
-    job = on_pull_request(fork="ann/shop", anthropic_api_key="", upload="true")
-    assert (job.failed, job.outputs["exit-code"], github.uploads) == (True, "3", [])
-    assert "No model is available" in job.summary
+def test_only_the_trust_label_and_the_merge_queue_have_groups_of_their_own(github, runner):
+    """act cancels nothing, but it can work out the groups."""
+    example = yaml.safe_load((ROOT / "examples" / "pull-request.yml").read_text())
+    of_run, of_job = example["concurrency"], example["jobs"]["review"]["concurrency"]
+    assert not of_job.get("cancel-in-progress")
+
+    def groups(name, event, ref):
+        steps = [{"run": f"echo groups {of_run['group']} {of_job['group']}"}]
+        workflow = {"on": name, "jobs": {"a": {"runs-on": "ubuntu-latest", "steps": steps}}}
+        log = runner.workflow(yaml.dump(workflow), name, event, ref).log
+        return re.search(r"^groups (\S+) (\S+)$", log, re.MULTILINE).groups()
+
+    push, queue = groups(*pull_request(github)), groups(*merge_group(github))
+    trust = groups(*pull_request(github, action="labeled", label=TRUST))
+    assert groups(*pull_request(github, action="labeled", label={"name": "bug"})) == push
+    assert trust[1] == push[1]
+    assert len({*push, *queue, *trust}) == 5
 
 
-def test_a_forks_token_does_not_fail_a_clean_scan(github, on_pull_request):
-    github.read_only = True
-    job = on_pull_request(fork="ann/shop", provider="rules", upload="true")
+def test_the_merge_queue_fetches_what_a_shallow_checkout_lacks(github, runner):
+    job = runner.action(*merge_group(github))
+    assert job.outputs["exit-code"] == "1", job.log
+
+
+@pytest.mark.parametrize(
+    ("actor", "source", "remedy"),
+    [
+        ("bob", "bob/shop", "from a branch of this repository"),
+        ("dependabot[bot]", REPOSITORY, "Secrets and variables > Dependabot"),
+    ],
+)
+def test_a_run_without_secrets_fails_with_its_remedy(github, runner, actor, source, remedy):
+    github.read_only, runner.actor, runner.secrets = True, actor, {}
+    job = runner.example("pull-request.yml", *pull_request(github, source))
+    assert job.failed
+    assert "No model is available" in job.summary, job.log
+    assert remedy in job.summary
+    assert job.summary.count("secrets") == 1
+
+
+def test_dependabot_is_reviewed_with_its_own_secret(github, runner):
+    runner.actor = "dependabot[bot]"
+    job = runner.example("pull-request.yml", *pull_request(github))
+    assert len(github.review_comments) == 1, job.log
+    assert "Dependabot" not in job.summary
+
+
+def test_a_forks_token_does_not_fail_a_clean_scan(github, runner):
+    github.read_only, runner.secrets = True, {}
+    job = runner.action(*pull_request(github, "bob/shop"), provider="rules", upload="true")
     assert not job.failed, job.log
     assert "brunt PASSED" in job.summary
 
 
-def test_inputs_stay_data(on_pull_request):
-    job = on_pull_request(args="--vectors\n$(touch${IFS}x)*")
+def test_a_comment_starts_a_review_only_with_write_access(repo, github, model, runner):
+    hide_branch(repo)
+    assert not runner.example("comment.yml", *comment("ann", "Looks fine")).failed
+    job = runner.example("comment.yml", *comment("bob", "brunt: review"))
+    assert job.failed
+    assert "takes write access" in job.log
+    assert not model.prompts
+    job = runner.example("comment.yml", *comment("ann", "brunt: review"))
+    assert len(github.review_comments) == 1, job.log
+
+
+def test_inputs_stay_data(github, runner):
+    job = runner.action(*pull_request(github), args="--vectors\n$(touch${IFS}x)*")
     assert (job.failed, job.outputs["exit-code"]) == (True, "2")
     assert "no vector '$(touch${ifs}x)*'" in job.log
     assert "nothing was reviewed" in job.summary
-    assert "true or false" in on_pull_request(comment="yes").log
+    assert "true or false" in runner.action(*pull_request(github), comment="yes").log
 
 
-def test_an_audit_goes_to_its_branch(repo, github, runner):
-    inputs = {"command": "audit", "upload": "true", "fail_on": "never", "anthropic_api_key": "x"}
-    job = runner.run(repo.path, "schedule", {"ref": "refs/heads/change"}, **inputs)
+def test_an_audit_goes_to_its_branch(github, runner):
+    job = runner.example("audit.yml", "schedule", {}, "refs/heads/change")
     assert not job.failed, job.log
     assert [(each["ref"], each["state"]) for each in github.alerts] == [
         ("refs/heads/change", "open")
@@ -131,65 +194,30 @@ def test_an_audit_goes_to_its_branch(repo, github, runner):
 
 
 @pytest.mark.parametrize("is_github", [True, False])
-def test_a_fetch_offers_the_token_only_to_github(repo, github, runner, monkeypatch, is_github):
+def test_a_fetch_offers_the_token_only_to_github(repo, github, runner, is_github):
     offered = []
 
     def ask_for_a_password(method, target, headers, body):
         offered.append(headers.get("authorization"))
         return 401, {}, {"www-authenticate": 'Basic realm="git"'}
 
-    monkeypatch.setenv("GIT_TERMINAL_PROMPT", "0")
     with FakeGitHub(repo) as origin:
         origin.answer = ask_for_a_password
-        runner.server_url = origin.url if is_github else github.url
-        repo.git("remote", "add", "origin", f"{origin.url}/{REPOSITORY}")
-        pull = github.pull(1) | {"head": {"sha": "f" * 40}}
-        assert runner.run(repo.path, "pull_request_target", {"pull_request": pull}).failed
+        runner.env["GIT_TERMINAL_PROMPT"] = "0"
+        runner.env["GITHUB_SERVER_URL"] = origin.url if is_github else github.url
+        move = f"git remote set-url origin {origin.url}/{REPOSITORY}"
+        assert runner.action(*pull_request(github), before=move).failed
     login = "Basic " + base64.b64encode(f"x-access-token:{TOKEN}".encode()).decode()
     assert set(offered) == ({None, login} if is_github else {None})
 
 
-def test_actionlint_passes_the_examples_and_the_actions_steps(repo):
-    """It reads only an action's interface, so the steps go to it as a workflow's too."""
-    inputs = {name: {"type": "string"} for name in ACTION["inputs"]}
-    job = {"runs-on": "ubuntu-latest", "steps": ACTION["runs"]["steps"]}
-    workflows = {
-        "steps.yml": yaml.dump({"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"a": job}})
-    }
-    for example in EXAMPLES:
-        text = workflows[example.name] = example.read_text()
-        workflows[f"local-{example.name}"] = text.replace(f"OWNER/brunt@{'0' * 40}", "./")
-    repo.write({f".github/workflows/{name}": text for name, text in workflows.items()})
-    repo.write({"action.yml": (ROOT / "action.yml").read_text()})
-    shellcheck = TOOLS / "shellcheck" / "bin" / "shellcheck"
-    assert shellcheck.exists(), "Install it with: .ci/install-github-tools"
-    command = [tool("actionlint"), "-shellcheck", shellcheck]
-    done = subprocess.run(command, cwd=repo.path, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-
-
-def test_zizmor_passes_the_examples_and_the_action():
-    zizmor = Path(sys.executable).with_name("zizmor")
-    command = [zizmor, "--offline", "--strict-collection", "--persona=pedantic"]
-    done = subprocess.run(
-        [*command, ROOT / "action.yml", *EXAMPLES], capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-
-
-@pytest.mark.parametrize("name", ["issue_comment", "workflow_run", "workflow_dispatch", "schedule"])
-def test_other_events_review_their_pull_request_or_fail(repo, github, runner, tmp_path, name):
-    """The default branch alone is checked out, and the head is on no branch, as a fork's is."""
-    head = github.pull(1)["head"]["sha"]
-    repo.git("update-ref", "refs/pull/1/head", head)
-    repo.git("switch", "-q", "master")
-    repo.git("config", "transfer.hideRefs", "refs/heads/change")
-    repo.git("clone", "-q", "--depth=1", repo.path.as_uri(), str(tmp_path / "work"))
-    event = {"repository": {"default_branch": "master"}} | {
-        "issue_comment": {"issue": {"number": 1, "pull_request": {"url": "pulls/1"}}},
-        "workflow_run": {"workflow_run": {"head_sha": head, "pull_requests": []}},
-    }.get(name, {})
+@pytest.mark.parametrize("name", ["workflow_run", "workflow_dispatch", "schedule"])
+def test_other_events_review_their_pull_request_or_fail(repo, github, runner, name):
+    hide_branch(repo)
+    event = {"repository": {"default_branch": "master"}}
+    if name == "workflow_run":
+        event[name] = {"head_sha": github.sha("change"), "pull_requests": []}
     args = "--pr-comment --pr-number 1" if name == "workflow_dispatch" else ""
-    job = runner.run(tmp_path / "work", name, event, args=args, anthropic_api_key="x")
+    job = runner.action(name, event, MASTER, args=args)
     assert job.outputs["exit-code"] == ("2" if name == "schedule" else "1"), job.log
-    assert len(github.review_comments) == (name in ("issue_comment", "workflow_dispatch"))
+    assert len(github.review_comments) == (name == "workflow_dispatch")

@@ -1,4 +1,4 @@
-"""Runs action.yml's shell steps as a runner does. The actions that it `uses` are stood in for."""
+"""Runs workflows with `act` on this host. Third-party actions have stand-ins; ours is as it is."""
 
 import json
 import os
@@ -6,114 +6,162 @@ import re
 import shutil
 import subprocess
 import sys
-import tempfile
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass
 
 import yaml
 
+from tests.support.github import REPOSITORY, TOKEN
 from tests.support.tools import TOOLS
 
-ROOT = Path(__file__).parents[2]
-ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
+ROOT = TOOLS.parent
+ACTION = (ROOT / "action.yml").read_text()
 OFFLINE_PIP = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(TOOLS / "wheels")}
+PLACEHOLDER = f"OWNER/brunt@{'0' * 40}"
+OURS = f"acme/brunt@{'1' * 40}"
+
+STAND_INS = yaml.safe_load("""
+actions/checkout:
+  run: |
+    git init -q . && git remote add origin "$ORIGIN"
+    if [[ '${{ inputs.fetch-depth }}' == 0 ]]; then
+      git fetch -q origin '+refs/heads/*:refs/remotes/origin/*' && git fetch -q origin "$GITHUB_REF"
+    else
+      git fetch -q --depth=1 origin "$GITHUB_REF"
+    fi
+    git switch -q --detach FETCH_HEAD
+actions/setup-python:
+  outputs: {python-path: "${{ env.RUNNER_FOLDER }}/python/bin/python"}
+actions/cache/restore:
+  outputs: {cache-primary-key: "${{ inputs.key }}"}
+  run: |
+    last=$(ls -dt "$RUNNER_FOLDER/${{ inputs.restore-keys }}"* 2>/dev/null | head -1) || exit 0
+    mkdir -p '${{ inputs.path }}' && cp -r "$last/." '${{ inputs.path }}'
+actions/cache/save:
+  run: |
+    [[ ! -d '${{ inputs.path }}' ]] || cp -r '${{ inputs.path }}' "$RUNNER_FOLDER/${{ inputs.key }}"
+""")
+
+# Like setup-python's in a container, it starts only if it is told where its library is.
+# An install takes a while, so without REAL_INSTALL its virtualenv is the one of these tests.
+PYTHON = f"""#!/usr/bin/env bash
+[[ :$LD_LIBRARY_PATH: == *:$RUNNER_FOLDER/python/lib:* ]] || {{ echo no libpython; exit 127; }}
+[[ -z $REAL_INSTALL ]] && case $3 in
+  venv) mkdir -p "$4/bin" && exec cp "$0" "$4/bin/python" ;;
+  pip) exit ;;
+esac
+exec '{sys.executable}' "$@"
+"""
+
+# act deletes the job's folders when it ends.
+KEEP_RESULTS = {
+    "if": "always()",
+    "env": {
+        "OUTPUTS": "${{ toJSON(steps.brunt.outputs) }}",
+        "TOKEN": "${{ github.token }}",
+        "JSON": "${{ steps.brunt.outputs.json }}",
+    },
+    "run": """
+        echo "$OUTPUTS" > "$RUNNER_FOLDER/outputs"
+        cat "${JSON:-/dev/null}" > "$RUNNER_FOLDER/report"
+        { git status --porcelain --ignored; grep -F "$TOKEN" .git/config || true; } \\
+          > "$RUNNER_FOLDER/traces"
+    """,
+}
 
 
 @dataclass
 class Job:
-    log: str = ""
-    summary: str = ""
-    failed: bool = False
-    outputs: dict = field(default_factory=dict)
+    log: str
+    summary: str
+    failed: bool
+    outputs: dict | None = None
+    report: dict | None = None
+
+
+def runner_environment():
+    """With act, gitlab-ci-local and what they need."""
+    folders = [TOOLS / "runners" / "bin", TOOLS / "runners" / "npm" / "node_modules" / ".bin"]
+    assert all(each.exists() for each in folders), "Install them with: .ci/install-github-tools"
+    path = os.pathsep.join([*map(str, folders), os.environ["PATH"]])
+    return {**os.environ, **OFFLINE_PIP, "PATH": path}
+
+
+def copy_of_brunt(folder):
+    """What an install needs, as the runners would copy .tools/ and .venv/ too."""
+    for name in ("brunt", "vectors", "canaries"):
+        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("action.yml", "pyproject.toml", "README.md"):
+        shutil.copy(ROOT / name, folder)
+    return folder
 
 
 class Runner:
     def __init__(self, folder, github):
         self.folder, self.github = folder, github
-        self.server_url = github.url
-        self.caches = {}
-        self.venv = None  # set it to skip the install, which takes a while
+        self.actor, self.secrets = "ann", {"ANTHROPIC_API_KEY": "made-up"}
+        self.env = {"ORIGIN": github.repo.path.as_uri(), "GITHUB_SERVER_URL": github.url}
         self._runs = 0
+        self._write("python/bin/python", PYTHON).chmod(0o755)
+        self._write("brunt/action.yml", ACTION)
+        for name, about in STAND_INS.items():
+            outputs = {key: {"value": value} for key, value in about.get("outputs", {}).items()}
+            steps = [{"shell": "bash", "run": about.get("run", "true")}]
+            inputs = {key: {} for key in re.findall(r"inputs\.([\w-]+)", str(about))}
+            action = {"inputs": inputs, "outputs": outputs}
+            action["runs"] = {"using": "composite", "steps": steps}
+            self._write(f"{name}/action.yml", yaml.dump(action))
 
-    def run(self, workspace, event_name, event, **inputs):
-        self._runs += 1
-        temp, job = self.folder / "temp", Job()
-        shutil.rmtree(temp / "brunt-cache", ignore_errors=True)
-        temp.mkdir(parents=True, exist_ok=True)
-        (temp / "event.json").write_text(json.dumps(event))
-        github = {"event": event, "job": "review", "run_id": self._runs, "run_attempt": 1}
-        context = {"github": github | {"token": self.github.env["GITHUB_TOKEN"]}, "steps": {}}
-        context |= {"runner": {"temp": temp}, "strategy": {"job-index": 0}}
-        context["inputs"] = {
-            name: inputs.get(name.replace("-", "_"), _fill(about.get("default", ""), context))
-            for name, about in ACTION["inputs"].items()
-        }
-        env = {**os.environ, **OFFLINE_PIP, **self.github.env, "GITHUB_ACTIONS": "true"}
-        del env["GITHUB_TOKEN"]
-        env |= {"GITHUB_EVENT_NAME": event_name, "GITHUB_EVENT_PATH": str(temp / "event.json")}
-        env |= {"GITHUB_ACTION_PATH": str(ROOT), "RUNNER_TEMP": str(temp)}
-        env |= {"GITHUB_SERVER_URL": self.server_url, "GITHUB_REF": event.get("ref", "")}
-        for step in ACTION["runs"]["steps"]:
-            condition = step.get("if", "always()")
-            if _holds(condition, context) and not (
-                job.failed and "always" not in step.get("if", "")
-            ):
-                outputs = self._step(step, context, env, workspace, job)
-                context["steps"][step.get("id")] = {"outputs": outputs}
-        job.outputs = {name: _fill(it["value"], context) for name, it in ACTION["outputs"].items()}
+    def install_for_real(self):
+        copy_of_brunt(self.folder / "brunt")
+        self.env["REAL_INSTALL"] = "1"
+
+    def example(self, name, event_name, event, ref):
+        """Runs a workflow from examples/ as it is shipped."""
+        text = (ROOT / "examples" / name).read_text()
+        return self.workflow(text.replace(PLACEHOLDER, OURS), event_name, event, ref)
+
+    def action(self, event_name, event, ref, before="true", **inputs):
+        """Runs the action after a plain checkout, which has one commit, and the script `before`."""
+        inputs = {name.replace("_", "-"): value for name, value in inputs.items()}
+        inputs["anthropic-api-key"] = "${{ secrets.ANTHROPIC_API_KEY }}"
+        ours = {"id": "brunt", "uses": OURS, "with": inputs}
+        steps = [{"uses": "actions/checkout@v6"}, {"run": before}, ours, KEEP_RESULTS]
+        jobs = {"review": {"runs-on": "ubuntu-latest", "steps": steps}}
+        job = self.workflow(yaml.dump({"on": event_name, "jobs": jobs}), event_name, event, ref)
+        assert (self.folder / "traces").read_text() == ""
+        job.outputs = json.loads((self.folder / "outputs").read_text())
+        job.report = json.loads((self.folder / "report").read_text() or "null")
         return job
 
-    def _step(self, step, context, env, workspace, job):
-        if "uses" in step:
-            given = {name: _fill(str(value), context) for name, value in step["with"].items()}
-            return self._use(step["uses"].partition("@")[0], given)
-        scratch = Path(tempfile.mkdtemp(dir=env["RUNNER_TEMP"]))
-        if step.get("id") == "install" and self.venv:
-            (scratch / "venv").symlink_to(self.venv)
-            return {"folder": scratch}
-        files = {"GITHUB_OUTPUT": scratch / "output", "GITHUB_STEP_SUMMARY": scratch / "summary"}
-        for file in files.values():
-            file.touch()
+    def workflow(self, text, event_name, event, ref):
+        self._runs += 1
+        env = self.env | {"RUNNER_FOLDER": self.folder, "GITHUB_RUN_ID": self._runs}
+        env |= {"GITHUB_API_URL": self.github.url, "GITHUB_REPOSITORY": REPOSITORY}
+        env |= {"GITHUB_REF": ref, "SHA_REF": self.github.sha(ref)}
+        used = re.findall(r"uses: (actions/[\w-]+)\S*(@\w+)", text + ACTION)
+        local = {name + pin: self.folder / name for name, pin in used}
+        options = {
+            "--env": env,
+            "--secret": self.secrets | {"GITHUB_TOKEN": TOKEN},
+            "--local-repository": local | {OURS: self.folder / "brunt"},
+            "--platform": {"ubuntu-latest": "-self-hosted"},
+        }
+        command = ["act", event_name, "--json", "--actor", self.actor, "--no-skip-checkout"]
+        command += ["--no-cache-server", "--container-daemon-socket=-", "--insecure-secrets"]
+        command += ["--workflows", self._write("workflow.yml", text)]
+        command += ["--eventpath", self._write("event.json", json.dumps(event))]
+        command += [f"{flag}={k}={v}" for flag, each in options.items() for k, v in each.items()]
         done = subprocess.run(
-            ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]],
-            cwd=workspace / _fill(step.get("working-directory", "."), context),
-            env=env | files | {name: _fill(value, context) for name, value in step["env"].items()},
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
+            command, cwd=self.folder, env=runner_environment(), capture_output=True, text=True
         )
-        job.log += done.stdout
-        job.failed |= done.returncode != 0
-        job.summary += files["GITHUB_STEP_SUMMARY"].read_text()
-        return dict(line.split("=", 1) for line in files["GITHUB_OUTPUT"].read_text().splitlines())
+        lines = [json.loads(line) for line in done.stdout.splitlines() if line.startswith("{")]
+        log = "\n".join(each["msg"] for each in lines) + done.stderr
+        assert TOKEN not in log
+        summary = "".join(each["content"] for each in lines if each.get("command") == "summary")
+        return Job(log, summary, done.returncode != 0)
 
-    def _use(self, action, given):
-        if action == "actions/setup-python":
-            return {"python-path": sys.executable}
-        path = Path(given["path"])
-        if action == "actions/cache/restore":
-            for key in [key for key in self.caches if key.startswith(given["restore-keys"])][-1:]:
-                shutil.copytree(self.caches[key], path)
-            return {"cache-primary-key": given["key"]}
-        assert action == "actions/cache/save"
-        if path.exists():
-            self.caches[given["key"]] = shutil.copytree(path, self.folder / given["key"])
-        return {}
-
-
-def _value(name, context):
-    for key in name.split("."):
-        context = context.get(key, {})
-    return "" if context == {} else str(context)
-
-
-def _fill(text, context):
-    return re.sub(r"\$\{\{ (\S+) \}\}", lambda found: _value(found[1], context), text)
-
-
-def _holds(condition, context):
-    terms = [term.partition(" == ") for term in condition.split(" && ") if term != "always()"]
-    return all(
-        _value(name, context) == wanted.strip("'") if wanted else _value(name, context)
-        for name, _, wanted in terms
-    )
+    def _write(self, name, text):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        return path
