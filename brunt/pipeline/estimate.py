@@ -16,7 +16,7 @@ from brunt.rules import skip_reason
 
 # Assumptions, near the means in BENCHMARK.md. Reasoning models can write far more.
 _OUTPUT_SHARE = 0.2  # of a request's new tokens
-_LOOKUP_TOKENS = 3_500  # in a round
+_LOOKUP_TOKENS = 4_300  # in a round
 _CANARY_TOKENS = 200  # in a conversation
 _SHORT_REQUEST_TOKENS = 1_000
 
