@@ -31,7 +31,10 @@ class Connections:
     sockets, whenever a request starts or ends.
     """
 
-    def __init__(self, endpoint: Endpoint, env: Mapping[str, str], most_bytes: int) -> None:
+    def __init__(
+        self, endpoint: Endpoint, env: Mapping[str, str], most_bytes: int, auth: httpx.Auth | None
+    ) -> None:
+        self._auth = auth
         self._endpoint = endpoint
         self._most_bytes = most_bytes
         self._all: list[httpx.AsyncClient] = []
@@ -66,6 +69,7 @@ class Connections:
                 "user-agent": f"brunt/{__version__}",
                 **self._endpoint.headers,
             },
+            auth=self._auth,
             timeout=httpx.Timeout(None, connect=CONNECT_TIMEOUT),
             **self._route,
         )

@@ -23,6 +23,8 @@ from brunt.providers.reading import dig, load_json
 from brunt.text import estimate_tokens
 
 if TYPE_CHECKING:
+    import httpx
+
     from brunt.providers.connections import Connections, Response
 
 SCHEMA = "schema"  # structured output, as a feature that a server may lack
@@ -60,12 +62,18 @@ class HttpProvider(Provider):
     def decode(self, response: "Response") -> Any:
         return load_json(response.text)
 
+    def auth(self) -> "httpx.Auth | None":
+        """What signs each request, where a fixed header will not do. It may raise ProviderError."""
+        return None
+
     async def open(self) -> None:
         from brunt.providers.connections import Connections
 
         most_bytes = 2**20 + _BYTES_PER_TOKEN * self.options.max_tokens
         try:
-            self._connections = Connections(self.endpoint, self.options.env, most_bytes)
+            self._connections = Connections(
+                self.endpoint, self.options.env, most_bytes, self.auth()
+            )
         except BruntError as error:
             raise ProviderError(Fault.FATAL, str(error)) from None
 
