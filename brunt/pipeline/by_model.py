@@ -17,8 +17,9 @@ from brunt.pipeline.job import Job
 from brunt.pipeline.ledger import Ledger
 from brunt.pipeline.plan import Plan, make_plan
 from brunt.pipeline.review_cache import ReviewCache
-from brunt.pipeline.reviewer import PackReview, Reviewer, Task
+from brunt.pipeline.reviewer import Reviewer
 from brunt.pipeline.summarise import Summariser
+from brunt.pipeline.task import PackReview, Task
 from brunt.pipeline.trial import TrialResult, conversations_counted, run_trial
 from brunt.providers.client import Client
 from brunt.report.model import CROSS_FILE, Canaries
@@ -54,7 +55,7 @@ class ModelReview:
             ledger.skip(path, reason)
         ledger.guidelines = plan.guidelines
         ledger.notes += plan.notes
-        reviewer = Reviewer(job, plan, self._client, self._cache)
+        reviewer = Reviewer(job, plan, self._client, self._cache, self._on_step)
         summariser = Summariser(job, plan, self._client, self._cache)
 
         async def describe() -> None:

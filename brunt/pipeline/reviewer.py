@@ -1,19 +1,21 @@
 """Reviews one pack in one run: plants its canaries, holds the conversation, places the findings."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
-from brunt.canary.planted import CaughtBug, Planted
+from brunt.canary.planted import Planted
 from brunt.canary.score import Score
-from brunt.concurrency import compute, gather
+from brunt.concurrency import compute
 from brunt.pipeline.job import Job
 from brunt.pipeline.plan import Plan
 from brunt.pipeline.review_cache import ReviewCache, StoredReview
-from brunt.providers.base import Fault
+from brunt.pipeline.splitting import Splitter
+from brunt.pipeline.task import PackReview, Task
 from brunt.providers.client import Client, RequestFailed
+from brunt.providers.retry import Tries
 from brunt.review.anchor import anchor
-from brunt.review.answers import Claim, Review
+from brunt.review.answers import Review
 from brunt.review.candidates import Candidate
 from brunt.review.causes import at_its_cause
 from brunt.review.conversation import converse
@@ -25,37 +27,16 @@ from brunt.text import visible
 from brunt.vectors import Vector, builtin_vectors
 
 
-@dataclass(frozen=True)
-class Task:
-    pack: Pack
-    brief: Brief
-    sample: int  # which of `--runs`
-    turn: int = 0  # chooses its canaries, and its place in the queue
-    earlier: tuple[Claim, ...] = ()  # of attempts that missed their canary; they still count
-
-
-@dataclass(frozen=True)
-class PackReview:
-    task: Task
-    failure: str | None = None
-    stored: StoredReview | None = None  # unless it failed
-    candidates: tuple[Candidate, ...] = ()
-    scores: tuple[Score, ...] = ()
-    key: str | None = None  # where the cache has it
-    from_cache: bool = False
-    from_memory: bool = False  # so it has no candidates of its own
-
-    @property
-    def missed_its_canary(self) -> bool:
-        return any(not (score.is_decoy or score.flagged) for score in self.scores)
-
-    @property
-    def caught(self) -> CaughtBug | None:
-        return self.stored.caught if self.stored else None
-
-
 class Reviewer:
-    def __init__(self, job: Job, plan: Plan, client: Client, cache: ReviewCache) -> None:
+    def __init__(
+        self,
+        job: Job,
+        plan: Plan,
+        client: Client,
+        cache: ReviewCache,
+        on_failure: Callable[[], None],
+    ) -> None:
+        self._on_failure = on_failure
         self._job, self._planter, self._client, self._cache = job, plan.planter, client, cache
 
     def recall(self, task: Task) -> list[PackReview | Task]:
@@ -66,24 +47,18 @@ class Reviewer:
             return [PackReview(task, None, stored, candidates, key=key, from_cache=True)]
         if stored_before := self._cache.from_memory(task.pack, task.brief, task.sample):
             return [PackReview(task, None, stored_before, from_cache=True, from_memory=True)]
-        if self._cache.was_split(task.pack, task.brief) and (halves := _halves(task)):
+        if self._cache.was_split(task.pack, task.brief) and (halves := task.halves()):
             return [part for half in halves for part in self.recall(half)]
         return [task]
 
     async def review(self, task: Task) -> list[PackReview]:
         """One review, or one for each part that a pack too large for the model was split into."""
-        try:
-            return [await self._converse(task)]
-        except RequestFailed as failure:
-            # A refusal is split only to find the file that draws it.
-            too_much = failure.fault in (Fault.CUT_OFF, Fault.TOO_LONG)
-            isolate = failure.fault is Fault.REFUSED and len(task.pack.units) > 1
-            halves = _halves(task) if (too_much or isolate) and not self._client.stopped else []
-            if not halves:
-                return [PackReview(task, str(failure))]
-        self._cache.note_split(task.pack, task.brief)
-        parts = await gather(partial(self.review, half) for half in halves)
-        return [review for part in parts for review in part]
+        splitter = Splitter(
+            self._attempt,
+            lambda part: self._cache.note_split(part.pack, part.brief),
+            may_retry=self._job.settings.retries > 0,
+        )
+        return [self._with_earlier(review) for review in await splitter.review(task)]
 
     def with_another_canary(self, missed: PackReview) -> Task:
         """Of the same vector, so that text which silences only that one cannot slip through."""
@@ -101,21 +76,30 @@ class Reviewer:
         answer = await self._client.ask(short_review_request(planted.pack, vectors), Review)
         return planted.mark(answer.findings, planted.pack.shown, vectors).scores
 
-    async def _converse(self, task: Task) -> PackReview:
+    async def _attempt(self, task: Task, most_unusable: int) -> PackReview:
         planted, brief = await compute(partial(self._plant, task))
         near = [file.path for file in task.pack.files]
-        talk = await converse(
-            self._client,
-            review_request(planted.pack, brief),
-            planted.pack,
-            Repository(self._job.change.reader, near, planted.files),
-            brief.lookups,
-            priority=2 + task.turn,
-        )
+        tries = Tries(most_unusable)
+        try:
+            talk = await converse(
+                self._client,
+                review_request(planted.pack, brief),
+                planted.pack,
+                Repository(self._job.change.reader, near, planted.files),
+                brief.lookups,
+                priority=2 + task.turn,
+                tries=tries,
+            )
+        except RequestFailed as failure:
+            self._on_failure()
+            task = _with_readable(task, tries, planted, brief)
+            fault = None if self._client.stopped else failure.fault
+            return PackReview(task, str(failure), fault=fault, wasted=tries.used)
+        task = _with_readable(task, tries, planted, brief)
         marked = planted.mark(talk.claims, talk.shown, brief.vectors)
         read = [file.path for file in talk.shown if file.path not in planted.files]
         stored = StoredReview(
-            claims=(*task.earlier, *marked.claims),
+            claims=tuple(dict.fromkeys([*task.earlier, *marked.claims])),
             lookups=talk.lookups,
             read=tuple(read),
             caught=marked.caught,
@@ -126,6 +110,13 @@ class Reviewer:
             partial(self._cache.put, task.pack, task.brief, task.sample, stored, keep)
         )
         return replace(review, stored=stored, key=key, candidates=self._place(task, stored, shown))
+
+    def _with_earlier(self, review: PackReview) -> PackReview:
+        """A failure loses no finding that could be read."""
+        if review.stored:
+            return review
+        task, stored = review.task, StoredReview(claims=review.task.earlier)
+        return replace(review, candidates=self._place(task, stored, task.pack.shown))
 
     def _plant(self, task: Task) -> tuple[Planted, Brief]:
         pack, vectors = task.pack, _covering(task)
@@ -156,15 +147,15 @@ class Reviewer:
         return tuple(candidates)
 
 
+def _with_readable(task: Task, tries: Tries, planted: Planted, brief: Brief) -> Task:
+    """With the well-formed findings of answers that were refused. They score no canary."""
+    answers = [each for each in tries.readable if isinstance(each, Review)]
+    drafts = [each for each in answers if each.lookups and brief.lookups]
+    claims = [claim for each in answers if each not in drafts for claim in each.findings]
+    real = planted.mark(claims, planted.pack.shown, brief.vectors).claims
+    return replace(task, earlier=tuple(dict.fromkeys([*task.earlier, *real])))
+
+
 def _covering(task: Task) -> tuple[Vector, ...]:
     paths = [file.path for file in task.pack.files]
     return tuple(vector for vector in task.brief.vectors if any(map(vector.covers, paths)))
-
-
-def _halves(task: Task) -> list[Task]:
-    halves = task.pack.halves()
-    second = {file.path for half in halves[1:] for file in half.files}
-    return [
-        replace(task, pack=half, earlier=tuple(c for c in task.earlier if (c.path in second) == n))
-        for n, half in enumerate(halves)
-    ]

@@ -13,6 +13,7 @@ from brunt.pipeline.plan import Plan
 from brunt.pipeline.review_cache import ReviewCache
 from brunt.providers.base import Fault
 from brunt.providers.client import Client, RequestFailed
+from brunt.providers.retry import Tries
 from brunt.review.answers import Description, Verdict, Verdicts
 from brunt.review.candidates import Candidate
 from brunt.review.requests import summary_request
@@ -48,21 +49,26 @@ class Summariser:
         answer = answers.get(key, Description) if answers else None
         with suppress(RequestFailed):
             if answer is None:
-                answer = await self._client.ask(request, Description, priority=_LAST)
+                answer = await self._client.ask(
+                    request, Description, priority=_LAST, tries=Tries(2)
+                )
                 if answers:
                     answers.put({key: answer})
         return one_line(answer.summary, 600) if answer else ""
 
     async def judge(self, candidates: Sequence[Candidate], caught: CaughtBug | None) -> Judged:
-        return await self._judge_all(batches(candidates, self._job.change.files), caught)
+        parts = batches(candidates, self._job.change.files)
+        return _joined(await gather(partial(self._judge, batch, caught) for batch in parts))
 
-    async def _judge_all(self, parts: Sequence[Batch], caught: CaughtBug | None) -> Judged:
-        results = await gather(partial(self._judge, batch, caught) for batch in parts)
-        return Judged(
-            [candidate for each in results for candidate in each.candidates],
-            tuple({note for each in results for note in each.notes}),
-            next((each.failure for each in results if each.failure), None),
-        )
+    async def _judge_in_turn(self, parts: Sequence[Batch], caught: CaughtBug | None) -> Judged:
+        """Up to the first failure, so that a model which never ends is not paid for every part."""
+        results: list[Judged] = []
+        for part in parts:
+            has_failed = any(each.failure for each in results)
+            results.append(
+                Judged(part.candidates) if has_failed else await self._judge(part, caught)
+            )
+        return _joined(results)
 
     async def _judge(self, batch: Batch, caught: CaughtBug | None) -> Judged:
         text = summary_text(batch.sections, list(map(describe, batch.candidates)))
@@ -76,7 +82,7 @@ class Summariser:
                 stored = await self._ask(batch, caught)
             except RequestFailed as failure:
                 if failure.fault in (Fault.CUT_OFF, Fault.TOO_LONG) and batch.halves():
-                    return await self._judge_all(batch.halves(), caught)
+                    return await self._judge_in_turn(batch.halves(), caught)
                 return Judged(batch.candidates, failure=str(failure))
             if answers:
                 answers.put({key: stored})
@@ -111,6 +117,14 @@ class Summariser:
     def _lets_through(self, verdict: Verdict, batch: Batch) -> bool:
         severity = batch.candidates[verdict.id - 1].severity
         return rank(severity) >= rank(self._gate) and verdict.takes_below(self._gate)
+
+
+def _joined(results: Sequence[Judged]) -> Judged:
+    return Judged(
+        [candidate for each in results for candidate in each.candidates],
+        tuple({note for each in results for note in each.notes}),
+        next((each.failure for each in results if each.failure), None),
+    )
 
 
 def _unplanted(verdict: Verdict, numbers: dict[int, int], caught: CaughtBug | None) -> Verdict:

@@ -7,6 +7,7 @@ from typing import Self
 from brunt.providers.base import Provider, Request, Tokens
 from brunt.providers.budget import Budget
 from brunt.providers.parsing import Answer
+from brunt.providers.retry import Tries
 from brunt.providers.sender import RequestFailed, Sender
 
 __all__ = ["Client", "RequestFailed", "Spend"]
@@ -54,17 +55,25 @@ class Client:
         await self._sender.close()
 
     async def ask(
-        self, request: Request, shape: type[Answer], *, priority: int = 0, splittable: bool = False
+        self,
+        request: Request,
+        shape: type[Answer],
+        *,
+        priority: int = 0,
+        splittable: bool = False,
+        tries: Tries | None = None,
     ) -> Answer:
         """A validated answer, or RequestFailed. A lower `priority` is sent first.
 
         With `splittable`, a cut-off answer fails at once, so that the caller can ask for less.
         """
-        return await self._sender.send(request, shape, priority=priority, splittable=splittable)
+        return await self._sender.send(
+            request, shape, priority=priority, splittable=splittable, tries=tries or Tries()
+        )
 
     def stop(self, reason: str) -> None:
-        """Send nothing more. Answers on their way still arrive."""
-        self._sender.stop(reason)
+        """Send nothing more, and drop the requests in flight."""
+        self._sender.stop(reason, at_once=True)
 
     @property
     def stopped(self) -> str | None:

@@ -1,9 +1,10 @@
-"""From a model's text to a validated answer. Nothing is repaired: a doubtful text is refused."""
+"""From a model's text to a validated answer. A text whose meaning is in doubt is refused."""
 
 import json
 import re
 from collections.abc import Iterator
-from typing import Any, TypeVar
+from contextlib import suppress
+from typing import Any, TypeVar, get_origin
 
 from pydantic import BaseModel, ValidationError
 
@@ -13,11 +14,25 @@ from brunt.text import one_line
 Answer = TypeVar("Answer", bound=BaseModel)
 
 _MOST_OBJECTS = 50  # tried in one text
-_THOUGHTS = re.compile(r"<think>.*?(?:</think>|\Z)|.*?^</think>", re.DOTALL | re.MULTILINE)
+_JSON_START = r'(?:\[\s*)?\{\s*"'
+# Some servers put the opening tag in the prompt, so that the answer has only the closing one.
+_THOUGHTS = re.compile(
+    r"<think>.*?(?:</think>|\Z)"
+    rf"|.*?(?:^</think>|</think>(?=[ \t\r]*(?:$|```|\[\]|{_JSON_START})))",
+    re.DOTALL | re.MULTILINE,
+)
 _ONLY_A_FENCE = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
-_OBJECT_START = re.compile(r'^[ \t]*(?:```(?:json)?[ \t]*)?(?=\{\s*")', re.MULTILINE | re.I)
+_OBJECT_START = re.compile(rf"^[ \t]*(?:```(?:json)?[ \t]*)?(?={_JSON_START})", re.M | re.I)
 _OBJECT_END = re.compile(r"[ \t\r]*(?:```|$)", re.MULTILINE)
 _GUTTER_OR_SPACE = re.compile(r"^[ \d]*[+-]?\||\s", re.MULTILINE)
+
+
+class PartlyReadable(ProviderError):
+    """A malformed answer that is well-formed without some items of its lists."""
+
+    def __init__(self, message: str, readable: BaseModel) -> None:
+        super().__init__(Fault.MALFORMED, message)
+        self.readable = readable
 
 
 def schema_instruction(request: Request) -> str:
@@ -28,27 +43,55 @@ def schema_instruction(request: Request) -> str:
 
 def parse_answer(text: str, request: Request, shape: type[Answer]) -> Answer:
     """Raises ProviderError with Fault.MALFORMED."""
-    text = text.lstrip("\ufeff").strip()
-    if thoughts := _THOUGHTS.match(text):
-        text = text[thoughts.end() :].strip()
-    if not text:
-        raise ProviderError(Fault.MALFORMED, "the model's answer was empty")
-    fence = _ONLY_A_FENCE.fullmatch(text)
+    value = _as_object(_json_in(text.lstrip("\ufeff").strip(), request, shape), shape)
     try:
-        value = _DECODER.decode(fence[1] if fence else text)
-    except (ValueError, RecursionError):
-        value = _answer_among_prose(text, request, shape)
-    # A lone surrogate is valid in JSON, but cannot be stored or printed.
-    bare = json.dumps(value, ensure_ascii=False).encode(errors="replace").decode()
-    try:
-        return shape.model_validate_json(bare)
+        return _validated(value, shape)
     except ValidationError as error:
-        first = error.errors()[0]
-        where = ".".join(map(str, first["loc"])) or "top level"
-        why = one_line(f"{where}: {first['msg']}", 160)
-        raise ProviderError(
-            Fault.MALFORMED, f"the model's answer does not fit the schema ({why})"
-        ) from None
+        errors = error.errors()
+    where = ".".join(map(str, errors[0]["loc"])) or "top level"
+    detail = one_line(f"{where}: {errors[0]['msg']}", 160)
+    why = f"the model's answer does not fit the schema ({detail})"
+    if isinstance(value, dict):
+        with suppress(ValidationError):
+            rest = _without({each["loc"][:2] for each in errors}, value)
+            raise PartlyReadable(why, _validated(rest, shape))
+    raise ProviderError(Fault.MALFORMED, why)
+
+
+def _json_in(text: str, request: Request, shape: type[BaseModel]) -> Any:
+    thoughts = _THOUGHTS.match(text)
+    rest = text[thoughts.end() :].strip() if thoughts else text
+    for each in (text, rest):  # whole first, as a finding may quote the tag
+        fence = _ONLY_A_FENCE.fullmatch(each)
+        with suppress(ValueError, RecursionError):
+            return _DECODER.decode(fence[1] if fence else each)
+    if not rest:
+        raise ProviderError(Fault.MALFORMED, "the model's answer was empty")
+    return _answer_among_prose(rest, request, shape)
+
+
+def _as_object(value: Any, shape: type[BaseModel]) -> Any:
+    """A bare list is plain where the answer needs one list and nothing else."""
+    match [(name, each) for name, each in shape.model_fields.items() if each.is_required()]:
+        case [(name, field)] if get_origin(field.annotation) in (list, tuple):
+            return {name: value} if isinstance(value, list) else value
+    return value
+
+
+def _validated(value: Any, shape: type[Answer]) -> Answer:
+    # A lone surrogate is valid in JSON, but cannot be stored or printed.
+    return shape.model_validate_json(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+
+
+def _without(odd: set[tuple[int | str, ...]], value: dict[str, Any]) -> dict[str, Any]:
+    """Less the fields, and the items of lists, at these places."""
+    return {
+        name: [item for n, item in enumerate(field) if (name, n) not in odd]
+        if isinstance(field, list)
+        else field
+        for name, field in value.items()
+        if (name,) not in odd
+    }
 
 
 def _without_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -68,6 +111,8 @@ def _answer_among_prose(text: str, request: Request, shape: type[BaseModel]) -> 
     for source, value in _objects_on_their_own_lines(text):
         if value is None:
             answers.clear()  # what came before broken JSON may have been a draft
+        elif isinstance(value := _as_object(value, shape), list):
+            continue
         elif value.keys() & shape.model_fields and _squeeze(source) not in shown:
             answers.append(value)
     if not answers:
@@ -78,8 +123,8 @@ def _answer_among_prose(text: str, request: Request, shape: type[BaseModel]) -> 
     return answers[0]
 
 
-def _objects_on_their_own_lines(text: str) -> Iterator[tuple[str, dict[str, Any] | None]]:
-    """Each object's source and value. The value is None where an object is broken."""
+def _objects_on_their_own_lines(text: str) -> Iterator[tuple[str, Any]]:
+    """The source and value of each object or list of objects. A broken one's value is None."""
     position = 0
     for _ in range(_MOST_OBJECTS):
         start = _OBJECT_START.search(text, position)

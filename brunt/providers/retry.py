@@ -2,12 +2,14 @@
 
 import random
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import anyio
 import tenacity
+from pydantic import BaseModel
 
 from brunt.providers.base import Fault, ProviderError
+from brunt.providers.parsing import PartlyReadable
 
 FIRST_WAIT = 0.5  # seconds, like the next two
 LONGEST_WAIT = 8.0
@@ -19,12 +21,22 @@ UNUSABLE = (Fault.MALFORMED, Fault.CUT_OFF)
 
 
 @dataclass
+class Tries:
+    """A limit on unusable answers, which are paid for. Several requests can share it."""
+
+    most: int = 3
+    used: int = 0
+    readable: list[BaseModel] = field(default_factory=list)  # those answers, less their odd items
+
+
+@dataclass
 class Attempts:
     """The retry policy, for one request."""
 
     retries: int
     splittable: bool
     answers_seen: int  # the provider's count of answers at this request's last failure
+    tries: Tries
     failed: int = 0  # those that count against `retries`
     made: int = 0
     was_malformed: bool = False
@@ -35,6 +47,9 @@ class Attempts:
         if not (error.fault is Fault.THROTTLED and provider_works):
             self.failed += 1
         self.answers_seen = answers
+        self.tries.used += error.fault in UNUSABLE
+        if isinstance(error, PartlyReadable):
+            self.tries.readable.append(error.readable)
         self.was_malformed |= error.fault is Fault.MALFORMED
         if error.fault not in OUTAGES:
             self.wait = 0
@@ -55,6 +70,8 @@ class Attempts:
 
     def _is_worth_retrying(self, error: BaseException) -> bool:
         if not isinstance(error, ProviderError):
+            return False
+        if error.fault in UNUSABLE and self.tries.used >= self.tries.most:
             return False
         if error.fault is Fault.CUT_OFF:
             return not self.splittable

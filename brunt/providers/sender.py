@@ -11,7 +11,7 @@ from brunt.providers.base import Bill, Fault, Provider, ProviderError, Reply, Re
 from brunt.providers.budget import Budget
 from brunt.providers.limiter import Limiter, NotAdmitted, Place
 from brunt.providers.parsing import Answer, parse_answer, schema_instruction
-from brunt.providers.retry import OUTAGES, Attempts, Health
+from brunt.providers.retry import OUTAGES, Attempts, Health, Tries
 
 _MALFORMED_NOTE = "Your last answer to this was not valid JSON of the required form."
 
@@ -54,11 +54,17 @@ class Sender:
         self.retried = 0
 
     async def send(
-        self, request: Request, shape: type[Answer], *, priority: int, splittable: bool
+        self,
+        request: Request,
+        shape: type[Answer],
+        *,
+        priority: int,
+        splittable: bool,
+        tries: Tries,
     ) -> Answer:
         """Raises RequestFailed."""
         place = (priority, next(self._arrivals))
-        attempts = Attempts(self._retries, splittable, self._health.answers)
+        attempts = Attempts(self._retries, splittable, self._health.answers, tries)
         try:
             return await attempts.retrying(self._back_off)(
                 self._attempt, request, shape, place, attempts
@@ -66,16 +72,16 @@ class Sender:
         except NotAdmitted as refusal:
             raise RequestFailed(str(refusal), Fault.FATAL if self.fatal else None) from None
         except ProviderError as error:
-            tries = f" ({attempts.made} attempts)" if attempts.made > 1 else ""
-            raise RequestFailed(f"{error}{tries}", error.fault) from None
+            made = f" ({attempts.made} attempts)" if attempts.made > 1 else ""
+            raise RequestFailed(f"{error}{made}", error.fault) from None
 
-    def stop(self, reason: str, *, fatal: bool = False) -> None:
-        """Send nothing more. Answers on their way are paid for, so only a fatal stop drops them."""
+    def stop(self, reason: str, *, fatal: bool = False, at_once: bool = False) -> None:
+        """Send nothing more. Answers on their way still arrive, unless `fatal` or `at_once`."""
         if self.stopped is None:
             self.stopped, self.fatal = reason, fatal
             self._stopping.set()
             self._limiter.close(reason)
-        if fatal:
+        if fatal or at_once:
             for scope in self._running:
                 scope.cancel()
 

@@ -1,9 +1,10 @@
 """What models answer. The schemas that are sent are strict; what is read back is forgiving."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 
 from brunt.text import lowered
 from brunt.vectors import OTHER, SEVERITIES, Severity, Vector, rank
@@ -11,11 +12,50 @@ from brunt.vectors import OTHER, SEVERITIES, Severity, Vector, rank
 MAX_FINDINGS = 500  # in one answer
 _NUMBERS = ("line", "id", "duplicate_of")
 
+_OTHER_SCALES = {
+    "low": ("info", "informational", "note", "nit", "trivial", "minor"),
+    "medium": ("moderate", "warning"),
+    "high": ("major", "error", "severe"),
+    "critical": ("blocker",),
+}
+
+
+def _severity(value: object) -> object:
+    word = lowered(value)
+    return next((ours for ours, theirs in _OTHER_SCALES.items() if word in theirs), word or None)
+
+
+def _line(value: object) -> int:
+    """The first number of "12-14" or [12, 14]. It is only a hint: the quote places a finding."""
+    number = re.search(r"-?[0-9]{1,9}", str(value))
+    return int(number[0]) if number else 0
+
+
+def _text(value: object) -> object:
+    if isinstance(value, list) and all(isinstance(each, str) for each in value):
+        return "\n".join(value)
+    return value or ""
+
+
+def _items(value: object) -> object:
+    return value if isinstance(value, list | tuple) else [value] if value else []
+
+
+def _place(value: object) -> object:
+    """From "path:line"."""
+    if not isinstance(value, str):
+        return value
+    path, _, line = value.partition(":")
+    return {"path": path, "line": line}
+
+
 # Vendors may return an enum's value in another letter case.
 _Lowered = BeforeValidator(lowered)
-_Optional = Annotated[str, BeforeValidator(lambda value: value or "")]
-_Number = Annotated[int, BeforeValidator(lambda value: value or 0)]
-_OrEmpty = BeforeValidator(lambda value: value or ())
+_OnOurScale = BeforeValidator(_severity)
+_Optional = Annotated[str, BeforeValidator(_text)]
+_Number = Annotated[int, BeforeValidator(_line)]
+_Note = Annotated[str, BeforeValidator(str)]
+_OrEmpty = BeforeValidator(_items)
 
 
 class _Answer(BaseModel):
@@ -35,21 +75,21 @@ class Lookup(_Answer):
 
 
 class Claim(_Answer):
-    path: str
-    line: int
-    quote: str
+    path: str = Field(validation_alias=AliasChoices("path", "file"))
+    line: _Number = 0
+    quote: _Optional
     scenario: _Optional = ""
-    related: Annotated[tuple[Place, ...], _OrEmpty] = ()
-    vector: Annotated[str, _Lowered]
-    kind: Annotated[str, _Lowered]
-    severity: Annotated[Severity, _Lowered]
-    title: str
+    related: Annotated[tuple[Annotated[Place, BeforeValidator(_place)], ...], _OrEmpty] = ()
+    vector: Annotated[_Optional, _Lowered] = ""
+    kind: Annotated[_Optional, _Lowered] = ""
+    severity: Annotated[Severity, _OnOurScale]
+    title: _Optional
     fix: _Optional = ""
     replacement: _Optional = ""
 
 
 class Review(_Answer):
-    suspects: Annotated[tuple[str, ...], _OrEmpty] = ()
+    suspects: Annotated[tuple[_Note, ...], _OrEmpty] = ()
     lookups: Annotated[tuple[Lookup, ...], _OrEmpty] = ()
     findings: tuple[Claim, ...] = Field(max_length=MAX_FINDINGS)
 
@@ -60,7 +100,7 @@ class Verdict(_Answer):
     evidence: _Optional = ""
     action: Annotated[Literal["keep", "dismiss", "duplicate"], _Lowered]
     duplicate_of: int | None = None
-    severity: Annotated[Severity | None, _Lowered] = None
+    severity: Annotated[Severity | None, _OnOurScale] = None
     cause: _Optional = ""
 
     def takes_below(self, gate: Severity) -> bool:

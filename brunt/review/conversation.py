@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import partial
 
 from brunt.concurrency import compute
-from brunt.providers.base import Fault, Request
+from brunt.providers.base import Request
 from brunt.providers.client import Client, RequestFailed
+from brunt.providers.retry import Tries
 from brunt.review.answers import Claim, Lookup, Review
 from brunt.review.gutter import Shown, joined, quote_text
 from brunt.review.lookups import ROUND_TOKENS, Repository, Round
@@ -31,7 +32,13 @@ class Conversation:
 
 
 async def converse(
-    client: Client, request: Request, pack: Pack, repository: Repository, rounds: int, priority: int
+    client: Client,
+    request: Request,
+    pack: Pack,
+    repository: Repository,
+    rounds: int,
+    priority: int,
+    tries: Tries,
 ) -> Conversation:
     """Raises RequestFailed. Later turns go ahead of other conversations' first."""
     asked: list[tuple[Lookup, ...]] = []
@@ -39,7 +46,7 @@ async def converse(
 
     async def ask(request: Request) -> Review:
         place = min(priority, 1) if asked else priority
-        return await client.ask(request, Review, priority=place, splittable=splittable)
+        return await client.ask(request, Review, priority=place, splittable=splittable, tries=tries)
 
     answer = await ask(request.continuable() if rounds else request)
     while answer.lookups and len(asked) < rounds:
@@ -54,7 +61,7 @@ async def converse(
         answer = await ask(request.followed_by(_turn(answer, "These were not answered.", _FINISH)))
         if answer.lookups and not answer.findings:
             why = "the model kept asking for look-ups, and gave no review; raise --lookups"
-            raise RequestFailed(why, Fault.MALFORMED)
+            raise RequestFailed(why)
     return Conversation(answer.findings, tuple(asked), shown)
 
 

@@ -50,8 +50,10 @@ def build_units(file: ChangedFile, size: int) -> list[Unit]:
 
 def halve(units: Sequence[Unit]) -> tuple[Sequence[Unit], Sequence[Unit]] | None:
     """Two smaller requests that cover the same rows, or None for a single row."""
+    starts = [n for n, unit in enumerate(units) if n == 0 or unit.file is not units[n - 1].file]
     if len(units) > 1:
-        return units[: len(units) // 2], units[len(units) // 2 :]
+        cut = starts[len(starts) // 2] or len(units) // 2  # between files, if there are several
+        return units[:cut], units[cut:]
     file, focus = units[0].file, units[0].focus
     if len(focus) < 2 or file.status == "deleted":
         return None

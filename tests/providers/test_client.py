@@ -125,7 +125,7 @@ def test_a_fatal_fault_cancels_what_is_in_flight_and_fails_the_rest():
     assert seconds < 1
 
 
-def test_stop_lets_paid_answers_arrive_and_fails_the_waiting_and_the_later():
+def test_stop_fails_the_flying_the_waiting_and_the_later():
     steps = {"retrying": failing(Fault.TRANSIENT, retry_after=100)}
     client = client_for(Scripted(lambda prompt: steps.get(prompt, (10, EMPTY))), concurrency=1)
 
@@ -142,9 +142,9 @@ def test_stop_lets_paid_answers_arrive_and_fails_the_waiting_and_the_later():
             return outcomes, anyio.current_time()
 
     (retrying, flying, waiting), seconds = run(whole)
-    assert (str(retrying), flying, str(waiting)) == ("untrusted", NOTHING, "untrusted")
+    assert {str(retrying), str(flying), str(waiting)} == {"untrusted"}
     assert (client.stopped, client.fatal, client.spend.requests) == ("untrusted", False, 2)
-    assert seconds < 11
+    assert seconds < 2
 
 
 @pytest.mark.parametrize(

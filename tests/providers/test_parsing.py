@@ -35,6 +35,9 @@ def refusal(text, asked=REQUEST):
         f"<think>\n{EMPTY}\n</think>{BUG}",
         f"Hm.\n{EMPTY}\n</think>\n\n{BUG}",
         f'The settings are\n{{"debug": true}}\nand the code\n{{"a": b}}\nso:\n{BUG}',
+        f"Maybe {EMPTY}, or not.</think>{BUG}",
+        f"Hm.\n{EMPTY}\nOr not. </think>\nSo:\n{BUG}",
+        json.dumps(json.loads(BUG)["findings"]),
         f"{BUG}\nOnce more:\n{BUG}",
     ],
 )
@@ -47,7 +50,7 @@ def test_an_answer_is_found_where_it_stands_alone(text):
     [
         "",
         "It seems fine.",
-        "[]",
+        "It is\n[]",
         "null",
         '{"result": "ok"}',
         '{"findings": ["a", "b',

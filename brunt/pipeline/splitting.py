@@ -1,0 +1,133 @@
+"""Splits a pack until the model answers for each part, within a limit on wasted answers."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from brunt.concurrency import gather
+from brunt.pipeline.task import PackReview, Task
+from brunt.providers.base import Fault
+from brunt.providers.retry import UNUSABLE
+
+MOST_WASTED = 8  # answers for one pack that were cut off or malformed, and led to no review
+_KEPT_FOR_OTHERS = 2  # of those, while other files wait
+_AT_ONCE = 4  # parts, while nothing is wasted
+_SMALL = 2000  # tokens of code; size is seldom what is wrong with so little
+
+
+@dataclass(frozen=True, eq=False)
+class _Setback:
+    """A task that had to be split or asked again. It is waste until all of it is reviewed."""
+
+    task: Task
+    wasted: int = 0
+    was_split: bool = True
+
+
+@dataclass(frozen=True)
+class _Part:
+    task: Task
+    setbacks: tuple[_Setback, ...] = ()
+    is_put_off: bool = False  # its file looks to be at fault, so the others go first
+
+
+class Splitter:
+    """Serves one task. `attempt` takes a part, and how many unusable answers it may cost."""
+
+    def __init__(
+        self,
+        attempt: Callable[[Task, int], Awaitable[PackReview]],
+        note_split: Callable[[Task], None],
+        *,
+        may_retry: bool,
+    ) -> None:
+        self._attempt, self._note_split, self._may_retry = attempt, note_split, may_retry
+        self._waiting: list[_Part] = []
+        self._failed: list[_Part] = []
+        self._reviews: list[PackReview] = []
+        self._setbacks: list[_Setback] = []
+        self._has_small_context = False
+
+    async def review(self, task: Task) -> list[PackReview]:
+        self._waiting, cause = [_Part(task)], ""
+        while self._waiting and self._wasted < MOST_WASTED:
+            self._waiting.sort(key=lambda part: part.is_put_off)
+            parts = self._waiting[: 1 if self._wasted else _AT_ONCE]
+            calls = [partial(self._attempt, part.task, self._tries(part)) for part in parts]
+            del self._waiting[: len(parts)]
+            for part, review in zip(parts, await gather(calls), strict=True):
+                self._take(part, review)
+                if review.failure and review.wasted:
+                    cause = review.failure
+        why = f"given up after {MOST_WASTED} unusable answers for its group of files: {cause}"
+        for part in self._waiting:
+            self._fail(part, PackReview(part.task, why))
+        # A rerun starts from the parts, each with a limit of its own, so only where that helped.
+        failed = {file for part in self._failed for file in part.task.pack.files}
+        for setback in self._setbacks:
+            if setback.was_split and not failed.issuperset(setback.task.pack.files):
+                self._note_split(setback.task)
+        return self._reviews
+
+    @property
+    def _wasted(self) -> int:
+        setbacks = {each for part in (*self._waiting, *self._failed) for each in part.setbacks}
+        return sum(each.wasted for each in setbacks)
+
+    def _tries(self, part: _Part) -> int:
+        if len(part.task.pack.files) > 1:
+            return 1 if self._wasted else MOST_WASTED // _AT_ONCE
+        return max(1, (MOST_WASTED - self._wasted) // len(self._waiting))
+
+    def _take(self, part: _Part, review: PackReview) -> None:
+        if review.failure is None:
+            return self._reviews.append(review)
+        task, fault = review.task, review.fault
+        pieces = self._pieces(part, review)
+        setback = _Setback(task, review.wasted, was_split=len(pieces) > 1)
+        part = replace(part, task=task, setbacks=(*part.setbacks, setback))
+        if not pieces:
+            return self._fail(part, review)
+        self._has_small_context |= fault is Fault.TOO_LONG
+        if fault in UNUSABLE:
+            self._setbacks.append(setback)
+        else:
+            self._note_split(task)
+        self._waiting[:0] = [replace(part, task=piece) for piece in pieces]
+        if fault in UNUSABLE and len(task.pack.files) == 1 and self._should_wait(part, fault):
+            self._waiting = [
+                replace(each, is_put_off=True) if each.task.pack.files == task.pack.files else each
+                for each in self._waiting
+            ]
+        return None
+
+    def _pieces(self, part: _Part, review: PackReview) -> Sequence[Task]:
+        """What to send in place of a part that failed."""
+        task, fault = review.task, review.fault
+        if fault in UNUSABLE and len(task.pack.files) > 1:
+            # Halves keep related files together. If that was no cure, one file is likely at fault.
+            is_second_time = any(each.wasted for each in part.setbacks)
+            return self._by_file(task) if is_second_time else task.halves()
+        if fault is Fault.MALFORMED:
+            had_to_share = bool(self._waiting) and not part.is_put_off
+            return [task] if self._may_retry and had_to_share else []
+        # A refusal is split only to find the file that draws it.
+        isolate = fault is Fault.REFUSED and len(task.pack.units) > 1
+        return task.halves() if isolate or fault in (Fault.CUT_OFF, Fault.TOO_LONG) else []
+
+    def _by_file(self, task: Task) -> list[Task]:
+        if len(task.pack.files) == 1:
+            return [task]
+        self._setbacks.append(_Setback(task))
+        return [piece for half in task.halves() for piece in self._by_file(half)]
+
+    def _should_wait(self, part: _Part, fault: Fault | None) -> bool:
+        """False where smaller parts will probably do, which frees what this one has wasted."""
+        whole = next(each.task.pack for each in part.setbacks if len(each.task.pack.files) == 1)
+        is_large = sum(unit.tokens for unit in whole.units) > _SMALL
+        is_too_long = fault is Fault.CUT_OFF and (is_large or self._has_small_context)
+        return not is_too_long or self._wasted >= MOST_WASTED - _KEPT_FOR_OTHERS
+
+    def _fail(self, part: _Part, review: PackReview) -> None:
+        self._failed.append(part)
+        self._reviews.append(review)
