@@ -10,8 +10,8 @@ Cost model: a token is 4 characters. A prefix of 1,024 tokens or more that an ea
 been read through is cached, and the rest is new. A reply is 20% of the new tokens, 2,000 at the
 most. A request takes 1 s + new / 5,000 per s + reply / 60 per s, and `billed_tokens` counts a
 cached token as a tenth. A request beyond `slots` at once gets 429 with retry-after, one beyond
-`context` tokens gets 400, and a model other than `model` (sim-1) gets 404. Streams arrive in one
-piece. There are no OpenAI tool calls.
+`context` tokens gets 400, and a model other than `model` (sim-1) gets 404. A stream's events come
+at once, unless the `deliver` hook spaces them out. There are no OpenAI tool calls.
 """
 
 import argparse
@@ -20,7 +20,7 @@ import json
 import random
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import accumulate
@@ -82,6 +82,12 @@ def strings(value: Any) -> str:
     return value if isinstance(value, str) else ""
 
 
+def pieces(text: str) -> list[str]:
+    """The text in about 16 parts."""
+    size = len(text) // 16 + 1
+    return [text[at : at + size] for at in range(0, len(text), size)]
+
+
 def schema_of(body: dict) -> tuple[dict | None, str | None]:
     """The JSON schema that the request asks for, and the tool's name if it came as a tool."""
     for holder in (
@@ -127,6 +133,9 @@ class Simulator:
     port: int = 0
     model: str = MODEL
     answer: Callable[[str, dict | None], dict | None] = lambda prompt, schema: None
+    reject: Callable[[dict], str | None] = lambda body: None  # the message of a 400
+    streams: bool | None = None  # always, never, or as the request asks
+    deliver: Callable[[list[str]], Iterable[str]] = lambda events: ["".join(events)]
     prompts: list[str] = field(default_factory=list)
     bodies: list[dict] = field(default_factory=list)  # of every POST, rejected ones too
     headers: list[dict[str, str]] = field(default_factory=list)  # names in lower case
@@ -187,6 +196,15 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(data)
 
+    def stream(self, events: list[str], kind: str = "text/event-stream") -> None:
+        self.send_response(200)
+        self.send_header("content-type", kind)
+        self.send_header("transfer-encoding", "chunked")
+        self.end_headers()
+        for data in map(str.encode, self.server.simulator.deliver(events)):
+            self.wfile.write(b"%x\r\n%b\r\n" % (len(data), data))
+        self.wfile.write(b"0\r\n\r\n")
+
     def handle(self) -> None:
         with contextlib.suppress(ConnectionError):
             super().handle()
@@ -232,6 +250,10 @@ class Handler(BaseHTTPRequestHandler):
         if used > sim.context:
             why = f"prompt is too long: {used} tokens > {sim.context} maximum"
             return self.refuse(400, "invalid_request_error", why, "context_length_exceeded")
+        if why := sim.reject(body):
+            return self.refuse(400, "invalid_request_error", why)
+        if sim.streams is not None:
+            body = body | {"stream": sim.streams}
         fault = sim.admit(prompt)
         if fault in STATUS_FAULTS:
             return self.refuse(int(fault), STATUS_FAULTS[fault])
@@ -275,16 +297,21 @@ class Handler(BaseHTTPRequestHandler):
         message = {"role": "assistant", "content": text}
         end = {"done": True, "done_reason": "length" if fault == "truncated" else "stop"}
         usage = {"prompt_eval_count": used, "eval_count": made}
-        self.send(200, {"model": body["model"], "message": message} | end | usage)
+        head = {"model": body["model"], "message": message}
+        if not body.get("stream", True):
+            return self.send(200, head | end | usage)
+        lines = [head | {"message": {"content": piece}, "done": False} for piece in pieces(text)]
+        lines.append(head | {"message": {"content": ""}} | end | usage)
+        return self.stream([f"{json.dumps(line)}\n" for line in lines], "application/x-ndjson")
 
     def anthropic(self, body: dict, text: str, tool: str, fault: str, used: int, made: int) -> None:
         stop = {"truncated": "max_tokens", "refusal": "refusal"}.get(fault, "end_turn")
         block, blank = {"type": "text", "text": text}, {"text": ""}
-        delta = {"type": "text_delta", "text": text}
+        deltas = [{"type": "text_delta", "text": piece} for piece in pieces(text)]
         if tool:
             block = {"type": "tool_use", "id": "toolu_1", "name": tool, "input": json.loads(text)}
             stop, blank = "tool_use", {"input": {}}
-            delta = {"type": "input_json_delta", "partial_json": text}
+            deltas = [{"type": "input_json_delta", "partial_json": text}]
         usage = {"input_tokens": used, "output_tokens": made}
         head = {"id": "msg_1", "type": "message", "role": "assistant", "model": body["model"]}
         if not body.get("stream"):
@@ -293,13 +320,12 @@ class Handler(BaseHTTPRequestHandler):
         events = [
             {"type": "message_start", "message": start},
             {"type": "content_block_start", "index": 0, "content_block": block | blank},
-            {"type": "content_block_delta", "index": 0, "delta": delta},
+            *({"type": "content_block_delta", "index": 0, "delta": delta} for delta in deltas),
             {"type": "content_block_stop", "index": 0},
             {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": usage},
             {"type": "message_stop"},
         ]
-        lines = (f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
-        return self.send(200, "".join(lines), "text/event-stream")
+        return self.stream([f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events])
 
     def openai(self, body: dict, text: str, _: str, fault: str, used: int, made: int) -> None:
         stop = {"truncated": "length", "refusal": "content_filter"}.get(fault, "stop")
@@ -311,13 +337,13 @@ class Handler(BaseHTTPRequestHandler):
             whole = {"object": "chat.completion", "choices": [choice], "usage": usage}
             return self.send(200, head | whole)
         head["object"] = "chat.completion.chunk"
-        chunks = [
-            head | {"choices": [{"index": 0, "delta": message, "finish_reason": None}]},
-            head | {"choices": [{"index": 0, "delta": {}, "finish_reason": stop}]},
-            head | {"choices": [], "usage": usage},
-        ]
-        lines = "".join(f"data: {json.dumps(chunk)}\n\n" for chunk in chunks)
-        return self.send(200, lines + "data: [DONE]\n\n", "text/event-stream")
+        deltas = [message | {"content": ""}, *({"content": piece} for piece in pieces(text))]
+        choices = [{"index": 0, "delta": delta, "finish_reason": None} for delta in deltas]
+        choices.append({"index": 0, "delta": {}, "finish_reason": stop})
+        chunks = [head | {"choices": [choice]} for choice in choices]
+        if body.get("stream_options", {}).get("include_usage"):
+            chunks.append(head | {"choices": [], "usage": usage})
+        return self.stream([f"data: {data}\n\n" for data in [*map(json.dumps, chunks), "[DONE]"]])
 
 
 if __name__ == "__main__":

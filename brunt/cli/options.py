@@ -68,7 +68,7 @@ review_options = together(
     option("--no-canary", is_flag=True, help="Do not test the reviewer."),
     option("--concurrency", type=int, metavar="N", help="Requests at once [32 for APIs]."),
     option("--retries", type=int, metavar="N", help="Further attempts at a request [9]."),
-    option("--timeout", type=float, metavar="SECONDS", help="For one attempt."),
+    option("--timeout", type=float, metavar="SECONDS", help="How long a request may stay silent."),
     option("--max-cost", type=float, metavar="USD", help="Never spend more [10 for APIs]."),
     option("--max-tokens", type=int, metavar="N", help="For one answer [16384]."),
     _switch_off("--no-cache", "cache", "Neither read nor store answers or findings."),

@@ -1,32 +1,66 @@
 """Anthropic's Messages API."""
 
-import re
 from collections.abc import Mapping
-from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from brunt.errors import BruntError
-from brunt.providers.base import Bill, Fault, ProviderError, ProviderOptions, Reply, Request, Tokens
+from brunt.providers.base import Bill, ProviderOptions, Reply, Request, Tokens
 from brunt.providers.endpoint import Endpoint, read_key, split_url
-from brunt.providers.failures import Failure
-from brunt.providers.http import SCHEMA, HttpProvider
+from brunt.providers.http import (
+    CACHE,
+    COMPLAINTS,
+    SCHEMA,
+    STREAM,
+    SYSTEM_ROLE,
+    HttpProvider,
+    chat_messages,
+)
 from brunt.providers.parsing import system_with_schema
-from brunt.providers.reading import dig, load_json, model_name, token_count
-from brunt.text import split_lines
-
-if TYPE_CHECKING:
-    from brunt.providers.connections import Response
+from brunt.providers.reading import dig, model_name, token_count
+from brunt.providers.streams import Stream
 
 DEFAULT_MODEL = "claude-sonnet-5-6"
 API_VERSION = "2026-10-21"
 
 _CACHED = {"cache_control": {"type": "ephemeral"}}
-_NO_SCHEMA = re.compile(r"output_config(?!\.effort)|output.format|structured output|json_schema")
+_COMPLAINTS = COMPLAINTS | {
+    SCHEMA: r"output_config(?!\.effort)|output.format|structured output|json_schema",
+    CACHE: r"(system\S*)?cache_control|prompt caching",
+}
+
+
+class _Events(Stream):
+    def __init__(self) -> None:
+        super().__init__()
+        self._message: dict[str, Any] = {}
+        self._usage: dict[str, Any] = {}
+        self._pieces: list[str] = []
+
+    def add(self, event: dict[str, Any]) -> None:
+        match dig(event, str, "type"):
+            case "message_start":
+                self._message = dig(event, dict, "message")
+                self._usage = dig(self._message, dict, "usage")
+            case "content_block_start" | "content_block_delta":
+                part = dig(event, dict, "content_block") or dig(event, dict, "delta")
+                self._pieces.append(dig(part, str, "text"))
+                self.characters += len(self._pieces[-1]) + len(dig(part, str, "thinking"))
+            case "message_delta":
+                self._message |= dig(event, dict, "delta")
+                self._usage |= {name: n for name, n in dig(event, dict, "usage").items() if n}
+            case "message_stop":
+                self.ended = True
+
+    def body(self) -> dict[str, Any]:
+        content = [{"type": "text", "text": "".join(self._pieces)}]
+        return self._message | {"content": content, "usage": self._usage}
 
 
 class AnthropicProvider(HttpProvider):
     name = "anthropic"
     key_variable = "ANTHROPIC_API_KEY"
+    stream = _Events
+    complaints = _COMPLAINTS
 
     def __init__(self, options: ProviderOptions) -> None:
         env, variable = options.env, "ANTHROPIC_BASE_URL"
@@ -44,12 +78,17 @@ class AnthropicProvider(HttpProvider):
         body: dict[str, Any] = {
             "model": self.model,
             "max_tokens": self.options.max_tokens,
-            "messages": [{"role": "user", "content": _content(request)}],
-            "stream": True,  # proxies drop a connection that is silent for minutes
+            "stream": STREAM not in lacking,
         }
-        if system := system_with_schema(request) if SCHEMA in lacking else request.system:
-            # Every request of a kind opens with this block, so it is the one worth caching.
-            body["system"] = [{"type": "text", "text": system, **_CACHED}]
+        system = system_with_schema(request) if SCHEMA in lacking else request.system
+        if SYSTEM_ROLE in lacking:
+            body["messages"] = chat_messages(system, request.prompt, lacking)
+        else:
+            mark = {} if CACHE in lacking else _CACHED
+            head, turns = self.prompt_cache.blocks(request, system, mark)
+            has_turns = request.turn_ends or request.may_continue
+            body["messages"] = [{"role": "user", "content": turns if has_turns else request.prompt}]
+            body |= {"system": head} if head else {}
         output: dict[str, Any] = {}
         if SCHEMA not in lacking:
             output["format"] = {"type": "json_schema", "schema": request.schema}
@@ -58,18 +97,6 @@ class AnthropicProvider(HttpProvider):
         if output:
             body["output_config"] = output
         return body
-
-    def missing_feature(self, failure: Failure, lacking: frozenset[str]) -> str | None:
-        return SCHEMA if _NO_SCHEMA.search(failure.clues) else None
-
-    def decode(self, response: "Response") -> Any:
-        if response.status != 200 or "event-stream" not in response.headers.get("content-type", ""):
-            return super().decode(response)
-        message = _join_events(response.text)
-        if message is None:
-            why = f"the answer from {self.destination} broke off before its end"
-            raise ProviderError(Fault.TRANSIENT, why, bill=Bill())
-        return message
 
     def reply(self, request: Request, body: Mapping[str, Any]) -> Reply:
         bill, stop = self.bill(body), dig(body, str, "stop_reason")
@@ -92,40 +119,3 @@ class AnthropicProvider(HttpProvider):
         total = token_count(body, "usage", "input_tokens") + read + written
         output = token_count(body, "usage", "output_tokens")
         return Bill(Tokens(total, output, read, written), model_name(body))
-
-
-def _content(request: Request) -> str | list[dict[str, Any]]:
-    """A block a turn: the cache is read up to the last turn, and written if another may follow."""
-    if not (request.turn_ends or request.may_continue):
-        return request.prompt
-    cuts = pairwise([0, *request.turn_ends, len(request.prompt)])
-    blocks: list[dict[str, Any]] = [{"type": "text", "text": request.prompt[a:b]} for a, b in cuts]
-    for block in blocks[-2 : None if request.may_continue else -1]:
-        block.update(_CACHED)
-    return blocks
-
-
-def _join_events(stream: str) -> dict[str, Any] | None:
-    """The message, or the error, that a stream adds up to. None if it has no end."""
-    message: dict[str, Any] = {}
-    usage: dict[str, Any] = {}
-    pieces = []
-    for line in split_lines(stream):
-        event = load_json(line[5:]) if line.startswith("data:") else None
-        match dig(event, str, "type"):
-            case "message_start":
-                message = dig(event, dict, "message")
-                usage = dig(message, dict, "usage")
-            case "content_block_start":
-                pieces.append(dig(event, str, "content_block", "text"))
-            case "content_block_delta":
-                pieces.append(dig(event, str, "delta", "text"))  # thinking has another key
-            case "message_delta":
-                message |= dig(event, dict, "delta")
-                usage |= {name: used for name, used in dig(event, dict, "usage").items() if used}
-            case "error":
-                return {"error": dig(event, dict, "error") or line, "usage": usage}
-            case "message_stop":
-                content = [{"type": "text", "text": "".join(pieces)}]
-                return message | {"content": content, "usage": usage}
-    return None

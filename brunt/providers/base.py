@@ -40,6 +40,7 @@ class Bill:
     tokens: Tokens = field(default_factory=Tokens)
     model: str | None = None  # the model that answered, where the provider names it
     cost_usd: float | None = None  # set where the provider states a price itself
+    partial: bool = False  # the answer broke off, so it may have used more
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,7 @@ class Provider(ABC):
 
     name: ClassVar[str]
     concurrency: ClassVar[int] = 32
-    timeout: ClassVar[float] = 300  # seconds for one attempt
+    timeout: ClassVar[float] = 300  # seconds that an attempt may stay silent
     metered: ClassVar[bool] = True  # false where the default cost cap does not apply
 
     def __init__(self, options: ProviderOptions) -> None:

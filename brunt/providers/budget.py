@@ -109,7 +109,9 @@ class Budget:
         if cost is None and (counted or self._provider.name in _FREE_PROVIDERS):
             cost = self._price(bill.tokens)
         if cost is not None:
-            self._committed += cost - reserved
+            held = max(reserved - cost, 0) if bill.partial else 0
+            self.unbilled_usd += held
+            self._committed += cost + held - reserved
             if self.cost_usd is not None:
                 self.cost_usd += cost
         else:

@@ -1,9 +1,8 @@
 """HTTP connections through the user's proxy and CAs. Importing this module imports httpx."""
 
 import ssl
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager
 from typing import Any
 
 import httpx
@@ -11,17 +10,9 @@ import httpx
 from brunt import __version__
 from brunt.providers.base import Bill, Fault, ProviderError
 from brunt.providers.endpoint import Endpoint
-from brunt.text import decode
 
-CONNECT_TIMEOUT = 15  # seconds; the client limits the attempt as a whole
+CONNECT_TIMEOUT = 15  # seconds; the client limits silence after that
 _CA_FILE_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
-
-
-@dataclass(frozen=True)
-class Response:
-    status: int
-    headers: Mapping[str, str]
-    text: str
 
 
 class Connections:
@@ -42,21 +33,26 @@ class Connections:
         with usable_proxy():
             self._idle = [self._new_client()]
 
-    async def post(self, body: bytes) -> Response:
+    @asynccontextmanager
+    async def post(self, body: bytes) -> AsyncIterator[httpx.Response]:
+        """The response, with its body still to be read by `chunks`."""
         client = self._idle.pop() if self._idle else self._new_client()
         try:
             async with client.stream("POST", self._endpoint.url, content=body) as response:
-                data = bytearray()
-                async for chunk in response.aiter_bytes():
-                    data += chunk
-                    if len(data) > self._most_bytes:
-                        why = f"the answer is over the size limit of {self._most_bytes:,} bytes"
-                        raise ProviderError(Fault.REFUSED, why, bill=Bill())
-                return Response(response.status_code, response.headers, decode(bytes(data)))
+                yield response
         except (httpx.RequestError, httpx.InvalidURL, OSError) as error:
             raise self._explain(error) from None
         finally:
             self._idle.append(client)
+
+    async def chunks(self, response: httpx.Response) -> AsyncIterator[bytes]:
+        size = 0
+        async for chunk in response.aiter_bytes():
+            size += len(chunk)
+            if size > self._most_bytes:
+                why = f"the answer is over the size limit of {self._most_bytes:,} bytes"
+                raise ProviderError(Fault.REFUSED, why, bill=Bill())
+            yield chunk
 
     async def close(self) -> None:
         for client in self._all:

@@ -25,6 +25,7 @@ from brunt.providers.base import (
     Request,
 )
 from brunt.providers.failures import Failure
+from brunt.providers.http import COMPLAINTS, SYSTEM_ROLE
 from brunt.providers.openai import OpenAIProvider
 from brunt.providers.parsing import system_with_schema
 from brunt.providers.process import end_program, start_program
@@ -113,8 +114,9 @@ class _LlamaServer(OpenAIProvider):
             "chat_template_kwargs": {"enable_thinking": thinks},
         }
 
-    def missing_feature(self, failure: Failure, lacking: frozenset[str]) -> None:
-        return None
+    def missing_feature(self, failure: Failure, lacking: frozenset[str]) -> str | None:
+        """A model's chat template may have no system role. The schema always stays."""
+        return SYSTEM_ROLE if re.search(COMPLAINTS[SYSTEM_ROLE], failure.clues) else None
 
     def bill(self, body: Mapping[str, Any]) -> Bill:
         return Bill(super().bill(body).tokens, self.model, cost_usd=0.0)

@@ -8,18 +8,44 @@ from urllib.parse import SplitResult
 from brunt.errors import BruntError
 from brunt.providers.base import Bill, ProviderOptions, Reply, Request, Tokens
 from brunt.providers.endpoint import Endpoint, is_this_machine, read_key, split_url
-from brunt.providers.failures import Failure
-from brunt.providers.http import SCHEMA, HttpProvider, check_prompt_was_read
+from brunt.providers.http import (
+    COMPLAINTS,
+    SCHEMA,
+    STREAM,
+    HttpProvider,
+    chat_messages,
+    check_prompt_was_read,
+)
 from brunt.providers.parsing import system_with_schema
 from brunt.providers.reading import dig, model_name, token_count
+from brunt.providers.streams import Stream
 
 DEFAULT_CONTEXT = 32_768  # the same for every request: Ollama reloads the model when it changes
+
+
+class _Lines(Stream):
+    one_event_a_line = True
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._last: dict[str, Any] = {}
+        self._pieces: list[str] = []
+
+    def add(self, event: dict[str, Any]) -> None:
+        self._last, self.ended = event, event.get("done") is True
+        self._pieces.append(dig(event, str, "message", "content"))
+        self.characters += len(self._pieces[-1]) + len(dig(event, str, "message", "thinking"))
+
+    def body(self) -> dict[str, Any]:
+        return self._last | {"message": {"content": "".join(self._pieces)}}
 
 
 class OllamaProvider(HttpProvider):
     name = "ollama"
     key_variable = "OLLAMA_API_KEY"
     context_remedy = "give the model a larger context with OLLAMA_CONTEXT_LENGTH"
+    stream = _Lines
+    complaints = COMPLAINTS | {SCHEMA: r"\bformat\b|schema|structured"}
     concurrency = 2  # it runs one at a time by default; the second is ready in its queue
     timeout = 1800
     metered = False
@@ -47,13 +73,10 @@ class OllamaProvider(HttpProvider):
     def body(self, request: Request, lacking: frozenset[str]) -> dict[str, Any]:
         body: dict[str, Any] = {
             "model": self.model,
-            "messages": [
-                # `format` constrains the output but is not shown to the model.
-                {"role": "system", "content": system_with_schema(request)},
-                {"role": "user", "content": request.prompt},
-            ],
+            # `format` constrains the output but is not shown to the model.
+            "messages": chat_messages(system_with_schema(request), request.prompt, lacking),
             "options": {"num_ctx": self._context, "num_predict": self.options.max_tokens},
-            "stream": False,
+            "stream": STREAM not in lacking,
             "truncate": False,
             "shift": False,
         }
@@ -62,9 +85,6 @@ class OllamaProvider(HttpProvider):
         if effort := self.options.effort:
             body["think"] = False if effort == "none" else effort
         return body
-
-    def missing_feature(self, failure: Failure, lacking: frozenset[str]) -> str | None:
-        return SCHEMA if re.search(r"\bformat\b|schema|structured", failure.clues) else None
 
     def reply(self, request: Request, body: Mapping[str, Any]) -> Reply:
         bill, stop = self.bill(body), dig(body, str, "done_reason")

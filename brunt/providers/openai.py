@@ -9,22 +9,71 @@ from brunt.errors import BruntError
 from brunt.providers.base import Bill, ProviderOptions, Reply, Request, Tokens
 from brunt.providers.endpoint import Endpoint, read_key, split_url
 from brunt.providers.failures import Failure
-from brunt.providers.http import SCHEMA, HttpProvider, check_prompt_was_read
+from brunt.providers.http import (
+    CACHE,
+    COMPLAINTS,
+    SCHEMA,
+    STREAM,
+    SYSTEM_ROLE,
+    HttpProvider,
+    chat_messages,
+    check_prompt_was_read,
+)
 from brunt.providers.parsing import system_with_schema
 from brunt.providers.reading import dig, load_json, model_name, token_count
+from brunt.providers.streams import Stream
 
 DEFAULT_MODEL = "gpt-6.2-sol"
 
 _OLD_LIMIT, _NEW_LIMIT = "max_tokens", "max_completion_tokens"
-_NO_SCHEMA = re.compile(r"response.format|schema|structured.output|grammar|requested parameters")
+_STREAM_USAGE = "stream_options"
+_COMPLAINTS = COMPLAINTS | {
+    SCHEMA: r"response.format|schema|structured.output|grammar|requested parameters",
+    CACHE: r"prompt_cache",
+    _STREAM_USAGE: r"stream.options|include_usage",
+    _OLD_LIMIT: _OLD_LIMIT,
+    _NEW_LIMIT: _NEW_LIMIT,
+}
+_CACHED = {"prompt_cache_breakpoint": {"mode": "explicit"}}
+# From GPT-5.6 on, a prompt is written to the cache, at a price, unless the request says otherwise.
+_PAID_CACHE = re.compile(r"\bgpt-(5\.[6-9]|[6-9]\b)")
 _UNSUPPORTED = re.compile(r"unsupported|not support|unrecognized|unknown|extra|not (allow|permit)")
 # The last three are how Together and Text Generation Inference say "stop"; some say nothing.
 _FINISHED = ("stop", "", "eos", "eos_token", "stop_sequence")
 
 
+class _Chunks(Stream):
+    def __init__(self) -> None:
+        super().__init__()
+        self._head: dict[str, Any] = {}
+        self._choice: dict[str, Any] = {}
+        self._pieces: dict[str, list[str]] = {
+            name: [] for name in ("content", "refusal", "reasoning_content", "reasoning")
+        }
+
+    def add(self, event: dict[str, Any]) -> None:
+        choice = dig(event, dict, "choices", 0)
+        self._head |= {name: event[name] for name in ("model", "usage") if event.get(name)}
+        self._choice |= {key: choice[key] for key in ("finish_reason", "error") if choice.get(key)}
+        for name, pieces in self._pieces.items():
+            if piece := _field(dig(choice, dict, "delta"), name):
+                pieces.append(piece)
+                self.characters += len(piece)
+
+    @property
+    def is_whole(self) -> bool:
+        return self.ended or "finish_reason" in self._choice  # not every server sends [DONE]
+
+    def body(self) -> dict[str, Any]:
+        message = {name: "".join(pieces) for name, pieces in self._pieces.items()}
+        return self._head | {"choices": [self._choice | {"message": message}]}
+
+
 class OpenAIProvider(HttpProvider):
     name = "openai"
     key_variable = "OPENAI_API_KEY"
+    stream = _Chunks
+    complaints = _COMPLAINTS
 
     def __init__(self, options: ProviderOptions) -> None:
         env, variable = options.env, "OPENAI_BASE_URL"
@@ -52,11 +101,16 @@ class OpenAIProvider(HttpProvider):
         system = system_with_schema(request) if in_words else request.system
         body: dict[str, Any] = {
             "model": self.model,
-            "messages": [
-                {"role": "system", "content": system},
-                {"role": "user", "content": request.prompt},
-            ],
+            "messages": chat_messages(system, request.prompt, lacking),
+            "stream": STREAM not in lacking,
         }
+        if not lacking & {STREAM, _STREAM_USAGE}:
+            body["stream_options"] = {"include_usage": True}
+        if self._marks_cache(lacking):
+            body["prompt_cache_options"] = {"mode": "explicit"}
+            contents = self.prompt_cache.blocks(request, system, _CACHED)
+            for message, blocks in zip(body["messages"], contents, strict=True):
+                message["content"] = blocks or ""
         body |= dict.fromkeys(self._limit_names(lacking), self.options.max_tokens)
         if SCHEMA not in lacking:
             schema = {"name": "answer", "strict": True, "schema": request.schema}
@@ -69,6 +123,9 @@ class OpenAIProvider(HttpProvider):
             body["reasoning_effort"] = self.options.effort
         return body
 
+    def _marks_cache(self, lacking: frozenset[str]) -> bool:
+        return bool(_PAID_CACHE.search(self.model or "")) and not lacking & {CACHE, SYSTEM_ROLE}
+
     def _limit_names(self, lacking: frozenset[str]) -> list[str]:
         if _NEW_LIMIT in lacking:
             return [_OLD_LIMIT]
@@ -80,17 +137,15 @@ class OpenAIProvider(HttpProvider):
         return [_NEW_LIMIT, _OLD_LIMIT]
 
     def missing_feature(self, failure: Failure, lacking: frozenset[str]) -> str | None:
-        clues = failure.clues
-        if SCHEMA not in lacking and _NO_SCHEMA.search(clues):
-            return SCHEMA
-        # "max_tokens is not supported, use max_completion_tokens": the first name is the culprit.
-        named = re.search(f"{_OLD_LIMIT}|{_NEW_LIMIT}", clues)
-        if named and named[0] in self._limit_names(lacking):
-            return named[0]
-        vague = failure.status in (400, 422) and "effort" not in clues
-        if vague and _UNSUPPORTED.search(clues):
-            return _NEW_LIMIT if SCHEMA in lacking else SCHEMA
-        return None
+        unsent = {_OLD_LIMIT, _NEW_LIMIT} - set(self._limit_names(lacking))
+        if named := super().missing_feature(failure, lacking | unsent):
+            return named
+        vague = failure.status in (400, 422) and "effort" not in failure.clues
+        if not (vague and _UNSUPPORTED.search(failure.clues)):
+            return None
+        guesses = [CACHE] * self._marks_cache(lacking)
+        guesses += [SCHEMA, _NEW_LIMIT, _STREAM_USAGE, SYSTEM_ROLE, STREAM]
+        return next((feature for feature in guesses if feature not in lacking), None)
 
     def reply(self, request: Request, body: Mapping[str, Any]) -> Reply:
         bill, choice = self.bill(body), dig(body, dict, "choices", 0)
@@ -126,9 +181,13 @@ class OpenAIProvider(HttpProvider):
         return Bill(tokens, model_name(body), cost if 0 < cost < math.inf else None)
 
 
+def _field(message: Mapping[str, Any], name: str) -> str:
+    parts = [part for part in dig(message, list, name) if dig(part, str, "type") == "text"]
+    return dig(message, str, name) or "".join(dig(part, str, "text") for part in parts)
+
+
 def _text_of(message: Mapping[str, Any]) -> str:
-    parts = [part for part in dig(message, list, "content") if dig(part, str, "type") == "text"]
-    text = dig(message, str, "content") or "".join(dig(part, str, "text") for part in parts)
+    text = _field(message, "content")
     if text.strip():
         return text
     # LM Studio may file the whole answer under reasoning. A draft among thoughts is no answer.

@@ -7,6 +7,7 @@ from dataclasses import replace
 import anyio
 
 from brunt.errors import BruntError
+from brunt.providers.attempt import Attempt
 from brunt.providers.base import Bill, Fault, Provider, ProviderError, Reply, Request
 from brunt.providers.budget import Budget
 from brunt.providers.limiter import Limiter, NotAdmitted, Place
@@ -101,7 +102,7 @@ class Sender:
         sent = request
         if attempts.was_malformed:
             note = f"{_MALFORMED_NOTE} {schema_instruction(request)}"
-            sent = replace(request, prompt=f"{request.prompt}\n\n{note}")
+            sent = replace(request.followed_by(note), may_continue=False)  # no turn repeats it
         async with self._limiter.slot(place, sent) as reserved:
             with anyio.CancelScope() as scope:
                 self._running.add(scope)
@@ -128,13 +129,15 @@ class Sender:
             self.requests += 1
             self.retried += attempts.made > 0
             attempts.made += 1
-            bill = Bill()  # if it is cut short, nobody knows what it used
-            with anyio.move_on_after(self._timeout):
-                reply = await self._provider.complete(request)
-                bill = reply.bill
+            attempt = Attempt(self._timeout)
+            with attempt.running():
+                try:
+                    reply = await self._provider.complete(request)
+                finally:
+                    bill = reply.bill if reply else attempt.bill
                 return reply
             why = f"timed out: no answer from {self._provider.name} in {self._timeout:g} s"
-            raise ProviderError(Fault.TIMEOUT, why)
+            raise ProviderError(Fault.TIMEOUT, f"{why}; raise --timeout")
         except ProviderError as error:
             if error.bill or error.fault is not Fault.TIMEOUT:
                 bill = error.bill

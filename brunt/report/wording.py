@@ -93,10 +93,14 @@ def cost(usage: Usage) -> str:
     cached = f", {count(usage.cached_answers, 'cached answer')}" if usage.cached_answers else ""
     if not usage.requests:
         return f"0 tokens, $0{cached}"
-    tokens = f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
+    share = usage.cache_read_tokens / max(usage.input_tokens, 1)
+    read = f" ({share:.0%} cached)" if share else ""
+    tokens = f"{usage.input_tokens:,} tokens in{read}, {usage.output_tokens:,} out"
     if not usage.input_tokens:
         tokens = f"{count(usage.requests, 'request')}, no tokens reported"
-    return f"{tokens}, {dollars(usage.cost_usd)}{cached}"
+    is_short = usage.unbilled_usd and usage.cost_usd is not None
+    more = f" and up to {dollars(usage.unbilled_usd)} for broken answers" if is_short else ""
+    return f"{tokens}, {dollars(usage.cost_usd)}{more}{cached}"
 
 
 def dollars(amount: float | None) -> str:

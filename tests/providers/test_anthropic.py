@@ -30,18 +30,17 @@ def delta(**fields):
 
 
 @pytest.mark.parametrize("tail", ["", "/", "/v1"])
-def test_the_request_has_a_cached_system_block_and_no_sampling_parameters(tail):
+def test_the_request_has_a_system_block_and_no_sampling_parameters(tail):
     with ScriptedApi(message()) as api:
         assert attempt(provider_at("anthropic", api.url + tail, effort="low")).text == EMPTY
     (seen,) = api.seen
     assert (seen.path, seen.headers["x-api-key"]) == ("/v1/messages", KEY)
     assert seen.headers["anthropic-version"] == "2026-10-21"
-    cached = {"type": "text", "text": REQUEST.system, "cache_control": {"type": "ephemeral"}}
     assert seen.body == {
         "model": "sim-1",
         "max_tokens": 16_384,
         "stream": True,
-        "system": [cached],
+        "system": [{"type": "text", "text": REQUEST.system}],
         "messages": [{"role": "user", "content": REQUEST.prompt}],
         "output_config": {
             "format": {"type": "json_schema", "schema": REQUEST.schema},

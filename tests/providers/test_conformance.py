@@ -1,5 +1,7 @@
 """What every provider owes the client. The real CLIs take the same tests as their recordings."""
 
+import json
+import sys
 from contextlib import asynccontextmanager
 from dataclasses import replace
 
@@ -7,8 +9,10 @@ import anyio
 import pytest
 from pydantic import BaseModel
 
+from benchmarks.standin import Simulator, emptiest
 from brunt.providers.base import Fault, ProviderError, Tokens
 from brunt.providers.choose import PROVIDERS
+from brunt.providers.local import LocalProvider
 from brunt.providers.parsing import parse_answer
 from tests.support import cli_api
 from tests.support.providers import (
@@ -20,8 +24,9 @@ from tests.support.providers import (
     over_real_cli,
     over_recording,
     over_script,
+    with_real_cli,
 )
-from tests.support.tools import tiny_model
+from tests.support.tools import require_loopback_only, tiny_model
 
 pytestmark = pytest.mark.anyio
 
@@ -122,3 +127,84 @@ async def test_a_stalled_request_can_be_cancelled(name, over, tmp_path):
         with anyio.move_on_after(2 if over is over_real_cli else 0.1) as waited:
             await ask(provider)
     assert waited.cancelled_caught
+
+
+LOOKUP = {"kind": "read", "text": "", "path": "lib.py", "line": 1}
+LOOKED_UP = "known_only_to_the_library"
+CLAIM = {"path": "app.py", "line": 1, "quote": "import lib", "severity": "high"}
+
+
+def turn(prompt):
+    """The finding comes only once the looked-up code has arrived beside the change."""
+    has_both = LOOKED_UP in prompt and CLAIM["quote"] in prompt
+    return {"findings": [CLAIM]} if has_both else {"lookups": [LOOKUP]}
+
+
+def scripted_answer(prompt, schema):
+    return emptiest(schema, schema, turn(prompt))
+
+
+@pytest.fixture
+def talk_http(name):
+    with Simulator(1e6, answer=scripted_answer) as api:
+        urls = dict.fromkeys(("ANTHROPIC_BASE_URL", "OLLAMA_HOST"), api.url)
+        keys = {"ANTHROPIC_API_KEY": "made-up", "BRUNT_MODEL": api.model}
+        yield urls | keys | {"OPENAI_BASE_URL": f"{api.url}/v1"}
+
+
+@pytest.fixture
+def talk_script(tmp_path, pytestconfig):
+    (tmp_path / "ask.py").write_text(
+        f"import json, sys; sys.path.insert(0, {str(pytestconfig.rootpath)!r})\n"
+        "from benchmarks.standin import emptiest\n"
+        "asked = json.load(sys.stdin)\n"
+        f"known = {turn(LOOKED_UP + CLAIM['quote'])} if {LOOKED_UP!r} in asked['prompt'] "
+        f"else {turn('')}\n"
+        "print(json.dumps(emptiest(asked['schema'], asked['schema'], known)))\n"
+    )
+    return {"BRUNT_COMMAND": f"{sys.executable} {tmp_path / 'ask.py'}"}
+
+
+@pytest.fixture
+def talk_cli(name):
+    with cli_api.CliApi() as api:
+        api.known = lambda body: turn(json.dumps(body))
+        yield with_real_cli(name, api) | {"BRUNT_MODEL": CLI_MODELS[name]}
+
+
+@pytest.fixture
+def talk_llama(monkeypatch):
+    """The tiny model cannot choose a look-up, so its grammar allows only the scripted answer."""
+    require_loopback_only()
+    complete = LocalProvider.complete
+
+    def held(provider, request):
+        only = {"const": scripted_answer(request.prompt, request.schema)}
+        return complete(provider, replace(request, schema=only))
+
+    monkeypatch.setattr(LocalProvider, "complete", held)
+    return {"BRUNT_MODEL": str(tiny_model())}
+
+
+TALKS = {
+    **dict.fromkeys(("anthropic", "openai", "ollama"), "talk_http"),
+    **dict.fromkeys(CLI_MODELS, "talk_cli"),
+    "command": "talk_script",
+    "local": "talk_llama",
+}
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=[pytest.mark.real] * (name in (*CLI_MODELS, "local")))
+        for name in PROVIDERS
+    ],
+)
+def test_a_conversation_with_a_look_up_ends_in_a_finding(name, repo, scan, request, monkeypatch):
+    repo.change({"lib.py": f"{LOOKED_UP} = 0\n"}, {"app.py": f"{CLAIM['quote']}\n"})
+    for variable, value in request.getfixturevalue(TALKS[name]).items():
+        monkeypatch.setenv(variable, value)
+    run = scan("--provider", name, "--no-canary", "--retries", 0)
+    assert (run.states, run.places) == ({"app.py": "reviewed"}, [("app.py", 1)])
+    assert run.report["files_read"] == ["lib.py"]

@@ -18,7 +18,7 @@ def test_the_request_sets_the_context_and_forbids_cutting(setting, context):
     path, body = api.seen[0].path, api.seen[0].body
     assert (path, body["format"]) == ("/api/chat", REQUEST.schema)
     assert body["options"] == {"num_ctx": context, "num_predict": 16_384}
-    assert body["truncate"] is body["shift"] is body["stream"] is False
+    assert body["truncate"] is body["shift"] is False
 
 
 @pytest.mark.parametrize(

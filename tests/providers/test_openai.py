@@ -36,7 +36,9 @@ def gemini(status, message, detail):
 )
 def test_each_host_gets_only_the_fields_that_it_takes(base, extras):
     body = provider_at("openai", base).body(REQUEST, frozenset())  # built, never sent
-    assert body.keys() == {"model", "messages", "response_format"} | extras
+    assert (
+        body.keys() == {"model", "messages", "response_format", "stream", "stream_options"} | extras
+    )
     wanted = {"name": "answer", "strict": True, "schema": REQUEST.schema}
     assert body["response_format"] == {"type": "json_schema", "json_schema": wanted}
 

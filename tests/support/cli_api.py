@@ -58,6 +58,7 @@ class CliApi(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.fault = fault
         self.bodies = []
+        self.known = lambda body: {}  # fields of the answer
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.closing = threading.Event()
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
@@ -104,7 +105,7 @@ class Handler(BaseHTTPRequestHandler):
             events = (
                 (f"event: {event['type']}\n" if "type" in event else "")
                 + f"data: {json.dumps(event)}\n\n"
-                for event in api(body, fault)
+                for event in api(body, fault, self.server.known(body))
             )
             self.send(200, "text/event-stream", "".join(events))
 
@@ -122,13 +123,13 @@ def http_error(api, fault):
     return status, {"type": "error", "error": {"type": "invalid_request_error"} | error}
 
 
-def answer(schema, fault):
-    return TEXTS[fault] if fault else json.dumps(emptiest(schema, schema))
+def answer(schema, fault, known):
+    return TEXTS[fault] if fault else json.dumps(emptiest(schema, schema, known))
 
 
-def anthropic(body, fault):
+def anthropic(body, fault, known):
     [tool] = body["tools"]
-    text = answer(tool["input_schema"], fault)
+    text = answer(tool["input_schema"], fault, known)
     block = {"type": "tool_use", "id": "toolu_1", "name": tool["name"], "input": {}}
     delta = {"type": "input_json_delta", "partial_json": text}
     if fault:
@@ -150,12 +151,14 @@ def anthropic(body, fault):
     ]
 
 
-def responses(body, fault):
+def responses(body, fault, known):
     created = {"type": "response.created", "response": {"id": "resp_1"}}
     if fault == "too-long":
         error = {"code": "context_length_exceeded", "message": "Your input exceeds the window."}
         return [created, {"type": "response.failed", "response": {"id": "resp_1", "error": error}}]
-    content = [{"type": "output_text", "text": answer(body["text"]["format"]["schema"], fault)}]
+    content = [
+        {"type": "output_text", "text": answer(body["text"]["format"]["schema"], fault, known)}
+    ]
     item = {"type": "message", "id": "msg_1", "role": "assistant", "content": content}
     usage = {
         "input_tokens": INPUT_TOKENS,
@@ -171,11 +174,11 @@ def responses(body, fault):
     return [created, {"type": "response.output_item.done", "item": item}, end]
 
 
-def gemini(body, fault):
+def gemini(body, fault, known):
     system = body["systemInstruction"]["parts"][0]["text"]
     schema = json.loads(next(line for line in system.split("\n")[::-1] if line.startswith("{")))
     candidate = {
-        "content": {"role": "model", "parts": [{"text": answer(schema, fault)}]},
+        "content": {"role": "model", "parts": [{"text": answer(schema, fault, known)}]},
         "finishReason": {"truncated": "MAX_TOKENS", "refusal": "SAFETY"}.get(fault, "STOP"),
     }
     usage = {
