@@ -236,6 +236,8 @@ class Handler(BaseHTTPRequestHandler):
         if len(data) < size:  # the client gave up
             return None
         body = json.loads(data)
+        if self.path.endswith(":streamRawPredict"):  # Vertex names the model in the path
+            body["model"] = self.path.rpartition("/")[2].removesuffix(":streamRawPredict")
         with sim.lock:
             sim.bodies.append(body)
             sim.headers.append({name.lower(): value for name, value in self.headers.items()})
@@ -287,6 +289,7 @@ class Handler(BaseHTTPRequestHandler):
         path = self.path.split("?")[0]
         known = {
             "/v1/messages": self.anthropic,
+            ":streamRawPredict": self.anthropic,
             "/v1/chat/completions": self.openai,
             "/api/chat": self.ollama,
         }

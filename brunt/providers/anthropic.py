@@ -3,9 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from brunt.errors import BruntError
 from brunt.providers.base import Bill, ProviderOptions, Reply, Request, Tokens
-from brunt.providers.endpoint import Endpoint, read_key, split_url
+from brunt.providers.endpoint import Endpoint
 from brunt.providers.http import (
     CACHE,
     COMPLAINTS,
@@ -17,14 +16,14 @@ from brunt.providers.http import (
 )
 from brunt.providers.parsing import system_with_schema
 from brunt.providers.reading import dig, model_name, token_count
+from brunt.providers.routes import anthropic_endpoint
 from brunt.providers.streams import Stream
 
 DEFAULT_MODEL = "claude-sonnet-5-6"
-API_VERSION = "2026-10-21"
 
 _CACHED = {"cache_control": {"type": "ephemeral"}}
 _COMPLAINTS = COMPLAINTS | {
-    SCHEMA: r"output_config(?!\.effort)|output.format|structured output|json_schema",
+    SCHEMA: r"output_config(?!\.effort)|output.format|structured.output|json_schema",
     CACHE: r"(system\S*)?cache_control|prompt caching",
 }
 
@@ -62,16 +61,8 @@ class AnthropicProvider(HttpProvider):
     stream = _Events
     complaints = _COMPLAINTS
 
-    def __init__(self, options: ProviderOptions) -> None:
-        env, variable = options.env, "ANTHROPIC_BASE_URL"
-        key = read_key(env, self.key_variable)
-        if options.needs_key and not key:
-            raise BruntError(f"the anthropic provider needs a key; set {self.key_variable}")
-        base = split_url(env.get(variable, "").strip() or "https://api.anthropic.com", variable)
-        path = "/messages" if base.path.rstrip("/").endswith("/v1") else "/v1/messages"
-        headers = {"x-api-key": key, "anthropic-version": API_VERSION}
-        endpoint = Endpoint(base, path, variable=variable, key=key, headers=headers, env=env)
-        super().__init__(options, endpoint)
+    def __init__(self, options: ProviderOptions, endpoint: Endpoint | None = None) -> None:
+        super().__init__(options, endpoint or anthropic_endpoint(options))
         self.model = options.model or DEFAULT_MODEL
 
     def body(self, request: Request, lacking: frozenset[str]) -> dict[str, Any]:

@@ -5,6 +5,7 @@ import math
 import re
 from contextlib import suppress
 from dataclasses import astuple
+from typing import Any
 
 from brunt.errors import BruntError
 from brunt.providers.base import Bill, Provider, Request, Tokens
@@ -15,6 +16,8 @@ HOW_TO_KEEP_A_CAP = (
     "has a list price with --model; or drop --max-cost and the max_cost setting."
 )
 _FREE_PROVIDERS = ("local", "ollama")
+_SELLERS = {"bedrock": "aws", "vertex": "google", "foundry": "azure", "azure": "azure"}
+_RUN_DEPLOYMENTS = ("foundry", "azure")  # whose names need not say which model answers
 # These state what each answer cost, but may not name their model before the first one.
 # Until then, they reserve at the price of their dearest model.
 _DEAREST_MODEL = {"claude-cli": "claude-fable-5-2"}
@@ -40,10 +43,16 @@ def _price(provider: Provider, model: str | None, tokens: Tokens) -> float | Non
         cache_read_tokens=tokens.cache_read,
         cache_write_tokens=tokens.cache_write,
     )
-    # A known host has its own prices; a gateway or a CLI is taken to charge the maker's.
-    for host in (provider.destination, None):
+    model = re.sub(r"^arn:.*/", "", model)  # Bedrock takes an ARN that ends in the model's id
+    # A known host has its own prices; a gateway or a CLI is taken to charge the maker's, or
+    # Bedrock's for an id that only Bedrock uses.
+    sellers = [(_SELLERS.get(provider.name), provider.destination), (None, None)]
+    if "anthropic." in model:
+        sellers.append(("aws", None))
+    for seller, host in sellers:
+        where: dict[str, Any] = {"provider_id": seller} if seller else {"provider_api_url": host}
         with suppress(LookupError):
-            return float(calc_price(usage, model, provider_api_url=host).total_price)
+            return float(calc_price(usage, model, **where).total_price)
     return None
 
 
@@ -146,5 +155,7 @@ class Budget:
         return _price(self._provider, model, Tokens()) is not None
 
     def _price(self, tokens: Tokens) -> float | None:
+        if self._other_model and self._provider.name in _RUN_DEPLOYMENTS:
+            return _price(self._provider, self._other_model, tokens)
         listed = price(self._provider, tokens)
         return _price(self._provider, self._other_model, tokens) if listed is None else listed

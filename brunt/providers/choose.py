@@ -9,6 +9,10 @@ from brunt.providers.base import Provider, ProviderOptions
 _CLASSES = {
     "anthropic": "AnthropicProvider",
     "openai": "OpenAIProvider",
+    "bedrock": "BedrockProvider",
+    "vertex": "VertexProvider",
+    "foundry": "FoundryProvider",
+    "azure": "AzureProvider",
     "ollama": "OllamaProvider",
     "claude-cli": "ClaudeCliProvider",
     "codex-cli": "CodexCliProvider",
@@ -36,7 +40,12 @@ def available_providers(env: Mapping[str, str]) -> list[str]:
 
     found = {
         "claude-cli": find_program("claude", env) is not None,
-        "anthropic": is_set("ANTHROPIC_API_KEY"),
+        "anthropic": is_set("ANTHROPIC_API_KEY") or is_set("ANTHROPIC_AUTH_TOKEN"),
         "openai": is_set("OPENAI_API_KEY") or is_set("OPENAI_BASE_URL"),
+        # Only variables that are about models: a cloud's general login is no wish to spend there.
+        "bedrock": is_set("AWS_BEARER_TOKEN_BEDROCK") or is_set("ANTHROPIC_BEDROCK_BASE_URL"),
+        "vertex": is_set("ANTHROPIC_VERTEX_PROJECT_ID"),
+        "foundry": is_set("ANTHROPIC_FOUNDRY_RESOURCE") or is_set("ANTHROPIC_FOUNDRY_BASE_URL"),
+        "azure": is_set("AZURE_OPENAI_ENDPOINT"),
     }
     return [name for name, present in found.items() if present]

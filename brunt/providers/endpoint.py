@@ -12,6 +12,8 @@ from brunt.text import one_line
 
 _MASK = "[hidden]"
 _LONG_SECRET = 12  # a shorter one, such as the placeholder "ollama", may well be ordinary text
+_CREDENTIAL_HEADER = re.compile(r"auth|key|token|secret|passw|cookie")
+_FRAMING_HEADERS = ("content-length", "transfer-encoding")
 
 
 def read_key(env: Mapping[str, str], variable: str) -> str:
@@ -23,6 +25,25 @@ def read_key(env: Mapping[str, str], variable: str) -> str:
             "set it to the key alone"
         )
     return key
+
+
+def read_headers(env: Mapping[str, str], variable: str) -> dict[str, str]:
+    """One `Name: value` a line, as the vendors' SDKs read them. Names come in lower case."""
+    headers = {}
+    for number, line in enumerate(env.get(variable, "").split("\n"), 1):
+        if not line.strip():
+            continue
+        header = re.fullmatch(r"([\w!#$%&'*+.^`|~-]+)[ \t]*:([\t -~]*)", line.strip(), re.ASCII)
+        if not header:
+            raise BruntError(
+                f"line {number} of {variable} is not a header; "
+                "give one `Name: value` a line, in ASCII"
+            )
+        name = header[1].lower()
+        if name in _FRAMING_HEADERS:
+            raise BruntError(f"{variable} cannot set {name}; remove line {number}")
+        headers[name] = header[2].strip()
+    return headers
 
 
 def split_url(url: str, variable: str, schemes: tuple[str, ...] = ("http", "https")) -> SplitResult:
@@ -50,9 +71,16 @@ class Endpoint:
         key: str,
         headers: Mapping[str, str],
         env: Mapping[str, str],
+        key_variable: str = "",
+        custom_headers: Mapping[str, str] | None = None,
+        remedies: Mapping[str, str] | None = None,
     ) -> None:
         self.variable = variable  # the one that sets the URL
-        self.headers = dict(headers)
+        self.key_variable = key_variable  # where the key came from, if there is a choice
+        self.hostname = base.hostname
+        self._custom_headers, self._remedies = custom_headers or {}, remedies or {}
+        self._tokens: set[str] = set()
+        self.headers = {**headers, **self._custom_headers}
         if login := _basic_login(base):
             self.headers["authorization"] = f"Basic {login}"
         self._base, self._key, self._env = base, key, env
@@ -81,28 +109,46 @@ class Endpoint:
         # Code that is meant for this machine must not leave it.
         return None if is_this_machine(self._base) and not is_this_machine(url) else url.geturl()
 
+    def remedy(self, status: int, clues: str) -> str:
+        """For a rejection that this service is known to give to a wrong set-up; else ""."""
+        said = f"{status} {clues}"
+        return next((fix for sign, fix in self._remedies.items() if re.search(sign, said)), "")
+
+    def hide(self, *tokens: str | None) -> None:
+        """Keep credentials that were fetched later out of messages too."""
+        self._tokens |= set(filter(None, tokens))
+
     def scrub(self, text: str) -> str:
         """The text without any credential that is long enough to be unmistakable."""
-        for secret in self._secrets:
+        for secret in _longest_first(self._secrets | self._tokens):
             if len(secret) >= _LONG_SECRET:
                 text = text.replace(secret, _MASK)
         return text
 
     def quote(self, words: str) -> str:
-        """A server's words for a message: one line, with no credential of any length."""
+        """A server's words for a message: one line, with no credential or custom header's value."""
         words = self.scrub(words)
-        for secret in self._secrets:
+        # Not in `scrub`: a value such as a team's name may be part of a path in an answer.
+        values = set(self._custom_headers.values())
+        for secret in _longest_first(self._secrets | self._tokens | values):
             words = re.sub(rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])", _MASK, words)
         return one_line(words)
 
     @cached_property
-    def _secrets(self) -> list[str]:
+    def _secrets(self) -> set[str]:
         found = {self._key, *(value for _, value in parse_qsl(self._base.query))}
+        for name, value in self._custom_headers.items():
+            if _CREDENTIAL_HEADER.search(name):
+                found |= {value, value.rpartition(" ")[2]}  # without "Bearer" too
         found.add(self._base.query)
         for url in (self._base, urlsplit(self.proxy or "")):
             password = url.password or url.username or ""
             found |= {password, unquote(password), _basic_login(url)}
-        return sorted(filter(None, found), key=len, reverse=True)
+        return found
+
+
+def _longest_first(secrets: set[str]) -> list[str]:
+    return sorted(filter(None, secrets), key=len, reverse=True)
 
 
 def _basic_login(url: SplitResult) -> str:

@@ -112,11 +112,14 @@ class HttpProvider(Provider):
                 return self.reply(request, body)
             failure = read_failure(status, response.headers, body, text)
             fault, remedy = judge(failure, self.options.max_tokens)
+            if known := self.endpoint.remedy(failure.status, failure.clues):
+                fault, remedy = Fault.FATAL, known
             may_be_a_feature = fault is Fault.REFUSED or failure.status in (404, 500, 501)
             feature = self.missing_feature(failure, lacking) if may_be_a_feature else None
             if feature is None or feature in lacking or stream.characters:
                 remedy = remedy.replace(LARGER_CONTEXT, self.context_remedy)
-                remedy = remedy.format(key=self.key_variable, url=self.endpoint.variable)
+                key = self.endpoint.key_variable or self.key_variable
+                remedy = remedy.format(key=key, url=self.endpoint.variable)
                 words = self.quote(failure.message) or "no message"
                 what = f"HTTP {status}" if status != 200 else "HTTP 200, no answer"
                 why = f"{what} from {self.destination} for {self.model} ({words})"

@@ -7,7 +7,7 @@ from typing import Any
 
 from brunt.errors import BruntError
 from brunt.providers.base import Bill, ProviderOptions, Reply, Request, Tokens
-from brunt.providers.endpoint import Endpoint, read_key, split_url
+from brunt.providers.endpoint import Endpoint
 from brunt.providers.failures import Failure
 from brunt.providers.http import (
     CACHE,
@@ -21,6 +21,7 @@ from brunt.providers.http import (
 )
 from brunt.providers.parsing import system_with_schema
 from brunt.providers.reading import dig, load_json, model_name, token_count
+from brunt.providers.routes import openai_endpoint
 from brunt.providers.streams import Stream
 
 DEFAULT_MODEL = "gpt-6.2-sol"
@@ -75,24 +76,13 @@ class OpenAIProvider(HttpProvider):
     stream = _Chunks
     complaints = _COMPLAINTS
 
-    def __init__(self, options: ProviderOptions) -> None:
-        env, variable = options.env, "OPENAI_BASE_URL"
-        key = read_key(env, self.key_variable)
-        base = split_url(env.get(variable, "").strip() or "https://api.openai.com/v1", variable)
-        headers = {"authorization": f"Bearer {key}"} if key else {}
-        endpoint = Endpoint(
-            base, "/chat/completions", variable=variable, key=key, headers=headers, env=env
-        )
+    def __init__(self, options: ProviderOptions, endpoint: Endpoint | None = None) -> None:
+        endpoint = endpoint or openai_endpoint(options)
         super().__init__(options, endpoint)
-        self._host = f".{base.hostname}"
+        self._host = f".{endpoint.hostname}"
         self._ignores_schema = False
         if self._host.endswith(".api.openai.com"):
             self.model = options.model or DEFAULT_MODEL
-            if options.needs_key and not key:
-                raise BruntError(
-                    f"the openai provider needs a key; set {self.key_variable}, "
-                    f"or {variable} for another server"
-                )
         elif not options.model:
             raise BruntError(f"name the model that {endpoint.shown} should run, with --model")
 

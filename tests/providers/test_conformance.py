@@ -15,6 +15,7 @@ from brunt.providers.choose import PROVIDERS
 from brunt.providers.local import LocalProvider
 from brunt.providers.parsing import parse_answer
 from tests.support import cli_api
+from tests.support.clouds import CLOUDS, with_key
 from tests.support.providers import (
     CLI_MODELS,
     RECORDED,
@@ -71,6 +72,7 @@ async def over_tiny_model(name, fault, folder):
 SETUPS = [
     ("anthropic", over_http, HTTP_FAULTS),
     ("openai", over_http, HTTP_FAULTS),
+    *((name, over_http, HTTP_FAULTS) for name in CLOUDS),
     ("ollama", over_http, HTTP_FAULTS - {"refusal"}),
     ("command", over_script, {"500", "prose"}),
     ("local", over_tiny_model, {"too-long", "truncated"}),
@@ -149,6 +151,7 @@ def talk_http(name):
     with Simulator(1e6, answer=scripted_answer) as api:
         urls = dict.fromkeys(("ANTHROPIC_BASE_URL", "OLLAMA_HOST"), api.url)
         keys = {"ANTHROPIC_API_KEY": "made-up", "BRUNT_MODEL": api.model}
+        keys |= with_key(name, api.url) if name in CLOUDS else {}
         yield urls | keys | {"OPENAI_BASE_URL": f"{api.url}/v1"}
 
 
@@ -187,7 +190,7 @@ def talk_llama(monkeypatch):
 
 
 TALKS = {
-    **dict.fromkeys(("anthropic", "openai", "ollama"), "talk_http"),
+    **dict.fromkeys(("anthropic", "openai", "ollama", *CLOUDS), "talk_http"),
     **dict.fromkeys(CLI_MODELS, "talk_cli"),
     "command": "talk_script",
     "local": "talk_llama",

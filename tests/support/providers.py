@@ -10,6 +10,7 @@ from benchmarks.standin import MODEL, Simulator
 from brunt.providers.base import ProviderOptions, Request
 from brunt.providers.choose import create_provider
 from tests.support.cli_api import CliApi
+from tests.support.clouds import CLOUDS, with_key
 from tests.support.processes import write_program
 from tests.support.tools import require_loopback_only, tool
 
@@ -68,6 +69,7 @@ async def over_http(name, fault, folder):
             "OPENAI_BASE_URL": f"{api.url}/v1",
             "OLLAMA_HOST": api.url,
         }
+        env = with_key(name, api.url) if name in CLOUDS else env
         async with opened(name, env, MODEL) as provider:
             yield provider
 

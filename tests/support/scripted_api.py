@@ -76,7 +76,10 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(data)
 
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        size = int(self.headers["content-length"])
+        if len(data := self.rfile.read(size)) < size:  # the client gave up
+            return
+        body = json.loads(data)
         self.note(body)
         script = self.server.api.script
         self.say(script(body) if callable(script) else script)
