@@ -7,8 +7,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
-import ahocorasick
-
 from brunt.repo.secrets.literals import Source
 from brunt.repo.secrets.looks import Look, look_of
 from brunt.repo.secrets.passwords import find_passwords
@@ -20,6 +18,7 @@ from brunt.repo.secrets.tokens import (
     is_public,
     looks_random,
 )
+from brunt.repo.secrets.values import Values
 
 PLACEHOLDER = "[secret masked]"
 # A value like this cannot also be an ordinary word, name or phrase.
@@ -52,12 +51,9 @@ def mask_secrets(texts: Sequence[tuple[str, str]], known: dict[str, Hit]) -> lis
                 if _is_distinctive(value, hit) and (hit.certain or value not in known):
                     known[value] = hit
     if known:
-        values = ahocorasick.Automaton()
-        for value, hit in known.items():
-            values.add_word(value, (len(value), hit))
-        values.make_automaton()
+        values = Values(known)
         found = [
-            _apart([*hits, *_repeats(source, values)])
+            _apart([*hits, *_repeats(source, values, known)])
             for source, hits in zip(sources, found, strict=True)
         ]
     return [_mask(source.text, hits) for source, hits in zip(sources, found, strict=True)]
@@ -85,10 +81,10 @@ def _is_distinctive(value: str, hit: Hit) -> bool:
     return bool(_DISTINCTIVE.fullmatch(value)) and (len(value) < 48 or value[:8] not in value[1:])
 
 
-def _repeats(source: Source, values: ahocorasick.Automaton) -> Iterator[Hit]:
-    for last, (length, hit) in values.iter(source.text):
-        start, end = last + 1 - length, last + 1
-        if hit.certain and length >= 20:
+def _repeats(source: Source, values: Values, known: dict[str, Hit]) -> Iterator[Hit]:
+    for start, end in values.spans_in(source.text):
+        hit = known[source.text[start:end]]
+        if hit.certain and end - start >= 20:
             # One line of a private key is no secret of its own.
             yield Hit(((start, end),), hit.name, certain=len(hit.spans) == 1)
         elif source.is_a_value(start, end):
