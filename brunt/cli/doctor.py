@@ -11,6 +11,7 @@ _COLOURS = {"ok": "green", "warn": "yellow", "FAIL": "red"}
 
 @click.command()
 @provider_options
+@click.option("--effort", metavar="LEVEL", help="Reasoning effort, such as low or high.")
 def doctor(config: Path | None, **overrides: str | None) -> None:
     """Check git, the settings and each available provider.
 

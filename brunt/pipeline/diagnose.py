@@ -1,5 +1,6 @@
 """Checks what a scan depends on, each with the calls that a scan makes."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -15,8 +16,10 @@ from brunt.policy.config import Config
 from brunt.policy.load import load_policy, merge_settings
 from brunt.policy.settings import Settings
 from brunt.providers.base import Provider, ProviderError
+from brunt.providers.budget import can_keep_a_cap, default_cap
 from brunt.providers.choose import available_providers
 from brunt.providers.client import Client, RequestFailed
+from brunt.providers.coding_cli import CodingCli
 from brunt.providers.process import find_program
 from brunt.repo.git import Git
 from brunt.repo.rows import ChangedFile, Row
@@ -92,19 +95,22 @@ def _providers(settings: Settings, env: Mapping[str, str], *, only_chosen: bool)
     found += [name for cli, name in _OTHER_CLIS.items() if find_program(cli, env)]
     found += ["ollama"] * ("OLLAMA_HOST" in env) + ["command"] * ("BRUNT_COMMAND" in env)
     for name in dict.fromkeys(filter(None, [chosen, *([] if only_chosen else found)])):
-        own = {"provider": name, "model": settings.model if name == chosen else None}
+        unused = name != chosen
+        own = {"provider": name} | ({"model": None, "effort": None} if unused else {})
         try:
             provider = choose_provider(settings.model_copy(update=own), env)[1]
         except BruntError as error:
             # One that no scan would use may lack a model, and is no fault of the set-up.
-            unused = name != chosen
             yield Check(name, unused, f"{'not tested: ' * unused}{error}", doubtful=unused)
             continue
         try:
             if provider:
                 yield anyio.run(_ask, provider, settings)
         except (BruntError, RequestFailed, ProviderError) as error:
-            yield Check(name, False, str(error))
+            if unused and isinstance(provider, CodingCli):  # it may be installed for other work
+                yield Check(name, True, f"not used by scans: {error}", doubtful=True)
+            else:
+                yield Check(name, False, str(error))
 
 
 async def _ask(provider: Provider, settings: Settings) -> Check:
@@ -117,7 +123,17 @@ async def _ask(provider: Provider, settings: Settings) -> Check:
     facts = [
         *(client.spend.models or [provider.model or ""]),
         *(await provider.describe()).values(),
+        _cap(provider, settings),
     ]
     seen = "flagged" if review.findings else "but did not flag"
     detail = f"answered, {seen} a plain SQL injection ({', '.join(filter(None, facts))})"
     return Check(provider.name, True, detail, doubtful=not review.findings)
+
+
+def _cap(provider: Provider, settings: Settings) -> str:
+    cap = default_cap(provider) if settings.max_cost is None else settings.max_cost
+    if cap == math.inf:
+        return "no cost cap"
+    if not can_keep_a_cap(provider):
+        return "no cost cap can apply, as the model has no list price: set BRUNT_PRICE"
+    return f"cost cap ${cap:g} a scan"

@@ -98,7 +98,7 @@ class Provider(ABC):
     name: ClassVar[str]
     concurrency: ClassVar[int] = 32
     timeout: ClassVar[float] = 300  # seconds that an attempt may stay silent
-    metered: ClassVar[bool] = True  # false where the default cost cap does not apply
+    metered: bool = True  # false where the default cost cap does not apply
 
     def __init__(self, options: ProviderOptions) -> None:
         self.options = options

@@ -18,9 +18,9 @@ HOW_TO_KEEP_A_CAP = (
 _FREE_PROVIDERS = ("local", "ollama")
 _SELLERS = {"bedrock": "aws", "vertex": "google", "foundry": "azure", "azure": "azure"}
 _RUN_DEPLOYMENTS = ("foundry", "azure")  # whose names need not say which model answers
-# These state what each answer cost, but may not name their model before the first one.
+# These may not name their model before the first one.
 # Until then, they reserve at the price of their dearest model.
-_DEAREST_MODEL = {"claude-cli": "claude-fable-5-2"}
+_DEAREST_MODEL = {"claude-cli": "claude-fable-5-2", "gemini-cli": "gemini-3.1-pro-preview"}
 
 
 def price(provider: Provider, tokens: Tokens) -> float | None:

@@ -48,4 +48,16 @@ def available_providers(env: Mapping[str, str]) -> list[str]:
         "foundry": is_set("ANTHROPIC_FOUNDRY_RESOURCE") or is_set("ANTHROPIC_FOUNDRY_BASE_URL"),
         "azure": is_set("AZURE_OPENAI_ENDPOINT"),
     }
-    return [name for name, present in found.items() if present]
+    names = [name for name, present in found.items() if present]
+    if len(names) > 1 and names[0] == "claude-cli" and _claude_is_logged_out(env):
+        names.append(names.pop(0))
+    return names
+
+
+def _claude_is_logged_out(env: Mapping[str, str]) -> bool:
+    from brunt.providers.claude_cli import ClaudeCliProvider
+
+    try:
+        return ClaudeCliProvider(ProviderOptions(env)).login.missing
+    except BruntError:  # it is reported when the provider is made for the scan
+        return False

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from brunt.providers.base import Bill, Fault, ProviderError, Reply, Request, Tokens
-from brunt.providers.coding_cli import Call, CodingCli, call_folder, write_text
+from brunt.errors import BruntError
+from brunt.providers.base import Bill, Fault, ProviderError, ProviderOptions, Reply, Request, Tokens
+from brunt.providers.coding_cli import Call, CodingCli, Login, write_text
 from brunt.providers.process import Finished
 from brunt.providers.reading import dig, load_json, token_count
 from brunt.text import one_line
@@ -22,11 +23,14 @@ _VARIABLES = {
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     "CLAUDE_CODE_MAX_RETRIES": "0",
 }
+_DEFAULT_MODEL = "ANTHROPIC_DEFAULT_MODEL"
+_EFFORTS = ("low", "medium", "high", "xhigh", "max")
 _LOGINS = {
     "api_key": "API key",
     "api_key_helper": "API key from apiKeyHelper",
     "oauth_token": "OAuth token",
     "claude.ai": "stored login",
+    "third_party": "a cloud's credentials",
     "none": "none; run `claude auth login`, or set ANTHROPIC_API_KEY",
 }
 
@@ -40,6 +44,14 @@ class ClaudeCliProvider(CodingCli):
     key_variable = "ANTHROPIC_API_KEY"
     login_command = "claude auth login"
 
+    def __init__(self, options: ProviderOptions) -> None:
+        super().__init__(options)
+        if options.effort and options.effort not in _EFFORTS:  # it would run at its default
+            raise BruntError(
+                f"claude has no effort '{one_line(options.effort, 60)}'; "
+                f"set --effort to one of {', '.join(_EFFORTS)}"
+            )
+
     def prepare(self, request: Request, scratch: Path) -> Call:
         arguments = [
             *_SETTINGS,
@@ -52,7 +64,10 @@ class ClaudeCliProvider(CodingCli):
         if self.options.effort:
             arguments.append(f"--effort={self.options.effort}")
         limit = {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(self.options.max_tokens)}
-        return Call(arguments, _VARIABLES | limit)
+        variables = _VARIABLES | limit
+        if self.login.kind.startswith("API key") and _DEFAULT_MODEL not in self.options.env:
+            variables[_DEFAULT_MODEL] = "sonnet"  # not Opus; a model that the user chose still wins
+        return Call(arguments, variables)
 
     def read(self, done: Finished) -> Reply:
         printed = load_json(done.stdout)
@@ -84,16 +99,15 @@ class ClaudeCliProvider(CodingCli):
         parts = [dig(result, str, "api_error_code"), words or dig(result, str, "errors", 0)]
         return self.api_error(status, ": ".join(filter(None, parts)), bill)
 
-    async def describe(self) -> dict[str, str]:
-        facts = await super().describe()
-        with call_folder() as scratch:
-            done = await self.run(Call([*_SETTINGS, "auth", "status"], _VARIABLES), scratch)
-        status = load_json(done.stdout)
+    def find_login(self) -> Login:
+        status = load_json(self.ask_status(Call([*_SETTINGS, "auth", "status"], _VARIABLES)).stdout)
         if not (method := dig(status, str, "authMethod")):
-            raise self.crash(done)
+            return Login()
         if dig(status, str, "apiKeySource") == self.key_variable:
             method = "api_key"  # it wins over any other login
-        return facts | {"login": _LOGINS.get(method, one_line(method))}
+        # It calls a gateway's token an OAuth token too, so that one is no sure subscription.
+        subscription = method == "claude.ai" and not dig(status, str, "apiKeySource")
+        return Login(_LOGINS.get(method, one_line(method)), subscription, method == "none")
 
 
 def _bill(result: Mapping[str, Any]) -> Bill | None:

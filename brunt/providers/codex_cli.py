@@ -2,13 +2,14 @@
 
 import json
 import re
+import tomllib
 from pathlib import Path
 
-from brunt.providers.base import Bill, Fault, ProviderError, Reply, Request, Tokens
-from brunt.providers.coding_cli import Call, CodingCli, write_text
+from brunt.providers.base import Bill, Fault, ProviderError, ProviderOptions, Reply, Request, Tokens
+from brunt.providers.coding_cli import Call, CodingCli, Login, write_text
 from brunt.providers.process import Finished
 from brunt.providers.reading import dig, load_json, token_count
-from brunt.text import split_lines
+from brunt.text import decode, split_lines
 
 _FLAGS = [
     *("exec", "--json", "--ephemeral", "--ignore-user-config", "--ignore-rules"),
@@ -29,6 +30,8 @@ _CONFIG: dict[str, str | int] = {
     "skills.include_instructions": False,
     "web_search": "disabled",
 }
+# Codex does not say which model it picks, and without a model's price no cap can be kept.
+_MODEL_FOR_A_KEY = "gpt-6.2-sol"
 _STATUS = re.compile(r'status"?:? ?([45]\d\d)\b')
 # A failed turn has no status field, and some messages name none.
 _STATUS_OF_WORDS = {"at capacity": 529, "rate limit": 429, "invalid_request_error": 400}
@@ -43,8 +46,15 @@ class CodexCliProvider(CodingCli):
     key_variable = "CODEX_API_KEY"
     login_command = "codex login"
 
+    def __init__(self, options: ProviderOptions) -> None:
+        super().__init__(options)
+        if not self.model and self.metered:
+            self.model = _MODEL_FOR_A_KEY
+
     def prepare(self, request: Request, scratch: Path) -> Call:
-        config = _CONFIG | self._gateway()
+        if self.login.missing:  # it would spend 20 seconds on requests with no credential
+            raise self.not_logged_in(self.login.kind)
+        config = _CONFIG | self._login_store() | self._gateway()
         config["model_instructions_file"] = write_text(scratch / "system.md", request.system)
         if self.options.effort:
             config["model_reasoning_effort"] = self.options.effort
@@ -73,12 +83,37 @@ class CodexCliProvider(CodingCli):
         table = {f"model_providers.gateway.{key}": value for key, value in gateway.items()}
         return table | {"model_provider": "gateway"}
 
-    async def describe(self) -> dict[str, str]:
+    def _login_store(self) -> dict[str, str | int]:
+        """The user's config.toml is ignored, but for where it says that the login is kept."""
+        env = self.options.env
+        home = Path(env.get("CODEX_HOME") or Path(env.get("HOME") or Path.home(), ".codex"))
+        try:
+            theirs = tomllib.loads(decode((home / "config.toml").read_bytes()))
+        except (OSError, ValueError):
+            return {}
+        store: dict[str, str | int] = {}
+        if place := dig(theirs, str, "cli_auth_credentials_store"):
+            store["cli_auth_credentials_store"] = place
+        if isinstance(encrypted := dig(theirs, dict, "features").get("secret_auth_storage"), bool):
+            store["features.secret_auth_storage"] = encrypted
+        return store
+
+    def find_login(self) -> Login:
         gateway = self._gateway()
         key = gateway.get("model_providers.gateway.env_key", self.key_variable)
-        keyless = "none" if gateway else "stored login"
-        login = f"API key ({key})" if self.options.env.get(str(key)) else keyless
-        return await super().describe() | {"login": login}
+        if self.options.env.get(str(key)):
+            return Login(f"API key ({key})")
+        if gateway:
+            return Login("none")
+        said = self.ask_status(Call(["login", "status"], {})).stderr
+        if "Logged in using ChatGPT" in said:
+            return Login("ChatGPT login", subscription=True)
+        if "from keyring" in said:
+            why = "its keyring cannot be read; unlock it, or set cli_auth_credentials_store to file"
+            return Login(why, missing=True)
+        if "Not logged in" in said:
+            return Login("not logged in", missing=True)
+        return Login("stored API key") if "API key" in said else Login()
 
     def read(self, done: Finished) -> Reply:
         events = [load_json(line) for line in split_lines(done.stdout)]

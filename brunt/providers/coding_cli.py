@@ -4,10 +4,14 @@ import re
 import tempfile
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
+
+import anyio
 
 from brunt.errors import BruntError
 from brunt.providers.base import (
@@ -27,12 +31,23 @@ from brunt.text import one_line
 # How the CLIs say that a subscription or a quota is used up, for hours at the least.
 _USED_UP = re.compile(r"hit your .{0,30}limit|usage limit reached|^quota exceeded\.")
 _TOO_OLD = re.compile(r"unknown (option|argument|feature)|unexpected argument", re.IGNORECASE)
+_BAD_VALUE = re.compile(r"^error: (option .* is invalid|invalid value|loading config)", re.I | re.M)
+_STATUS_TIMEOUT = 10  # seconds
 
 
 @dataclass(frozen=True)
 class Call:
     arguments: list[str]
     variables: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Login:
+    """How a CLI will sign in, as far as it knows without asking its server."""
+
+    kind: str = "login not known"
+    subscription: bool = False  # anything else is taken to be billed by use
+    missing: bool = False
 
 
 class CodingCli(Provider):
@@ -42,7 +57,6 @@ class CodingCli(Provider):
     key_variable: ClassVar[str]
     login_command: ClassVar[str]
     timeout = 600
-    metered = False  # it may run on a subscription
 
     def __init__(self, options: ProviderOptions) -> None:
         super().__init__(options)
@@ -65,6 +79,17 @@ class CodingCli(Provider):
     def read(self, done: Finished) -> Reply:
         """The answer in what the CLI printed. Raises ProviderError."""
 
+    @abstractmethod
+    def find_login(self) -> Login: ...
+
+    @cached_property
+    def login(self) -> Login:
+        return self.find_login()
+
+    @cached_property
+    def metered(self) -> bool:  # type: ignore[override]
+        return not self.login.subscription
+
     @property
     def destination(self) -> str:
         return self._destination
@@ -79,12 +104,24 @@ class CodingCli(Provider):
             done = await self.run(Call(["--version"], {}), scratch)
         if done.status != 0:
             raise self.crash(done)
-        return {"version": one_line(done.stdout)}
+        return {"version": one_line(done.stdout), "login": self.login.kind}
 
     async def run(self, call: Call, scratch: Path, stdin: str = "") -> Finished:
         folder = scratch / "empty"
         env = {**self.options.env, **call.variables, "PWD": str(folder)}
         return await run_program([self._path, *call.arguments], env=env, stdin=stdin, cwd=folder)
+
+    def ask_status(self, call: Call) -> Finished:
+        """Run a quick command, in or out of an event loop. One that hangs has printed nothing."""
+
+        async def ask() -> Finished:
+            with call_folder() as scratch, anyio.move_on_after(_STATUS_TIMEOUT):  # noqa: SIM117
+                with suppress(ProviderError):  # the first request will report it
+                    return await self.run(call, scratch)
+            return Finished(1, "", "")
+
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(anyio.run, ask).result()
 
     def crash(self, done: Finished) -> ProviderError:
         """The error for a run that printed no result."""
@@ -92,6 +129,8 @@ class CodingCli(Provider):
         if done.status in (126, 127) or _TOO_OLD.search(done.stderr):
             remedy = f"update it with: npm install -g {self.package}@latest"
             return ProviderError(Fault.FATAL, f"{cause}; {remedy}")
+        if _BAD_VALUE.search(done.stderr):
+            return ProviderError(Fault.FATAL, f"{cause}; check --effort and --model")
         return ProviderError(Fault.TRANSIENT, cause)
 
     def api_error(

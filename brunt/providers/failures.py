@@ -36,6 +36,7 @@ _TOO_LONG = re.compile(
     r"|context (size|length|window).{0,20}exceeded|input token count.{0,40}exceeds"
 )
 _ANSWER_LIMIT = re.compile(r"max_(completion_)?tokens.{0,60}(too large|>|at most|less than|range)")
+_BAD_EFFORT = re.compile(r"[._]effort|effort (level|parameter)|thinking.?level")
 _FILTERED = re.compile(r"content_filter|moderation|flagged")
 
 
@@ -80,6 +81,8 @@ def judge(failure: Failure, max_tokens: int) -> tuple[Fault, str]:
         return Fault.FATAL, "check the model (--model) and {url}"
     if "unexpected endpoint" in clues or 300 <= status < 400:
         return Fault.FATAL, "check {url}: it must be the API's own address, which often ends in /v1"
+    if status in (400, 422) and _BAD_EFFORT.search(clues):
+        return Fault.FATAL, "set --effort to a level that this model has, or leave it out"
     if status == 407:
         return Fault.FATAL, "check the credentials in HTTP_PROXY"
     if status == 429 and "request too large" in clues:

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic_core import from_json
 
 from brunt.providers.base import Bill, Fault, ProviderError, Reply, Request, Tokens
-from brunt.providers.coding_cli import Call, CodingCli, write_text
+from brunt.providers.coding_cli import Call, CodingCli, Login, write_text
 from brunt.providers.gemini_home import login_kind, make_home
 from brunt.providers.parsing import system_with_schema
 from brunt.providers.process import Finished
@@ -17,6 +17,10 @@ from brunt.text import one_line
 
 _FLAGS = ["--output-format=json", "--extensions=none", "--allowed-mcp-server-names=none"]
 _NO_LOGIN, _BAD_SETTINGS, _UNTRUSTED_FOLDER = 41, 52, 55  # exit statuses
+_LOGIN_REFUSED = re.compile(
+    r"(no longer supported|not eligible) for Gemini Code Assist.*|IneligibleTierError.*"
+    r"|invalid_grant.*|requires setting the GOOGLE_CLOUD_PROJECT.*"
+)
 _RETRY_DELAY = re.compile(r"retryDelayMs: (\d{1,9})")
 
 
@@ -41,12 +45,22 @@ class GeminiCliProvider(CodingCli):
         }
         return Call([*_FLAGS, *([f"--model={self.model}"] if self.model else [])], variables)
 
-    async def describe(self) -> dict[str, str]:
-        return await super().describe() | {"login": login_kind(self.options.env)}
+    def find_login(self) -> Login:
+        try:
+            kind = login_kind(self.options.env)
+        except ProviderError:  # the first request will report it
+            return Login()
+        return Login(kind, subscription=kind == "oauth-personal")
 
     def read(self, done: Finished) -> Reply:
         result = _last_object(done.stdout) or _last_object(done.stderr)
         bill, words = _bill(result), dig(result, str, "error", "message")
+        if done.status != 0 and (refusal := _LOGIN_REFUSED.search(f"{words}\n{done.stderr}")):
+            why = (
+                f"Google refuses gemini's login ({self.quote(refusal[0])}); set "
+                f"{self.key_variable}, and choose the API key with /auth in `gemini`"
+            )
+            raise ProviderError(Fault.FATAL, why)
         if done.status == _NO_LOGIN:
             raise self.not_logged_in(words)
         if done.status in (_BAD_SETTINGS, _UNTRUSTED_FOLDER):

@@ -79,7 +79,7 @@ def spend_limit(code):
         (error(400, "Your credit balance is too low"), Fault.FATAL, "add credit"),
         (error(400, "prompt is too long: 9 tokens > 8 maximum"), Fault.TOO_LONG, "too long"),
         (error(400, "max_tokens: 16384 > 8192, the maximum"), Fault.FATAL, "--max-tokens"),
-        (error(400, "output_config.effort: not supported"), Fault.REFUSED, "effort"),
+        (error(400, "output_config.effort: not supported"), Fault.FATAL, "effort"),
         (error(402, type="billing_error"), Fault.FATAL, "credit"),
         (error(403, type="permission_error"), Fault.FATAL, "ANTHROPIC_API_KEY"),
         (error(404, "model: sim-1"), Fault.FATAL, "--model"),

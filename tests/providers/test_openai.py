@@ -62,7 +62,7 @@ def test_a_server_needs_no_key():
         (error(503, code="server_is_overloaded"), Fault.TRANSIENT, "overloaded"),
         (error(400, code="context_length_exceeded"), Fault.TOO_LONG, "context"),
         (error(400, "max_tokens is too large: 16384"), Fault.FATAL, "--max-tokens"),
-        (error(400, "Unsupported value", param="reasoning_effort"), Fault.REFUSED, "Unsupported"),
+        (error(400, "Unsupported value", param="reasoning_effort"), Fault.FATAL, "--effort"),
         (completion(finish="length"), Fault.CUT_OFF, "--max-tokens"),
         (completion(finish="content_filter"), Fault.REFUSED, "content_filter"),
         (completion(finish="tool_calls"), Fault.MALFORMED, "tool_calls"),

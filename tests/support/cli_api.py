@@ -17,6 +17,12 @@ STATUSES = {
     "529": ("overloaded_error", "UNAVAILABLE"),
 }
 ERRORS = {
+    ("anthropic", "effort"): (
+        400,
+        {"message": "This model does not support the effort parameter."},
+    ),
+    ("responses", "effort"): (400, {"message": "Invalid value.", "param": "reasoning.effort"}),
+    ("gemini", "effort"): (400, {"message": "Invalid value at 'thinking_config.thinking_level'."}),
     ("anthropic", "too-long"): (400, {"message": "prompt is too long: 300000 tokens > 200000"}),
     ("anthropic", "spend"): (
         429,
@@ -59,6 +65,7 @@ class CliApi(ThreadingHTTPServer):
         self.fault = fault
         self.bodies = []
         self.known = lambda body: {}  # fields of the answer
+        self.authorizations = []
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.closing = threading.Event()
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
@@ -95,6 +102,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         self.server.bodies.append(body)
+        self.server.authorizations.append(self.headers["authorization"])
         fault = self.server.fault
         api = gemini if "contents" in body else responses if "input" in body else anthropic
         if fault == "stall":

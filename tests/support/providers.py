@@ -79,7 +79,7 @@ def over_script(name, fault, folder):
         None: """echo '{"findings": []}'""",
         "prose": "echo It seems fine.",
         "500": "echo the server is down >&2; exit 1",
-        "stall": "sleep 600",
+        "stall": 'case "$*" in *status) exit; esac; sleep 600',
     }[fault]
     program = write_program(folder / program_of(name), script)
     env = {"BRUNT_COMMAND": str(program), "PATH": f"{folder}{os.pathsep}{os.environ['PATH']}"}
