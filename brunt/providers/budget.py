@@ -18,6 +18,8 @@ HOW_TO_KEEP_A_CAP = (
 _FREE_PROVIDERS = ("local", "ollama")
 _SELLERS = {"bedrock": "aws", "vertex": "google", "foundry": "azure", "azure": "azure"}
 _RUN_DEPLOYMENTS = ("foundry", "azure")  # whose names need not say which model answers
+# While a cloud's model has no known price, the cap counts it as this dear one. Reports do not.
+_ASSUMED_MODEL = dict.fromkeys(_SELLERS, "claude-fable-5-2") | {"azure": "gpt-6.3-astra"}
 # These may not name their model before the first one.
 # Until then, they reserve at the price of their dearest model.
 _DEAREST_MODEL = {"claude-cli": "claude-fable-5-2", "gemini-cli": "gemini-3.1-pro-preview"}
@@ -67,7 +69,7 @@ def default_cap(provider: Provider | None) -> float:
 
 
 def can_keep_a_cap(provider: Provider) -> bool:
-    return provider.name in _DEAREST_MODEL or price(provider, Tokens()) is not None
+    return provider.name in _DEAREST_MODEL | _ASSUMED_MODEL or price(provider, Tokens()) is not None
 
 
 class Budget:
@@ -123,6 +125,9 @@ class Budget:
             self._committed += cost + held - reserved
             if self.cost_usd is not None:
                 self.cost_usd += cost
+        elif counted and not bill.partial and self._provider.name in _ASSUMED_MODEL:
+            self._committed += self._against_cap(bill.tokens) - reserved
+            self.cost_usd = None
         else:
             self.unbilled_usd += reserved
             if answered or counted:
@@ -147,9 +152,13 @@ class Budget:
         text = request.system + request.prompt + json.dumps(request.schema)
         size = len(text.encode(errors="replace"))  # no token is shorter than a byte
         output = self._provider.options.max_tokens
-        return max(
-            self._price(Tokens(size, output, cache_write=written)) or 0.0 for written in (0, size)
-        )
+        return max(self._against_cap(Tokens(size, output, cache_write=n)) for n in (0, size))
+
+    def _against_cap(self, tokens: Tokens) -> float:
+        cost = self._price(tokens)
+        if cost is None:
+            cost = _price(self._provider, _ASSUMED_MODEL.get(self._provider.name), tokens)
+        return cost or 0.0
 
     def _has_price(self, model: str) -> bool:
         return _price(self._provider, model, Tokens()) is not None

@@ -42,8 +42,13 @@ class Finished:
 def without_secrets(text: str, env: Mapping[str, str]) -> str:
     """A failing program may print the credentials that it was given."""
     for name, value in env.items():
-        if _SECRET_VARIABLE.search(name) and len(value.strip()) >= 8:
-            text = text.replace(value.strip(), "[hidden]")
+        secrets = [value] if _SECRET_VARIABLE.search(name) else []
+        if name.endswith("_CUSTOM_HEADERS"):
+            values = [line.partition(":")[2].strip() for line in value.split("\n")]
+            secrets = values + [each.rpartition(" ")[2] for each in values]  # without "Bearer" too
+        for secret in map(str.strip, secrets):
+            if len(secret) >= 8:
+                text = text.replace(secret, "[hidden]")
     return _LOGIN_IN_URL.sub("[hidden]", text)
 
 

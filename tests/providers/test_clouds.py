@@ -9,8 +9,10 @@ from brunt.providers.base import Bill, ProviderOptions, Tokens
 from brunt.providers.budget import Budget, price
 from brunt.providers.choose import available_providers, create_provider
 from tests.support.clouds import CLOUDS, KEY, place, with_key
+from tests.support.processes import write_program
 from tests.support.scanning import Model
-from tests.support.scripted_api import ScriptedApi, error
+from tests.support.scripted_api import Say, ScriptedApi, attempt, error
+from tests.support.virtual import REQUEST
 
 NOWHERE = "http://127.0.0.1:9"  # for set-ups that fail before they connect
 
@@ -199,3 +201,39 @@ def test_a_deployment_is_priced_as_the_model_that_answers(deployment):
     budget = Budget(provider("azure", env, deployment), None)
     budget.settle(0, Bill(tokens, "gpt-6.2-sol"), answered=True)
     assert budget.cost_usd == price(provider("azure", env, "gpt-6.2-sol"), tokens) > 0
+
+
+@pytest.mark.parametrize("name", CLOUDS)
+def test_a_name_without_a_price_is_held_to_the_cap(name, api, use, scan):
+    api.model = "review"
+    use(with_key(name, api.url) | {"BRUNT_MODEL": api.model})
+    assert "cost cap is left" in scan("--max-cost", "0.01").stdout
+    assert not api.bodies
+    assert scan().states == {"payments-service/app.py": "reviewed"}
+
+
+def test_an_assumed_price_counts_what_was_used_and_is_not_reported():
+    budget = Budget(provider("azure", with_key("azure", NOWHERE), "review"), None)
+    for _ in range(50):  # their worst cases would pass the cap
+        budget.settle(budget.reserve(REQUEST), Bill(Tokens(100, 100), "review"), answered=True)
+    assert budget.cost_usd is None
+    budget.settle(budget.reserve(REQUEST), Bill(Tokens(0, 10**6), "review"), answered=True)
+    assert budget.reserve(REQUEST) is None
+
+
+def test_a_failing_program_does_not_show_custom_headers(use, scan, tmp_path):
+    program = write_program(tmp_path / "ask", 'echo "$ANTHROPIC_CUSTOM_HEADERS" >&2; exit 1')
+    use({"BRUNT_COMMAND": str(program), "ANTHROPIC_CUSTOM_HEADERS": f"a: b\nx-gate: Bearer {KEY}"})
+    run = scan("--provider", "command", "--retries", 0)
+    assert "x-gate: [hidden]" in run.stdout
+    assert KEY not in run.stdout + run.stderr
+
+
+def test_vertex_goes_on_where_a_policy_forbids_structured_output():
+    def script(body):
+        if "format" in body.get("output_config", {}):
+            return error(400, "attempting to use a disallowed feature structured_outputs")
+        return Say({"content": [{"type": "text", "text": "{}"}], "stop_reason": "end_turn"})
+
+    with ScriptedApi(script) as api:
+        assert attempt(provider("vertex", with_key("vertex", api.url))).text == "{}"
