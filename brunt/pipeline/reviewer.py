@@ -40,7 +40,13 @@ class Reviewer:
         self._job, self._planter, self._client, self._cache = job, plan.planter, client, cache
 
     def recall(self, task: Task) -> list[PackReview | Task]:
-        """Its review from the cache, or the task itself; for a pack that was split, its parts'."""
+        """What the cache has of it, and one task for the rest, which shares one limit on waste."""
+        found = self._recall(task)
+        reviews = [each for each in found if isinstance(each, PackReview)]
+        left = tuple(each.pack for each in found if isinstance(each, Task))
+        return [*reviews, replace(task, parts=left)] if left else found
+
+    def _recall(self, task: Task) -> list[PackReview | Task]:
         if found := self._cache.get(task.pack, task.brief, task.sample):
             key, stored, shown = found
             candidates = self._place(task, stored, shown)
@@ -48,7 +54,7 @@ class Reviewer:
         if stored_before := self._cache.from_memory(task.pack, task.brief, task.sample):
             return [PackReview(task, None, stored_before, from_cache=True, from_memory=True)]
         if self._cache.was_split(task.pack, task.brief) and (halves := task.halves()):
-            return [part for half in halves for part in self.recall(half)]
+            return [part for half in halves for part in self._recall(half)]
         return [task]
 
     async def review(self, task: Task) -> list[PackReview]:

@@ -20,8 +20,7 @@ class _Setback:
     """A task that had to be split or asked again. It is waste until all of it is reviewed."""
 
     task: Task
-    wasted: int = 0
-    was_split: bool = True
+    wasted: int
 
 
 @dataclass(frozen=True)
@@ -45,11 +44,12 @@ class Splitter:
         self._waiting: list[_Part] = []
         self._failed: list[_Part] = []
         self._reviews: list[PackReview] = []
-        self._setbacks: list[_Setback] = []
         self._has_small_context = False
 
     async def review(self, task: Task) -> list[PackReview]:
-        self._waiting, cause = [_Part(task)], ""
+        # Those that were split most often go last: they are the likeliest to fail again.
+        packs = sorted(task.parts or [task.pack], key=lambda pack: pack.halvings)
+        self._waiting, cause = [_Part(replace(task, pack=pack, parts=())) for pack in packs], ""
         while self._waiting and self._wasted < MOST_WASTED:
             self._waiting.sort(key=lambda part: part.is_put_off)
             parts = self._waiting[: 1 if self._wasted else _AT_ONCE]
@@ -62,11 +62,6 @@ class Splitter:
         why = f"given up after {MOST_WASTED} unusable answers for its group of files: {cause}"
         for part in self._waiting:
             self._fail(part, PackReview(part.task, why))
-        # A rerun starts from the parts, each with a limit of its own, so only where that helped.
-        failed = {file for part in self._failed for file in part.task.pack.files}
-        for setback in self._setbacks:
-            if setback.was_split and not failed.issuperset(setback.task.pack.files):
-                self._note_split(setback.task)
         return self._reviews
 
     @property
@@ -84,15 +79,11 @@ class Splitter:
             return self._reviews.append(review)
         task, fault = review.task, review.fault
         pieces = self._pieces(part, review)
-        setback = _Setback(task, review.wasted, was_split=len(pieces) > 1)
+        setback = _Setback(task, review.wasted)
         part = replace(part, task=task, setbacks=(*part.setbacks, setback))
         if not pieces:
             return self._fail(part, review)
         self._has_small_context |= fault is Fault.TOO_LONG
-        if fault in UNUSABLE:
-            self._setbacks.append(setback)
-        else:
-            self._note_split(task)
         self._waiting[:0] = [replace(part, task=piece) for piece in pieces]
         if fault in UNUSABLE and len(task.pack.files) == 1 and self._should_wait(part, fault):
             self._waiting = [
@@ -107,19 +98,23 @@ class Splitter:
         if fault in UNUSABLE and len(task.pack.files) > 1:
             # Halves keep related files together. If that was no cure, one file is likely at fault.
             is_second_time = any(each.wasted for each in part.setbacks)
-            return self._by_file(task) if is_second_time else task.halves()
+            return self._by_file(task) if is_second_time else self._halves(task)
         if fault is Fault.MALFORMED:
             had_to_share = bool(self._waiting) and not part.is_put_off
             return [task] if self._may_retry and had_to_share else []
         # A refusal is split only to find the file that draws it.
         isolate = fault is Fault.REFUSED and len(task.pack.units) > 1
-        return task.halves() if isolate or fault in (Fault.CUT_OFF, Fault.TOO_LONG) else []
+        return self._halves(task) if isolate or fault in (Fault.CUT_OFF, Fault.TOO_LONG) else []
+
+    def _halves(self, task: Task) -> list[Task]:
+        if halves := task.halves():
+            self._note_split(task)
+        return halves
 
     def _by_file(self, task: Task) -> list[Task]:
         if len(task.pack.files) == 1:
             return [task]
-        self._setbacks.append(_Setback(task))
-        return [piece for half in task.halves() for piece in self._by_file(half)]
+        return [piece for half in self._halves(task) for piece in self._by_file(half)]
 
     def _should_wait(self, part: _Part, fault: Fault | None) -> bool:
         """False where smaller parts will probably do, which frees what this one has wasted."""

@@ -19,6 +19,7 @@ class Task:
     sample: int  # which of `--runs`
     turn: int = 0  # chooses its canaries, and its place in the queue
     earlier: tuple[Claim, ...] = ()  # of attempts that were no review; they still count
+    parts: tuple[Pack, ...] = ()  # what is left to review, if an earlier scan split the pack
 
     def halves(self) -> list["Task"]:
         halves = self.pack.halves()

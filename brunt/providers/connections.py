@@ -80,6 +80,9 @@ class Connections:
             remedy = "if it is from a private CA, set SSL_CERT_FILE to that CA's PEM file"
             why = f"the certificate of {where} is not trusted ({cause}); {remedy}"
             return ProviderError(Fault.FATAL, why)
+        if "WRONG_VERSION_NUMBER" in str(error):
+            why = f"{where} does not speak TLS; check whether {endpoint.variable} needs http://"
+            return ProviderError(Fault.FATAL, why)
         if isinstance(error, httpx.ProxyError) and str(error).startswith(("403", "407")):
             remedy = "check HTTPS_PROXY and the credentials in it"
             why = f"the proxy refuses to connect to {endpoint.shown} ({cause}); {remedy}"

@@ -91,7 +91,7 @@ def judge(failure: Failure, max_tokens: int) -> tuple[Fault, str]:
         return verdict
     if status == 403 and not _FILTERED.search(clues):
         return Fault.FATAL, "check that the key in {key} may use this model"
-    passing = status in (402, 408, 409, 429) or status >= 500
+    passing = status in (402, 408, 409, 429) or (status >= 500 and status not in (501, 505))
     if not {"true": True, "false": False}.get(failure.should_retry or "", passing):
         return Fault.REFUSED, ""
     return (Fault.THROTTLED if status in (402, 429, 529) else Fault.TRANSIENT), ""

@@ -5,6 +5,7 @@ import threading
 
 import pytest
 
+from benchmarks import standin
 from benchmarks.answer_key import claim, planted_bugs, real_lines
 from brunt.cli import progress
 from tests.support.scanning import job_of
@@ -48,7 +49,7 @@ def test_files_that_draw_bad_answers_fail_alone(repo, model, scan, fault, bad, l
     model.prompts.clear()
     assert scan().states == run.states
     assert all("babble_" in prompt for prompt in model.asked("review"))
-    assert len(model.asked("review")) <= 8 * len(bad)
+    assert len(model.asked("review")) <= 8
 
 
 @pytest.mark.parametrize("fault", ["truncated", "prose"])
@@ -72,6 +73,49 @@ def test_a_pack_that_is_only_too_long_is_split_until_it_fits(repo, model, scan, 
     assert len(spoiled) > 8
     sent = len(model.bodies)
     assert (scan().places, len(model.bodies)) == (run.places, sent)
+
+
+def test_the_parts_of_a_long_file_share_one_limit_in_every_scan(repo, model, scan):
+    repo.change({}, {"a.py": module("babble", 900), "b.py": "b = 1\n"})
+    model.context = 4500
+    spoiled = spoil(model, "truncated", lambda prompt: "babble_" in prompt)
+    for _ in range(2):
+        spoiled.clear()
+        assert (failed(scan()), len(spoiled)) == ({"a.py"}, 8)
+
+
+@pytest.mark.parametrize("provider", ["anthropic", "openai", "ollama"])
+def test_one_file_of_twelve_that_always_runs_to_the_limit(repo, model, scan, monkeypatch, provider):
+    files = {f"m{n:02}.py": module(f"m{n}", 40) for n in range(12)}
+    repo.change({}, files | {"m05.py": module("babble", 40)})
+    monkeypatch.setenv("OPENAI_API_KEY", "made-up")
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{model.url}/v1")
+    monkeypatch.setenv("OLLAMA_HOST", model.url)
+    model.fault = lambda prompt: "truncated" if "babble_" in prompt else None
+    run = scan("--provider", provider)
+    assert (run.exit_code, failed(run)) == (3, {"m05.py"})
+    assert "cut off" in run.reasons["m05.py"]
+    assert sum("babble_" in prompt for prompt in model.asked("review")) <= 8
+    assert len(model.asked("description")) <= 2
+
+
+@pytest.mark.parametrize("status", ["501", "505"])
+def test_a_status_that_cannot_pass_is_not_retried(repo, model, scan, monkeypatch, status):
+    repo.change({}, {"a.py": "x = 1\n"})
+    monkeypatch.setitem(standin.STATUS_FAULTS, status, "api_error")
+    monkeypatch.setattr(standin, "FAULTS", (status,))
+    model.fault = lambda prompt: status
+    run = scan("--no-canary")
+    assert (run.exit_code, run.report["usage"]["retries"]) == (3, 0)
+    assert status in run.reasons["a.py"]
+
+
+def test_https_to_a_plain_server_is_not_retried(repo, model, scan, monkeypatch):
+    repo.change({}, {"a.py": "x = 1\n"})
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", model.url.replace("http:", "https:"))
+    run = scan()
+    assert (run.exit_code, run.report["usage"]["retries"]) == (2, 0)
+    assert "http://" in run.reasons["a.py"]
 
 
 def test_a_part_counts_only_with_its_own_canary(repo, model, scan):
