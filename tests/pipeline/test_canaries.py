@@ -63,11 +63,12 @@ def test_a_reviewer_that_flags_every_line_is_untrusted(change, model, scan):
 
 def test_a_rejected_reviewer_is_sent_no_more(repo, model, scan):
     body = "".join(f"value_{n} = max({n}, 'some text to fill the line')\n" for n in range(90))
-    repo.change({}, {f"m{n}.py": body for n in range(250)})
+    repo.change({}, {f"m{n}.py": body for n in range(100)})
+    model.speedup = 100  # instant answers could all arrive before the first is scored
     model.awake = lambda prompt: False
     run = scan("--concurrency", "1")
     assert run.report["status"] == "untrusted"
-    assert len(model.asked("review")) < 20  # of 30 packs
+    assert len(model.asked("review")) < 10  # of a dozen or more packs
     assert all("failed its canaries" in reason for reason in run.reasons.values())
 
 
