@@ -19,6 +19,7 @@ from brunt.text import decode, one_line
 
 MAX_STDOUT = 8 * 2**20
 STDERR_KEPT = 64 * 2**10
+STARTED_BY_BRUNT = "BRUNT_REVIEWER"  # tells `brunt hook` not to review the reviewer
 
 _SECRET_VARIABLE = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)$")
 _LOGIN_IN_URL = re.compile(r"(?<=://)[^/@\s]+(?=@)")
@@ -67,6 +68,7 @@ async def start_program(
     stderr: int | None = subprocess.PIPE,
 ) -> Process:
     """Start it in a process group of its own. The caller must see to `end_program`."""
+    env = {**env, STARTED_BY_BRUNT: "1"}
     try:
         with anyio.CancelScope(shield=True):  # or it could start and never be ours to kill
             process = await anyio.open_process(
