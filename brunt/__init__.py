@@ -4,14 +4,20 @@ from importlib import import_module
 
 TYPE_CHECKING = False  # no import of `typing` yet: see __main__.py
 if TYPE_CHECKING:
-    from brunt.api import scan, scan_async
+    from brunt.api import dry_run, scan, scan_async
     from brunt.errors import BruntError
+    from brunt.pipeline.estimate import Estimate
     from brunt.report.model import Finding, Report
 
-__all__ = ["BruntError", "Finding", "Report", "scan", "scan_async"]
+__all__ = ["BruntError", "Estimate", "Finding", "Report", "dry_run", "scan", "scan_async"]
 __version__ = "1.0.0"
 
-_HOMES = {"BruntError": "errors", "Finding": "report.model", "Report": "report.model"}
+_HOMES = {
+    "BruntError": "errors",
+    "Estimate": "pipeline.estimate",
+    "Finding": "report.model",
+    "Report": "report.model",
+}
 
 if not TYPE_CHECKING:
 

@@ -12,9 +12,11 @@ import anyio
 from anyio import to_thread
 
 from brunt.errors import BruntError, system_errors
-from brunt.pipeline.job import Target, prepare
+from brunt.pipeline.estimate import Estimate, estimate
+from brunt.pipeline.job import Job, Target, prepare
 from brunt.pipeline.ledger import Observer
 from brunt.pipeline.run import run_job
+from brunt.proof.request import Proving, take_proving
 from brunt.report.model import Report
 from brunt.vectors import Severity
 
@@ -53,6 +55,19 @@ class Options(TypedDict, total=False):
     baseline_path: str
     ignore: Sequence[str]
     guidelines: Sequence[str]
+    # Proofs and fixes, as on the command line
+    tests: bool
+    verify: bool
+    only_proven: bool
+    fix: bool
+    pr: bool
+    finding: str  # try only the finding with this id
+    test_repairs: int
+    fix_retries: int
+    test_timeout: int
+    test_memory: int
+    proof_dir: StrPath
+    unsafe_no_sandbox: bool
     # Surroundings
     env: Mapping[str, str]
     on_progress: Observer
@@ -68,17 +83,34 @@ def scan(range: str | None = None, **options: Unpack[Options]) -> Report:
 
 
 async def scan_async(range: str | None = None, **options: Unpack[Options]) -> Report:
+    observer = options.get("on_progress")
+    with system_errors():
+        job, proving = await to_thread.run_sync(_prepare, range, options)
+        afterwards = await to_thread.run_sync(proving.afterwards, job)
+        report = await run_job(job, observer=observer, afterwards=afterwards)
+        return await to_thread.run_sync(proving.finish, report)
+
+
+def dry_run(range: str | None = None, **options: Unpack[Options]) -> Estimate:
+    """What `scan` would send and cost. It sends nothing, and needs no key."""
+    with system_errors():
+        job, _ = _prepare(range, options, dry_run=True)
+        return estimate(job)
+
+
+def _prepare(range: str | None, options: Options, *, dry_run: bool = False) -> tuple[Job, Proving]:
     settings: dict[str, Any] = dict(options)
+    settings.pop("on_progress", None)
     patch, scope, config = (settings.pop(key, None) for key in ("patch", "scope", "config"))
     if not isinstance(patch, str | bytes | None):
         raise BruntError("`patch` is the patch's text. For a file, pass path.read_bytes().")
     if not all(isinstance(settings.get(key, False), bool) for key in ("audit", "staged")):
         raise BruntError("`audit` and `staged` are True or False. Paths go in `scope`.")
-    env, observer = dict(settings.pop("env", os.environ)), settings.pop("on_progress", None)
+    env = dict(settings.pop("env", os.environ))
     scope = [scope] if isinstance(scope, str | os.PathLike) else scope or ()
     _check_names(range=[range or ""], repo=[settings.get("repo", "")], config=[config or ""])
     previous = settings.pop("previous", None)
-    _check_names(previous=[previous or ""])
+    _check_names(previous=[previous or ""], proof_dir=[settings.get("proof_dir") or ""])
     _check_names(scope=scope, env=[*env, *env.values()])
     if any("=" in os.fsdecode(name)[1:] for name in env):
         raise BruntError("A name in `env` has an = sign. Give names and values apart.")
@@ -93,10 +125,10 @@ async def scan_async(range: str | None = None, **options: Unpack[Options]) -> Re
         previous=Path(previous) if previous else None,
         trust_change=settings.pop("trust_change", None),
         intent=settings.pop("intent") if isinstance(settings.get("intent"), str) else "",
+        dry_run=dry_run,
     )
-    with system_errors():
-        job = await to_thread.run_sync(prepare, target, settings, env)
-        return await run_job(job, observer=observer)
+    proving = take_proving(settings, target.folder.absolute())
+    return prepare(target, settings, env), proving
 
 
 def _check_names(**given: Any) -> None:

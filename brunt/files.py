@@ -18,6 +18,18 @@ def read_file(path: Path, limit: int) -> bytes:
         raise BruntError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
 
 
+def check_writable(path: Path, checkout: Path | None = None) -> None:
+    """Before the scan, so that no money goes into a report that cannot be kept."""
+    checkout = checkout or Path.cwd()
+    for part in (path.absolute(), *path.absolute().parents):
+        # The branch under review could have put a link there.
+        if checkout in part.parents and part.is_symlink():
+            raise BruntError(f"{part} is a symlink, which brunt never follows. Name another file.")
+    existing = next(each for each in (path, *path.absolute().parents) if each.exists())
+    if not os.access(existing, os.W_OK) or existing.is_dir() == (existing == path):
+        raise BruntError(f"Cannot write {path}. Name a file in a folder that you can write to.")
+
+
 def replace_file(path: Path, data: bytes) -> None:
     """Whenever the process dies, the file is the old one or the new one, whole."""
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")

@@ -13,7 +13,18 @@ from brunt import __version__
 from brunt.cli.console import say
 from brunt.errors import BruntError, system_errors
 
-_COMMANDS = ("scan", "audit", "baseline", "upload", "hook", "bench", "doctor", "cache", "schema")
+_COMMANDS = (
+    "scan",
+    "audit",
+    "baseline",
+    "upload",
+    "hook",
+    "mcp",
+    "bench",
+    "doctor",
+    "cache",
+    "schema",
+)
 
 
 def _tune_for_one_run() -> None:

@@ -22,9 +22,9 @@ def baseline(audit: bool, from_report: str | None, only: tuple[str, ...], **opti
     """
     from pathlib import Path
 
-    from brunt.cli.output import check_writable, choose_outputs
+    from brunt.cli.output import choose_outputs
     from brunt.cli.running import prepare_job, run_scan, take_target
-    from brunt.files import replace_file
+    from brunt.files import check_writable, replace_file
     from brunt.policy.baseline import finding_with_id, parse_baseline
     from brunt.policy.trust import read_disk
     from brunt.report.json import render_json

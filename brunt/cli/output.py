@@ -1,6 +1,5 @@
 """Where a report goes, and in which format."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +8,7 @@ import click
 
 from brunt.cli.console import emit, say, terminal_width
 from brunt.errors import BruntError
-from brunt.files import writing
+from brunt.files import check_writable, writing
 from brunt.policy.settings import BASELINE_FILE
 from brunt.repo.filetypes import is_source
 from brunt.report import wording
@@ -74,18 +73,6 @@ def choose_outputs(format_: str | None, paths: Sequence[Path]) -> Outputs:
             )
         formats[path] = next(iter(told), "text")
     return Outputs(format_ or "text", formats)
-
-
-def check_writable(path: Path, checkout: Path | None = None) -> None:
-    """Before the scan, so that no money goes into a report that cannot be kept."""
-    checkout = checkout or Path.cwd()
-    for part in (path.absolute(), *path.absolute().parents):
-        # The branch under review could have put a link there.
-        if checkout in part.parents and part.is_symlink():
-            raise BruntError(f"{part} is a symlink, which brunt never follows. Name another file.")
-    existing = next(each for each in (path, *path.absolute().parents) if each.exists())
-    if not os.access(existing, os.W_OK) or existing.is_dir() == (existing == path):
-        raise BruntError(f"Cannot write {path}. Name a file in a folder that you can write to.")
 
 
 def write_file(path: Path, text: str) -> None:

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from brunt.cli.console import emit, say
 from brunt.cli.output import Outputs, choose_outputs
-from brunt.cli.proving import take_proving
+from brunt.cli.proving import start_proving
 from brunt.cli.pull_request import InCI
 from brunt.cli.running import prepare_job, run_scan, sigterm_as_ctrl_c, take_target
 from brunt.pipeline.job import Job
+from brunt.proof.request import take_proving
 from brunt.report.json import render_json
 from brunt.report.wording import dollars
 from brunt.text import count, inert
@@ -28,9 +29,9 @@ def review(options: dict[str, Any], *, audit: bool = False) -> NoReturn:
     if dry_run:
         _show_plan(job, outputs)
         sys.exit(0)
-    report = run_scan(job, proving.afterwards(job))
+    report = run_scan(job, start_proving(proving, job))
     with sigterm_as_ctrl_c():
-        report = ci.checked(proving.finish(job, report))
+        report = ci.checked(proving.finish(report))
     outputs.write(report)
     ci.publish(report)
     sys.exit(report.exit_code)

@@ -71,7 +71,8 @@ def amended(
         places = ", ".join(f"{case.finding.path}:{case.finding.line}" for case in untried)
         lead = f"--only-proven cannot judge {count(len(untried), 'finding')} that had no trial"
         faults.append(f"{lead} ({one_line(places)})")
-    findings = []
+    tried = {case.finding.fingerprint for case in cases}
+    findings = [finding for finding in report.findings if finding.fingerprint not in tried]
     for case in cases:
         gates = case.finding.gates and (case.proof.status == "proven" or not only_proven)
         findings.append(

@@ -31,6 +31,7 @@ class Wishes:
     limits: Limits
     sandboxed: bool
     folder: Path | None
+    finding: str | None = None  # the id of the only one to try
 
 
 class ProofStep:
@@ -52,14 +53,16 @@ class ProofStep:
 
     async def prove(self, report: Report, client: Client) -> Report:
         """Writes nothing but scratch files. Its results join the report in `finish`."""
-        self._cases = [Case(finding) for finding in report.findings]
+        self._cases = self._cases_in(report)
         await Prover(self._project, self._plan, client, self._on_step).run(self._cases)
         self._finished = True
         return report
 
     def finish(self, report: Report) -> Report:
-        cases, faults = self._cases or [Case(finding) for finding in report.findings], []
-        if self._cases is None:
+        cases, faults = self._cases or self._cases_in(report), []
+        if (wanted := self._wishes.finding) is not None and not cases:
+            faults.append(f"this scan has no finding with the id '{one_line(wanted, 100)}'")
+        elif self._cases is None:
             if not cases:
                 return report
             faults.append("the scan stopped before any finding was tried")
@@ -78,6 +81,14 @@ class ProofStep:
             except KeyboardInterrupt:  # as during a slow push; the report is still worth having
                 faults.append("interrupted while the patches were delivered; see `git status`")
         return delivery.amended(report, cases, faults, only_proven=self._wishes.only_proven)
+
+    def _cases_in(self, report: Report) -> list[Case]:
+        wanted = self._wishes.finding
+        return [
+            Case(finding)
+            for finding in report.findings
+            if wanted in (None, finding.short_id, finding.fingerprint)
+        ]
 
     def _isolation(self) -> Isolation:
         if os.name != "posix":

@@ -38,7 +38,7 @@ def mine(revisions: str, since: datetime | None, limit: int, output: Path) -> No
     in, and the fixed lines are the label. Doubtful ones are left out.
     """
     from brunt.bench.mining.output import add_cases, case_lines
-    from brunt.cli.output import check_writable
+    from brunt.files import check_writable
     from brunt.text import count
 
     if str(output) == "-":

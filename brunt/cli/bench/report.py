@@ -28,7 +28,8 @@ def report(name: str, outputs: tuple[Path, ...]) -> None:
     from brunt.bench.page import render_page
     from brunt.bench.render import render_summary
     from brunt.bench.summary import summarise
-    from brunt.cli.output import check_writable, write_file
+    from brunt.cli.output import write_file
+    from brunt.files import check_writable
     from brunt.text import inert
 
     store = store_here()
