@@ -23,6 +23,7 @@ from brunt.errors import BruntError
 from brunt.pipeline.job import Target, list_target
 from brunt.providers.cache import AnswerCache, default_cache_path
 from brunt.providers.process import STARTED_BY_BRUNT
+from brunt.repo.git import Git, GitError
 from brunt.repo.limits import MAX_FILE_BYTES
 from brunt.repo.snapshot import read_versions
 from brunt.report.agent import for_agent, for_user
@@ -35,7 +36,12 @@ _NO_EVENT = "`brunt hook` needs a coding agent's JSON on stdin. By hand, run `br
 class _Event(BaseModel):
     cwd: Path = Path()
     session_id: str = ""
+    hook_event_name: str = "Stop"
     stop_hook_active: bool = False  # a hook has already sent the agent back in this turn
+
+
+class _Start(BaseModel):
+    commit: str  # or the empty tree, before the first commit
 
 
 class _LastStop(BaseModel):
@@ -51,8 +57,12 @@ def answer_stop(options: dict[str, Any]) -> dict[str, str]:
     if options["patch"] or options["dry_run"]:
         raise BruntError("--patch and --dry-run review none of the agent's work. Leave them out.")
     event = _read_event()
+    cache = AnswerCache(default_cache_path(os.environ))
     with chdir(event.cwd), _time_limit(options.pop("time_limit")):
-        return _decide(event, options.pop("max_rounds"), options)
+        if event.hook_event_name == "SessionStart":
+            _note_start(event, cache)
+            return {}
+        return _decide(event, cache, options.pop("max_rounds"), options)
 
 
 def _read_event() -> _Event:
@@ -67,9 +77,32 @@ def _read_event() -> _Event:
     return event
 
 
-def _decide(event: _Event, max_rounds: int, options: dict[str, Any]) -> dict[str, str]:
-    cache = AnswerCache(default_cache_path(os.environ))
-    key = sha256(ascii(["hook", event.session_id]).encode()).hexdigest()
+def _key(event: _Event, *parts: object) -> str:
+    return sha256(ascii(["hook", event.session_id, *parts]).encode()).hexdigest()
+
+
+def _note_start(event: _Event, cache: AnswerCache) -> None:
+    with suppress(GitError):  # the first stop will report it
+        git = Git.discover(Path.cwd(), os.environ)
+        if not cache.get(key := _key(event, git.root), _Start):  # a session can be resumed
+            cache.put({key: _Start(commit=git.resolve("HEAD") or git.empty_tree())})
+
+
+def _since_start(event: _Event, cache: AnswerCache, listing: Listing) -> str | None:
+    """With no remote, a commit on the default branch moves the base, and would go unreviewed."""
+    git, head = listing.head.git, listing.head_commit
+    start = cache.get(_key(event, git.root), _Start)
+    if not (start and head) or start.commit == head or listing.base.commit != head:
+        return None
+    commit = start.commit
+    is_behind = commit == git.empty_tree() or git.line("merge-base", commit, head) == commit
+    return commit if is_behind and not git.line("remote") else None
+
+
+def _decide(
+    event: _Event, cache: AnswerCache, max_rounds: int, options: dict[str, Any]
+) -> dict[str, str]:
+    key = _key(event)
     # With no record of this turn, there is no knowing how many rounds it has had.
     last = cache.get(key, _LastStop) or _LastStop(rounds=max_rounds)
     if not event.stop_hook_active:
@@ -77,6 +110,9 @@ def _decide(event: _Event, max_rounds: int, options: dict[str, Any]) -> dict[str
         cache.put({key: last})
     target = Target(range=options["range_"] or options["diff"], staged=options["staged"])
     listing = list_target(target, os.environ)
+    if not (target.range or target.staged) and (start := _since_start(event, cache, listing)):
+        options = options | {"range_": start}
+        listing = list_target(Target(range=start), os.environ)
     if not listing.deltas:
         return {}
     work = _hash_work(listing, options)

@@ -47,6 +47,22 @@ def test_paths_work_from_the_agents_folder(stop, repo):
     assert "- orders.py:2:" in stop(cwd=str(repo.path / "shop"))["reason"]
 
 
+@pytest.mark.parametrize("is_first_commit", [False, True])
+def test_a_commit_on_the_default_branch_is_reviewed(stop, repo, model, is_first_commit):
+    if is_first_commit:
+        repo.git("update-ref", "-d", "HEAD")
+    assert (stop(hook_event_name="SessionStart"), model.bodies) == ({}, [])
+    repo.commit()
+    stop(hook_event_name="SessionStart")
+    assert "orders.py:2" in stop()["reason"]
+    repo.commit({"shop/orders.py": FIXED})
+    assert "PASSED" in stop(again=True)["systemMessage"]
+
+
+def test_a_session_outside_git_starts_in_silence(stop):
+    assert stop(hook_event_name="SessionStart", cwd=".") == {}
+
+
 def test_no_change_sends_nothing(stop, repo, model):
     repo.write({"shop/orders.py": None})
     assert (stop(), model.bodies) == ({}, [])

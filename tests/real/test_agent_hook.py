@@ -18,6 +18,7 @@ pytestmark = pytest.mark.real
 ROOT = Path(__file__).parents[2]
 BUG = "def total(price, tax):\n    return price - tax\n"
 FIXED = BUG.replace("-", "+")
+COMMIT = "git add . && git -c user.name=Test -c user.email=test@example.com commit -m Work"
 FINDING = "orders.py:2: high: Tax is subtracted"
 
 
@@ -28,9 +29,9 @@ def run(repo, monkeypatch):
     monkeypatch.setenv("PATH", os.pathsep.join(map(str, folders)))
     monkeypatch.setenv("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
 
-    def run(*command):
+    def run(*command, cwd=repo.path):
         done = subprocess.run(
-            command, cwd=repo.path, input="", capture_output=True, text=True, timeout=600
+            command, cwd=cwd, input="", capture_output=True, text=True, timeout=600
         )
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
@@ -46,12 +47,12 @@ def reviewer(run, repo, model, monkeypatch):
     model.flag("price - tax", title="Tax is subtracted")
 
 
-def agent(steps, events):
+def agent(steps, events, then="true"):
     """Takes one of `steps` a request: code to write to orders.py, or None to finish."""
 
     def script(body):
         code = steps.pop(0) if body.get("tools") or "input" in body else None
-        command = code and f"printf %s {shlex.quote(code)} > orders.py"
+        command = code and f"printf %s {shlex.quote(code)} > orders.py && {then}"
         lines = [
             f"event: {each['type']}\ndata: {json.dumps(each)}\n\n"
             for each in events(command, f"call_{len(steps)}")
@@ -93,16 +94,16 @@ def codex_events(command, id_):
 
 
 def run_claude(run, monkeypatch, api):
-    run("claude", "plugin", "marketplace", "add", ROOT)
+    run("claude", "plugin", "marketplace", "add", "./", cwd=ROOT)
     run("claude", "plugin", "install", "brunt@brunt")
     monkeypatch.setenv("ANTHROPIC_BASE_URL", api.url)
     flags = ["--allowedTools=Bash", "--permission-mode=default", "--output-format=stream-json"]
     return run("claude", "-p", "Write total().", "--verbose", *flags)
 
 
-def test_claude_is_stopped_by_its_bug_fixes_it_and_finishes(run, reviewer, repo, monkeypatch):
-    steps = [BUG, None, FIXED, None]
-    with agent(steps, claude_events) as api:
+@pytest.mark.parametrize("then", ["true", COMMIT], ids=["uncommitted", "committed"])
+def test_claude_is_stopped_by_its_bug_fixes_it_and_finishes(then, run, reviewer, repo, monkeypatch):
+    with agent([BUG, None, FIXED, None], claude_events, then) as api:
         printed = run_claude(run, monkeypatch, api)
     asked = [json.dumps(each.body) for each in api.seen if each.body.get("tools")]
     assert [FINDING in each for each in asked] == [False, False, True, True]
@@ -138,9 +139,9 @@ def test_claude_as_agent_and_reviewer_scans_once(run, repo, monkeypatch):
 
 
 def test_codex_is_stopped_by_its_bug_fixes_it_and_finishes(run, reviewer, repo):
-    run("codex", "plugin", "marketplace", "add", ROOT)
+    run("codex", "plugin", "marketplace", "add", "./", cwd=ROOT)
     run("codex", "plugin", "add", "brunt@brunt")
-    with agent([BUG, None, FIXED, None], codex_events) as api:
+    with agent([BUG, None, FIXED, None], codex_events, COMMIT) as api:
         run(
             *("codex", "exec", "--dangerously-bypass-hook-trust", "--sandbox=danger-full-access"),
             *("-c", 'model_provider="scripted"', "--model=scripted"),
