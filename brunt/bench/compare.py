@@ -7,14 +7,14 @@ from typing import Literal
 
 from brunt.bench.measures import MEASURES, Measure, Repeats, by_variant
 from brunt.bench.records import Case, Run
-from brunt.bench.stats import ALPHA, Interval, difference
+from brunt.bench.stats import ALPHA, Interval, difference, runs_needed
 from brunt.bench.store import Store
 from brunt.errors import BruntError
 from brunt.policy.settings import nearest
 from brunt.report.value import Value
 from brunt.text import count
 
-Verdict = Literal["better", "worse", "higher", "lower", "within noise"]
+Verdict = Literal["better", "worse", "higher", "lower", "within noise", "too few runs"]
 
 
 class Shift(Value):
@@ -23,6 +23,8 @@ class Shift(Value):
     interval: Interval
     """Of after minus before."""
     verdict: Verdict
+    runs_needed: int | None = None
+    """With too few runs: how many would show a difference like this one."""
 
 
 class Comparison(Value):
@@ -111,12 +113,19 @@ def compare(before: Side, after: Side) -> Comparison:
 def shift(
     measure: Measure, before: Sequence[Repeats], after: Sequence[Repeats], alpha: float = ALPHA
 ) -> Shift | None:
-    found = difference(measure.statistic, measure.sample(before), measure.sample(after), alpha)
+    old, new = measure.sample(before), measure.sample(after)
+    found = difference(measure.statistic, old, new, alpha)
     if found is None:
         return None
     verdict: Verdict = "higher" if found.change > 0 else "lower"
+    needed = None
     if found.is_noise:
-        verdict = "within noise"
+        # A measure of agreement has one observation a case, however many runs there are.
+        grows = any(len(old.get(each.case.id, ())) == len(each.ended) for each in before) or any(
+            len(each) > 1 for each in old.values()
+        )
+        needed = runs_needed(measure.statistic, old, new, alpha) if grows else None
+        verdict = "too few runs" if needed else "within noise"
     elif measure.better:
         verdict = "better" if verdict == measure.better else "worse"
     low, high = found.change - found.margin, found.change + found.margin
@@ -127,6 +136,7 @@ def shift(
         after=round(found.after, 6),
         interval=(round(low, 6), round(high, 6)),
         verdict=verdict,
+        runs_needed=needed,
     )
 
 

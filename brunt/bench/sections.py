@@ -133,8 +133,6 @@ def comparison(compared: Comparison) -> list[Section]:
             change = change if any(shift.interval) else "none"
             values = [amount(measure, shift.before), amount(measure, shift.after)]
             rows.append([measure.title, *values, change, shift.verdict])
-    moved = [f"{row[0]} ({row[-1]})" for row in rows if row[-1] != "within noise"]
-    verdict = f"Beyond noise: {', '.join(moved)}." if moved else "Every difference is within noise."
     title = f"{compared.before} (A) and {compared.after} (B)"
     return [
         Section(
@@ -145,9 +143,27 @@ def comparison(compared: Comparison) -> list[Section]:
         Section(
             f"From A to B, on {count(compared.cases, 'change')}",
             [["", "A", "B", "Change (95% interval)", ""], *rows] if rows else (),
-            [*compared.notes, verdict if rows else "No scans can be compared yet."],
+            [*compared.notes, _verdict(compared) if rows else "No scans can be compared yet."],
         ),
     ]
+
+
+def _verdict(compared: Comparison) -> str:
+    moved, unsettled = [], []
+    for name, shift in compared.scores.items():
+        if shift.runs_needed:
+            unsettled.append(f"{MEASURES[name].title} (--runs {shift.runs_needed})")
+        elif shift.verdict != "within noise":
+            moved.append(f"{MEASURES[name].title} ({shift.verdict})")
+    sentences = [f"Beyond noise: {', '.join(moved)}."] if moved else []
+    if unsettled:
+        sentences.append(
+            "Too few runs to tell these differences from noise. If they hold, this many would do: "
+            f"{', '.join(unsettled)}."
+        )
+    return " ".join(sentences) or (
+        "Every difference is within noise. More cases or runs may still show one."
+    )
 
 
 def setup(summary: Summary) -> Section:

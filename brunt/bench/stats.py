@@ -9,7 +9,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from operator import mul
-from statistics import NormalDist, fmean
+from statistics import NormalDist, fmean, pvariance
 
 from brunt.canary.score import wilson
 
@@ -19,6 +19,7 @@ Statistic = Callable[[Sequence[float]], float | None]
 Interval = tuple[float, float]
 
 ALPHA = 0.05
+MOST_RUNS = 1000
 _STEP = 1e-7  # for slopes
 _NEGLIGIBLE = 1e-9
 
@@ -66,6 +67,7 @@ class Difference:
     before: float
     after: float
     margin: float
+    case_margin: float  # from the choice of cases alone, which no number of runs narrows
 
     @property
     def change(self) -> float:
@@ -92,12 +94,36 @@ def difference(
         for case in cases
     )
     margin = t_quantile(sum(len(each) - 1 for each in pooled.values()), alpha) * math.sqrt(luck)
+    case_margin = 0.0
     if len(cases) > 1:
         # Choice of the cases: whether the difference holds from one case to the next.
         old_pulls, new_pulls = _pulls(statistic, first), _pulls(statistic, second)
         choice = _between(fmean(new_pulls[case]) - fmean(old_pulls[case]) for case in cases)
-        margin = max(margin, t_quantile(len(cases) - 1, alpha) * math.sqrt(choice))
-    return Difference(old, new, margin)
+        case_margin = t_quantile(len(cases) - 1, alpha) * math.sqrt(choice)
+    return Difference(old, new, max(margin, case_margin), case_margin)
+
+
+def runs_needed(
+    statistic: Statistic, before: Sample, after: Sample, alpha: float = ALPHA
+) -> int | None:
+    """How many runs would show this difference, if these could not even were it in every run."""
+    cases = [case for case in before if case in after]
+    first, second = (
+        {case: [tuple(_totals({case: side[case]}))] * len(side[case]) for case in cases}
+        for side in (before, after)
+    )
+    steady = difference(statistic, first, second, alpha)
+    if not steady or not steady.is_noise or abs(steady.change) <= steady.case_margin + _NEGLIGIBLE:
+        return None
+    pooled = _pulls(statistic, {case: [*before[case], *after[case]] for case in cases})
+    spread = sum(map(pvariance, pooled.values()))
+    fewest = min(len(side[case]) for side in (before, after) for case in cases)
+    for runs in range(fewest + 1, MOST_RUNS + 1):
+        freedom = 2 * runs - 1  # of one case
+        luck = 4 * spread / freedom  # as in `difference`, with this many runs on each side
+        if t_quantile(len(cases) * freedom, alpha) * math.sqrt(luck) < abs(steady.change):
+            return runs
+    return None
 
 
 def sample_variance(values: Sequence[float]) -> float:

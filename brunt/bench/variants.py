@@ -25,9 +25,9 @@ def choose_variants(
     models: Sequence[str],
     flags: Mapping[str, Any],
 ) -> list[Variant]:
-    """Every combination of the names, providers and models. Flags win over a named variant."""
+    """Each name with each provider and its model. Flags win over a named variant."""
     variants: dict[str, Variant] = {}
-    for name, provider, model in product(names or [""], providers or [""], models or [""]):
+    for name, (provider, model) in product(names or [""], _reviewers(providers, models)):
         given = {**flags, "provider": provider, "model": "" if provider == RULES else model}
         given = {key: value for key, value in given.items() if value not in (None, "")}
         variant = make_variant(workspace, "", _named(workspace, name, given) | given)
@@ -41,6 +41,20 @@ def choose_variants(
             raise BruntError(f"Two variants would be called '{title}'. Name them in the settings.")
     named = [replace(variant, name=title) for title, variant in variants.items()]
     return [_pinned(workspace, variant, named) for variant in named]
+
+
+def _reviewers(providers: Sequence[str], models: Sequence[str]) -> list[tuple[str, str]]:
+    """A model belongs to its provider, so several of each pair up in order."""
+    asking = [provider for provider in providers if provider != RULES]
+    if len(asking) < 2 or len(models) < 2:
+        return list(product(providers or [""], models or [""]))
+    if len(asking) != len(models):
+        raise BruntError(
+            f"Cannot pair {len(asking)} providers with {len(models)} models. Give each --model "
+            "its own --provider, as in --provider anthropic --model A --provider openai --model B."
+        )
+    waiting = iter(models)
+    return [(provider, "" if provider == RULES else next(waiting)) for provider in providers]
 
 
 def make_variant(workspace: Workspace, name: str, overrides: Mapping[str, Any]) -> Variant:
