@@ -64,6 +64,12 @@ review_options = together(
     option("--intent", "intent_text", metavar="TEXT", help="What the change is meant to do."),
     _switch_off("--no-intent", "intent", "Send no commit message or pull request text."),
     option("--seed", type=int, metavar="N", help="The same seed gives the same requests."),
+    option(
+        "--trace",
+        type=click.Path(file_okay=False, path_type=Path),
+        metavar="DIR",
+        help="Write each request and answer to a new folder in DIR.",
+    ),
     option("--canaries", type=int, metavar="N", help="Judge by exactly N, every fourth a decoy."),
     option("--no-canary", is_flag=True, help="Do not test the reviewer."),
     option("--concurrency", type=int, metavar="N", help="Requests at once [32 for APIs]."),

@@ -11,9 +11,11 @@ from brunt.errors import BruntError
 from brunt.files import check_writable, writing
 from brunt.policy.settings import BASELINE_FILE
 from brunt.repo.filetypes import is_source
+from brunt.repo.git import Git, GitError
 from brunt.report import wording
 from brunt.report.formats import EXTENSIONS, render
 from brunt.report.model import Report
+from brunt.report.paths import seen_from
 from brunt.report.text import render_text
 
 _ENDINGS = {
@@ -30,7 +32,7 @@ class Outputs:
 
     def write(self, report: Report) -> None:
         if self.stdout == "text":
-            emit(render_text(report, terminal_width()))
+            emit(render_text(_from_here(report), terminal_width()))
         elif self.stdout:
             emit(render(report, self.stdout))
         if self.stdout != "text":
@@ -45,6 +47,16 @@ class Outputs:
             say(wording.closing_line(report))
         for path, name in self.files.items():
             write_file(path, click.unstyle(render(report, name)))
+
+
+def _from_here(report: Report) -> Report:
+    """So that a terminal or an editor can open the paths."""
+    here = Path.cwd()
+    try:
+        root = Git.discover(here, dict(os.environ)).root.resolve()
+    except GitError:  # a patch needs no repository
+        return report
+    return seen_from(here, report, root)
 
 
 def choose_outputs(format_: str | None, paths: Sequence[Path]) -> Outputs:

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 import anyio
 
 from brunt.cli.console import say
+from brunt.cli.output import check_writable
 from brunt.cli.progress import live_progress
 from brunt.errors import BruntError
 from brunt.pipeline.job import Job, Target, prepare
@@ -32,6 +33,8 @@ def take_target(options: dict[str, Any], *, audit: bool = False) -> Target:
     patch, intent = options.pop("patch", None), options.pop("intent_text", None)
     if intent and options.get("intent") is False:
         raise BruntError("Give either --intent or --no-intent.")
+    if trace := options.pop("trace", None):
+        check_writable(trace / ".trace")
     return Target(
         folder=Path.cwd(),
         range=next(iter(ranges), None),
@@ -43,6 +46,7 @@ def take_target(options: dict[str, Any], *, audit: bool = False) -> Target:
         trust_change=options.pop("trust_change", None),
         intent=intent or "",
         previous=options.pop("previous", None),
+        trace=trace,
     )
 
 
@@ -110,6 +114,8 @@ def _announce(job: Job) -> None:
         model = f" ({provider.model})" if provider.model else ""
         reviewer = f"{provider.name}{model} at {provider.destination}"
     say(f"Scanning {listing.label}, {count(len(listing.deltas), 'file')}, with {reviewer}")
+    if job.target.trace:
+        say(f"Tracing to a new folder in {job.target.trace}")
     has_history = listing.kind in ("range", "working-tree")
     besides = {
         "code that the model looks up in the repository (--lookups 0)": job.settings.lookups,

@@ -47,6 +47,7 @@ class Target:
     intent: str = ""  # what the user says that the change is for
     pull_request_text: str = ""  # its title and description
     previous: Path | None = None  # an earlier report of this branch
+    trace: Path | None = None  # a folder for the requests and answers
 
 
 @dataclass(frozen=True)

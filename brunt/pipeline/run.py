@@ -28,8 +28,11 @@ from brunt.pipeline.review_cache import ReviewCache
 from brunt.providers.budget import can_keep_a_cap
 from brunt.providers.cache import AnswerCache, default_cache_path
 from brunt.providers.client import Client
+from brunt.providers.trace import Trace
+from brunt.repo.masking import Masker
 from brunt.report.model import CROSS_FILE, TURNED_OFF, Report, ScanInfo, Status, Usage
 from brunt.review.checks import builtin_findings
+from brunt.text import count
 
 Result = TypeVar("Result")
 
@@ -58,10 +61,11 @@ async def run_job(
         job = replace(job, memory=cache.get(key, Memory))
     before = job.memory.all_findings if job.memory else ()
     earlier = await compute(partial(locate_earlier, before, job.change, job.vector_names))
+    trace = _open_trace(job)
     async with AsyncExitStack() as stack:
         client = None
         if job.provider:
-            client = await stack.enter_async_context(open_client(job, on_outage))
+            client = await stack.enter_async_context(open_client(job, on_outage, trace))
 
         def on_step() -> None:
             if observer:
@@ -89,9 +93,25 @@ async def run_job(
             later = await unless_interrupted(partial(afterwards, report, client), interrupt)
             report = later or report.with_failed_stage("proof", INTERRUPTED)
     scan = report.scan.model_copy(update={"seconds": round(time.monotonic() - clock, 2)})
-    return report.model_copy(
-        update={"scan": scan, "usage": usage_of(client, ledger.cached_reviews)}
-    )
+    usage = usage_of(client, ledger.cached_reviews)
+    notes = (*report.notes, *(_gaps_in(trace, usage) if trace else ()))
+    return report.model_copy(update={"scan": scan, "usage": usage, "notes": notes})
+
+
+def _open_trace(job: Job) -> Trace | None:
+    if job.target.trace is None:
+        return None
+    return Trace(job.target.folder / job.target.trace, job.env, Masker(job.env).mask_text)
+
+
+def _gaps_in(trace: Trace, usage: Usage) -> Iterator[str]:
+    if trace.problem:
+        yield f"Some of the trace could not be written: {trace.problem}."
+    if usage.cached_answers:
+        cached = count(usage.cached_answers, "answer")
+        yield f"The trace lacks {cached} from the cache. To ask again, add --no-cache."
+    elif not usage.requests:
+        yield "The trace is empty, as nothing was sent to a model."
 
 
 def _memory_key(job: Job) -> str | None:
@@ -108,7 +128,9 @@ def _notes_on(cache: AnswerCache | None, client: Client | None) -> Iterator[str]
         yield "The model has no list price, so no cost cap applied. Set BRUNT_PRICE."
 
 
-def open_client(job: Job, on_outage: Callable[[str], None] | None = None) -> Client:
+def open_client(
+    job: Job, on_outage: Callable[[str], None] | None = None, trace: Trace | None = None
+) -> Client:
     assert job.provider is not None
     settings = job.settings
     return Client(
@@ -118,6 +140,7 @@ def open_client(job: Job, on_outage: Callable[[str], None] | None = None) -> Cli
         timeout=settings.timeout,
         max_cost=settings.max_cost,
         on_outage=on_outage,
+        trace=trace,
     )
 
 

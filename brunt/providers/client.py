@@ -9,6 +9,7 @@ from brunt.providers.budget import Budget
 from brunt.providers.parsing import Answer
 from brunt.providers.retry import Tries
 from brunt.providers.sender import RequestFailed, Sender
+from brunt.providers.trace import Trace
 
 __all__ = ["Client", "RequestFailed", "Spend"]
 
@@ -36,6 +37,7 @@ class Client:
         timeout: float | None,
         max_cost: float | None,
         on_outage: Callable[[str], None] | None = None,
+        trace: Trace | None = None,
     ) -> None:
         self.provider = provider
         self._budget = Budget(provider, max_cost)
@@ -46,6 +48,7 @@ class Client:
             retries=retries,
             timeout=timeout or provider.timeout,
             on_outage=on_outage,
+            trace=trace,
         )
 
     async def __aenter__(self) -> Self:

@@ -13,6 +13,7 @@ from brunt.providers.budget import Budget
 from brunt.providers.limiter import Limiter, NotAdmitted, Place
 from brunt.providers.parsing import Answer, parse_answer, schema_instruction
 from brunt.providers.retry import OUTAGES, Attempts, Health, Tries
+from brunt.providers.trace import Trace
 
 _MALFORMED_NOTE = "Your last answer to this was not valid JSON of the required form."
 
@@ -35,9 +36,11 @@ class Sender:
         retries: int,
         timeout: float,
         on_outage: Callable[[str], None] | None,
+        trace: Trace | None,
     ) -> None:
         """`on_outage` hears once of a provider that fails before it has ever answered."""
         self._on_outage = on_outage
+        self._trace = trace
         self._provider = provider
         self._budget = budget
         self._retries = retries
@@ -104,12 +107,17 @@ class Sender:
             note = f"{_MALFORMED_NOTE} {schema_instruction(request)}"
             sent = replace(request.followed_by(note), may_continue=False)  # no turn repeats it
         async with self._limiter.slot(place, sent) as reserved:
+            name = self._trace.name(shape.__name__) if self._trace else ""
             with anyio.CancelScope() as scope:
                 self._running.add(scope)
                 try:
-                    reply = await self._complete(sent, reserved, attempts)
+                    reply = await self._complete(sent, reserved, attempts, name)
+                    if self._trace:
+                        self._trace.answer(name, reply.text)
                     answer = parse_answer(reply.text, request, shape)
                 except ProviderError as error:
+                    if self._trace:
+                        self._trace.failure(name, str(error))
                     self._note_failure(error, attempts)
                     raise
                 finally:
@@ -119,13 +127,17 @@ class Sender:
                 return answer
         raise NotAdmitted(self.stopped)
 
-    async def _complete(self, request: Request, reserved: float, attempts: Attempts) -> Reply:
+    async def _complete(
+        self, request: Request, reserved: float, attempts: Attempts, name: str
+    ) -> Reply:
         bill: Bill | None = None
         reply: Reply | None = None
         try:
             await self._open()
             if self.stopped is not None:
                 raise NotAdmitted(self.stopped)
+            if self._trace:
+                self._trace.request(name, request)
             self.requests += 1
             self.retried += attempts.made > 0
             attempts.made += 1
