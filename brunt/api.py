@@ -33,6 +33,7 @@ class Options(TypedDict, total=False):
     config: StrPath
     trust_change: bool
     previous: StrPath
+    trace: StrPath
     # Settings, as in brunt.config.yaml
     provider: str
     model: str
@@ -109,7 +110,8 @@ def _prepare(range: str | None, options: Options, *, dry_run: bool = False) -> t
     env = dict(settings.pop("env", os.environ))
     scope = [scope] if isinstance(scope, str | os.PathLike) else scope or ()
     _check_names(range=[range or ""], repo=[settings.get("repo", "")], config=[config or ""])
-    previous = settings.pop("previous", None)
+    previous, trace = settings.pop("previous", None), settings.pop("trace", None)
+    _check_names(trace=[trace or ""])
     _check_names(previous=[previous or ""], proof_dir=[settings.get("proof_dir") or ""])
     _check_names(scope=scope, env=[*env, *env.values()])
     if any("=" in os.fsdecode(name)[1:] for name in env):
@@ -123,6 +125,7 @@ def _prepare(range: str | None, options: Options, *, dry_run: bool = False) -> t
         scope=tuple(map(os.fspath, scope)),
         config=Path(config) if config else None,
         previous=Path(previous) if previous else None,
+        trace=Path(trace) if trace else None,
         trust_change=settings.pop("trust_change", None),
         intent=settings.pop("intent") if isinstance(settings.get("intent"), str) else "",
         dry_run=dry_run,

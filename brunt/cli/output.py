@@ -1,5 +1,6 @@
 """Where a report goes, and in which format."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path

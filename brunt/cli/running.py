@@ -12,7 +12,6 @@ from typing import Any, TypeVar
 import anyio
 
 from brunt.cli.console import say
-from brunt.cli.output import check_writable
 from brunt.cli.progress import live_progress
 from brunt.errors import BruntError
 from brunt.pipeline.job import Job, Target, prepare
@@ -33,8 +32,6 @@ def take_target(options: dict[str, Any], *, audit: bool = False) -> Target:
     patch, intent = options.pop("patch", None), options.pop("intent_text", None)
     if intent and options.get("intent") is False:
         raise BruntError("Give either --intent or --no-intent.")
-    if trace := options.pop("trace", None):
-        check_writable(trace / ".trace")
     return Target(
         folder=Path.cwd(),
         range=next(iter(ranges), None),
@@ -46,7 +43,7 @@ def take_target(options: dict[str, Any], *, audit: bool = False) -> Target:
         trust_change=options.pop("trust_change", None),
         intent=intent or "",
         previous=options.pop("previous", None),
-        trace=trace,
+        trace=options.pop("trace", None),
     )
 
 

@@ -14,6 +14,7 @@ import anyio
 from brunt import __version__
 from brunt.concurrency import compute
 from brunt.errors import BruntError
+from brunt.files import check_writable
 from brunt.memory.carry import carry_over
 from brunt.memory.compare import with_dismissals, with_history
 from brunt.memory.locate import Earlier, locate_earlier
@@ -101,7 +102,9 @@ async def run_job(
 def _open_trace(job: Job) -> Trace | None:
     if job.target.trace is None:
         return None
-    return Trace(job.target.folder / job.target.trace, job.env, Masker(job.env).mask_text)
+    folder = job.target.folder.resolve() / job.target.trace
+    check_writable(folder / ".trace", job.change.listing.head.git.root.resolve())
+    return Trace(folder, job.env, Masker(job.env).mask_text)
 
 
 def _gaps_in(trace: Trace, usage: Usage) -> Iterator[str]:

@@ -5,6 +5,7 @@ import os
 
 import pytest
 
+import brunt
 from tests.support.scanning import run_brunt
 
 LIBRARY = "DB_PASSWORD = 'Zq8xWv71newpw'\n\n\ndef find_user(name):\n    return None\n"
@@ -48,6 +49,11 @@ def test_a_file_or_a_link_is_refused_before_anything_is_sent(repo, model, scan, 
     (repo.path / "link").symlink_to(repo.path / "lib")
     assert scan("--trace", name).exit_code == 2
     assert not model.asked("review")
+
+
+def test_python_callers_can_trace_too(repo, model):
+    brunt.scan("master..HEAD", repo=repo.path, trace="why")
+    assert texts(repo.path / "why", "*-review-answer.txt")
 
 
 def test_a_failed_attempt_is_kept_with_its_answer_masked(repo, scan, monkeypatch):
