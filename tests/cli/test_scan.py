@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 
 import anyio
@@ -11,8 +12,9 @@ import jsonschema
 import pytest
 
 import brunt as package
+from brunt.providers.cache import default_cache_path
 from brunt.report.model import load_report
-from tests.support.scanning import COMMAND
+from tests.support.scanning import COMMAND, job_of
 
 ROOT = Path(__file__).parents[2]
 SQL = 'def find(db, name):\n    return db.execute(f"SELECT * FROM t WHERE name = {name}")\n'
@@ -175,30 +177,37 @@ def test_help_and_completion_load_no_heavy_library():
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_gives_the_partial_report_and_a_rerun_pays_for_the_rest(repo, model, scan, number):
     lines = "".join(f"v{n} = max({n}, 'some text to fill the line')\n" for n in range(90))
-    repo.change({}, {"a.py": lines + "input()\n"} | {f"m{n:02}.py": "x = 1\n" for n in range(15)})
+    files = {f"m{n:02}.py": "x = 1\n" for n in range(14)}
+    repo.change({}, files | {"a.py": lines + "input()\n", "z.py": "input()\n"})
     model.flag("input()")
-    reached, release = threading.Event(), threading.Event()
+    answered, stalled, release = [], [], threading.Event()
 
-    def stall(prompt):
-        if "=== m14.py" in prompt and not reached.is_set():
-            reached.set()
-            release.wait(30)
+    def stall_the_second_pack(prompt):
+        if job_of(prompt) == "review":
+            (stalled if answered else answered).append("=== a.py" in prompt)
+            release.wait(60 * len(stalled))
         return True
 
-    model.awake = stall
+    def first_is_stored():
+        cache = default_cache_path(os.environ)
+        return cache.exists() and b'"claims"' in cache.read_bytes()
+
+    model.awake = stall_the_second_pack
     options = ["--no-canary", "--concurrency", "1"]
     command = [*COMMAND, "scan", "master..HEAD", "--format", "json", *options]
     with subprocess.Popen(command, cwd=repo.path, stdout=subprocess.PIPE) as process:
-        assert reached.wait(30)
+        while process.poll() is None and not (stalled and first_is_stored()):
+            time.sleep(0.05)
+        time.sleep(0.5)  # for the scan to take in what it has just stored
         process.send_signal(number)
         report = json.loads(process.communicate(timeout=20)[0])
     release.set()
     assert (process.returncode, len(report["findings"])) == (3, 1)
-    reasons = [each["reason"] for each in report["files"]]
-    assert (reasons[0], reasons[-1]) == (None, "the scan was interrupted")
+    assert {each["reason"] for each in report["files"]} == {None, "the scan was interrupted"}
     model.prompts.clear()
-    assert scan(*options).exit_code == 1
-    assert ["=== m14.py" in prompt for prompt in model.asked("review")] == [True]
+    model.awake = lambda prompt: True
+    assert len(scan(*options).findings) == 2
+    assert ["=== a.py" in prompt for prompt in model.asked("review")] == stalled
 
 
 def test_a_scan_neither_imports_nor_runs_the_repository(repo):
