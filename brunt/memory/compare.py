@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from brunt.memory.locate import Earlier
 from brunt.memory.stored import Dismissal, Memory
 from brunt.policy.baseline import Accepted, Baseline
-from brunt.report.model import Finding, Report, SetAside
+from brunt.report.model import Finding, Report
 from brunt.text import count
 from brunt.vectors import Severity, rank
 
@@ -37,7 +37,7 @@ def with_dismissals(report: Report, dismissals: Sequence[Dismissal]) -> Report:
         for finding in covered_by(each.fingerprint, each.kind, each.severity, everything)
     }
     gone = [
-        SetAside(**{**dict(each), "gates": False}, reason=reason, would_gate=each.gates)
+        each.set_aside(reason)
         for each in report.findings
         if (reason := reasons.get(each.fingerprint))
     ]

@@ -68,7 +68,7 @@ class _Finder:
         found: dict[int, Spot] = {}
         owners: dict[tuple[Spot, str], str] = {}
         for _, finding, spot in sorted(options, key=lambda option: option[0], reverse=True):
-            place = finding.fingerprint.partition(":")[0]
+            place = finding.place
             is_waiting = id(finding) not in found
             if is_waiting and owners.setdefault((spot, finding.vector), place) == place:
                 found[id(finding)] = spot
@@ -124,8 +124,8 @@ class _Finder:
         return is_home, _shared_neighbours(finding, file, row), is_named
 
     def _by_fingerprint(self, finding: Finding) -> list[Spot]:
-        file, place = self._file(finding.path), finding.fingerprint.partition(":")[0]
-        row = self._places(file, finding.vector, finding.path).get(place) if file else None
+        file = self._file(finding.path)
+        row = self._places(file, finding.vector, finding.path).get(finding.place) if file else None
         return [(file, row)] if file and row is not None else []
 
     def _related(self, finding: Finding) -> Iterator[Spot]:

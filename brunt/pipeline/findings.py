@@ -8,7 +8,7 @@ from brunt.change.load import Change
 from brunt.memory.lines import EqualLines
 from brunt.policy.ignores import find_ignore
 from brunt.policy.load import Policy
-from brunt.report.model import EXCERPT_WIDTH, CodeLine, Finding, Location, SetAside
+from brunt.report.model import EXCERPT_WIDTH, CodeLine, Finding, SetAside
 from brunt.review.candidates import Candidate
 from brunt.review.fingerprint import fingerprints, stored_place
 from brunt.review.merge import by_file, merge
@@ -61,14 +61,12 @@ def _sort(found: Iterable[Candidate], policy: Policy, place: Place, lines: Equal
     for candidates in by_file(found):
         live += findings(merge(each for each in candidates if not each.dismissal))
         for candidate, finding in findings(merge(each for each in candidates if each.dismissal)):
-            aside = _set_aside(finding, candidate.dismissal or "", candidate.duplicate_of)
-            was_reported = {"was_reported": candidate.earlier is not None}
-            result.dismissed.append(aside.model_copy(update=was_reported))
+            result.dismissed.append(_dismissed(finding, candidate))
     accepted = policy.baseline.covered([finding for _, finding in live])
     for candidate, finding in live:
         reason = "in the baseline" if finding.fingerprint in accepted else None
         if reason := reason or _ignore_reason(candidate, policy, result.notes):
-            result.suppressed.append(_set_aside(finding, reason))
+            result.suppressed.append(finding.set_aside(reason))
         else:
             result.findings.append(finding)
     for group in (result.findings, result.dismissed, result.suppressed):
@@ -148,11 +146,10 @@ def _excerpt(candidate: Candidate) -> tuple[CodeLine, ...]:
     return tuple(lines)
 
 
-def _set_aside(finding: Finding, reason: str, original: Location | None = None) -> SetAside:
-    # A duplicate lives on in its original, so nothing that would have gated is gone.
-    would_gate = finding.gates and original is None
-    fields = {**dict(finding), "gates": False}
-    if original:
+def _dismissed(finding: Finding, candidate: Candidate) -> SetAside:
+    fields: dict[str, object] = {"was_reported": candidate.earlier is not None}
+    if original := candidate.duplicate_of:
         elsewhere = original.path if original.path != finding.path else None
-        fields |= {"duplicate_of": original.line, "duplicate_in": elsewhere}
-    return SetAside(**fields, reason=reason, would_gate=would_gate)
+        # A duplicate lives on in its original, so nothing that would have gated is gone.
+        fields |= {"would_gate": False, "duplicate_of": original.line, "duplicate_in": elsewhere}
+    return finding.set_aside(candidate.dismissal or "").model_copy(update=fields)

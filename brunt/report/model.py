@@ -92,9 +92,13 @@ class Finding(Value):
     proof: Proof | None = None
 
     @property
+    def place(self) -> str:
+        """The hash in its fingerprint, which findings on one line share."""
+        return self.fingerprint.partition(":")[0]
+
+    @property
     def short_id(self) -> str:
-        place, colon, kind = self.fingerprint.partition(":")
-        return place[:_SHORT_ID] + colon + kind
+        return self.place[:_SHORT_ID] + self.fingerprint.removeprefix(self.place)
 
     @property
     def lasting_id(self) -> str:
@@ -104,6 +108,9 @@ class Finding(Value):
     def is_built_in(self) -> bool:
         """From a check that every scan makes, such as the one for secrets."""
         return self.source.startswith("brunt:")
+
+    def set_aside(self, reason: str) -> "SetAside":
+        return SetAside(**{**dict(self), "gates": False}, reason=reason, would_gate=self.gates)
 
 
 class SetAside(Finding):
