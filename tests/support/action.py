@@ -52,6 +52,13 @@ esac
 exec '{sys.executable}' "$@"
 """
 
+# On the host, act stops reading a step's output as soon as the step fails, and may lose its end.
+BASH = f"""#!{shutil.which("bash")}
+[[ $1 == --noprofile ]] || exec {shutil.which("bash")} "$@"
+set -o pipefail
+{shutil.which("bash")} "$@" 2>&1 | tee -a "$RUNNER_FOLDER/steps.log"
+"""
+
 # act deletes the job's folders when it ends.
 KEEP_RESULTS = {
     "if": "always()",
@@ -102,6 +109,7 @@ class Runner:
         self.env = {"ORIGIN": github.repo.path.as_uri(), "GITHUB_SERVER_URL": github.url}
         self._runs = 0
         self._write("python/bin/python", PYTHON).chmod(0o755)
+        self._write("bin/bash", BASH).chmod(0o755)
         self._write("brunt/action.yml", ACTION)
         for name, about in STAND_INS.items():
             outputs = {key: {"value": value} for key, value in about.get("outputs", {}).items()}
@@ -151,11 +159,11 @@ class Runner:
         command += ["--workflows", self._write("workflow.yml", text)]
         command += ["--eventpath", self._write("event.json", json.dumps(event))]
         command += [f"{flag}={k}={v}" for flag, each in options.items() for k, v in each.items()]
-        done = subprocess.run(
-            command, cwd=self.folder, env=runner_environment(), capture_output=True, text=True
-        )
+        steps, ours = self._write("steps.log", ""), runner_environment()
+        ours["PATH"] = f"{self.folder / 'bin'}{os.pathsep}{ours['PATH']}"
+        done = subprocess.run(command, cwd=self.folder, env=ours, capture_output=True, text=True)
         lines = [json.loads(line) for line in done.stdout.splitlines() if line.startswith("{")]
-        log = "\n".join(each["msg"] for each in lines) + done.stderr
+        log = "\n".join(each["msg"] for each in lines) + done.stderr + steps.read_text()
         assert TOKEN not in log
         summary = "".join(each["content"] for each in lines if each.get("command") == "summary")
         return Job(log, summary, done.returncode != 0)
