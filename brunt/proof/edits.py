@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from ast_grep_py import SgRoot
 from pydantic import BaseModel, ConfigDict
 
 from brunt.proof.runners.base import quoted
 from brunt.repo.filetypes import is_test_file
-from brunt.repo.languages import language_of
+from brunt.repo.languages import family, language_of
 from brunt.repo.secrets import PLACEHOLDER
+from brunt.repo.trees import find_all, parse, text_of
 from brunt.text import decode, one_line
 
 MAX_CHANGED_LINES = 60
@@ -102,12 +102,13 @@ def _inner_tests(path: str, source: bytes) -> list[str]:
     text, language = decode(source), language_of(path)
     tests: list[str] = _DOCTEST.findall(text)
     if language == "rust":
-        for attribute in SgRoot(text, language).root().find_all(kind="attribute_item"):
-            if re.search(r"\btest\b|\bignore\b|\bshould_panic\b", attribute.text()):
-                items = (each for each in attribute.next_all() if each.kind() != "attribute_item")
-                item = next((each for each in items if "comment" not in each.kind()), attribute)
-                tests.append(attribute.text() + item.text())
-    elif language and "import.meta.vitest" in text:
-        branches = SgRoot(text, language).root().find_all(kind="if_statement")
-        tests += [each.text() for each in branches if "import.meta.vitest" in each.text()]
+        for attribute in find_all(language, parse(language, text), ["attribute_item"]):
+            if re.search(r"\btest\b|\bignore\b|\bshould_panic\b", text_of(attribute)):
+                item = attribute.next_sibling
+                while item and (item.type == "attribute_item" or "comment" in item.type):
+                    item = item.next_sibling
+                tests.append(text_of(attribute) + text_of(item))
+    elif language and "import.meta.vitest" in text and family(path) == family("a.js"):
+        branches = map(text_of, find_all(language, parse(language, text), ["if_statement"]))
+        tests += [branch for branch in branches if "import.meta.vitest" in branch]
     return tests

@@ -3,11 +3,11 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from typing import Any
 
-from ast_grep_py import SgNode, SgRoot
+from tree_sitter import Node
 
 from brunt.proof.subject import Subject
+from brunt.repo.trees import find_all, parse, text_of
 
 _SCRIPT = (
     "call_expression",
@@ -52,7 +52,7 @@ def hollowness(code: str, subject: Subject) -> str | None:
     """Why this test cannot be evidence, to follow "the test"."""
     assertions = list(_assertions(code, subject.language))
     certain = [each for each in assertions if not _is_conditional(each)]
-    if any(_ALWAYS_FAILS.match(each.text()) or _FALSE.match(each.text()) for each in certain):
+    if any(_ALWAYS_FAILS.match(text_of(each)) or _FALSE.match(text_of(each)) for each in certain):
         return "fails whatever the code does"
     if not assertions:
         return "asserts nothing"
@@ -67,44 +67,46 @@ def hollowness(code: str, subject: Subject) -> str | None:
     return None
 
 
-def _assertions(code: str, language: str) -> Iterator[SgNode]:
+def _assertions(code: str, language: str) -> Iterator[Node]:
     kinds, opening = _ASSERTIONS.get(language, _SCRIPT)
-    rule: Any = {"rule": {"any": [{"kind": kind} for kind in kinds.split()]}}
     covered = 0
-    for node in SgRoot(code, language).root().find_all(rule):
-        if node.range().start.index >= covered and re.match(opening, node.text()):
-            covered = node.range().end.index  # `expect(a).toBe(b)` is one assertion
+    for node in find_all(language, parse(language, code), kinds.split()):
+        if node.start_byte >= covered and re.match(opening, text_of(node)):
+            covered = node.end_byte  # `expect(a).toBe(b)` is one assertion
             yield node
 
 
-def _is_conditional(assertion: SgNode) -> bool:
+def _is_conditional(assertion: Node) -> bool:
     """In a branch, after a return, or in a helper or callback that the code may never call."""
-    around = assertion.ancestors()
-    functions = [each for each in around if re.search("func|method|lambda|closure", each.kind())]
-    if len(functions) > 1 or any(_BRANCH.search(each.kind()) for each in around):
+    around, node = [], assertion.parent
+    while node:
+        around.append(node)
+        node = node.parent
+    functions = [each for each in around if re.search("func|method|lambda|closure", each.type)]
+    if len(functions) > 1 or any(_BRANCH.search(each.type) for each in around):
         return True
     if not functions:
         return False
-    name, before = functions[0].field("name"), functions[0].prev()
-    is_marked = before is not None and before.kind() == "attribute_item"
-    is_test = name is None or name.text().lower().startswith("test") or is_marked
-    start = assertion.range().start.index
-    returns = (each for each in _descendants(functions[0]) if each.kind().startswith("return_"))
-    return not is_test or any(each.range().end.index <= start for each in returns)
+    name, before = functions[0].child_by_field_name("name"), functions[0].prev_sibling
+    is_marked = before is not None and before.type == "attribute_item"
+    is_test = name is None or text_of(name).lower().startswith("test") or is_marked
+    start = assertion.start_byte
+    returns = (each for each in _descendants(functions[0]) if each.type.startswith("return_"))
+    return not is_test or any(each.end_byte <= start for each in returns)
 
 
-def _judges_a_value(assertion: SgNode) -> bool:
-    values = assertion.named_children()[:1] if assertion.kind() == "assert_statement" else []
-    values += [node for node in _descendants(assertion) if node.kind() in _VALUES]
-    named = any(node.kind() == "identifier" for each in values for node in _descendants(each))
-    return named or bool(_NEEDS_NO_VALUE.match(assertion.text()))
+def _judges_a_value(assertion: Node) -> bool:
+    values = assertion.named_children[:1] if assertion.type == "assert_statement" else []
+    values += [node for node in _descendants(assertion) if node.type in _VALUES]
+    named = any(node.type == "identifier" for each in values for node in _descendants(each))
+    return named or bool(_NEEDS_NO_VALUE.match(text_of(assertion)))
 
 
-def _descendants(node: SgNode) -> list[SgNode]:
+def _descendants(node: Node) -> list[Node]:
     """With the node itself."""
     found = [node]
     for each in found:
-        found += each.named_children()
+        found += each.named_children
     return found
 
 

@@ -6,11 +6,11 @@ The mark shows that a test ran this very code, in the copy, even from a child pr
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-from ast_grep_py import SgNode, SgRoot
+from tree_sitter import Node
 
 from brunt.proof.runners.base import quoted
+from brunt.repo.trees import find_all, parse, text_of
 
 _SCRIPT_FUNCTIONS = (
     "function_declaration generator_function_declaration method_definition arrow_function "
@@ -31,19 +31,22 @@ def with_tripwires(source: bytes, language: str, lines: range | None, mark: Path
     where a language runs a file's top level, there too."""
     # One character for each byte, so that places in the tree are places in the source.
     text = re.sub(rb"[\x80-\xff]", b"_", re.sub(rb"\A\xef\xbb\xbf", b"   ", source)).decode()
-    root = SgRoot(text, language).root()
+    root = parse(language, text)
     kinds = _FUNCTIONS.get(language, _SCRIPT_FUNCTIONS).split()
-    rule: Any = {"rule": {"any": [{"kind": kind} for kind in kinds]}}
     wire = _wire(language, mark)
     insertions = [
         insertion
-        for function in root.find_all(rule)
-        if lines is None or function.range().start.line + 1 in lines
-        if (body := function.field("body")) and not _is_const(function)
+        for function in find_all(language, root, kinds)
+        if lines is None or function.start_point.row + 1 in lines
+        if (body := function.child_by_field_name("body")) and not _is_const(function)
         for insertion in _at_start(body, text, language, wire)
     ]
-    if language == "go" and insertions and (clause := root.find(kind="package_clause")):
-        insertions.append((clause.range().end.index, '; import bruntos "os"'))
+    if (
+        language == "go"
+        and insertions
+        and (clauses := find_all(language, root, ["package_clause"]))
+    ):
+        insertions.append((clauses[0].end_byte, '; import bruntos "os"'))
     if lines is None and language not in ("go", "rust"):
         insertions.append((len(source), f"\n{wire}\n" if language == "python" else f"\n;{wire};\n"))
     parts, done = [], 0
@@ -65,26 +68,22 @@ def _wire(language: str, mark: Path) -> str:
     return _SCRIPT_WIRE
 
 
-def _at_start(body: SgNode, text: str, language: str, wire: str) -> Iterator[_Insertion]:
-    span = body.range()
+def _at_start(body: Node, text: str, language: str, wire: str) -> Iterator[_Insertion]:
     if language == "python":
-        statements = [each for each in body.named_children() if each.kind() != "comment"]
+        statements = [each for each in body.named_children if each.type != "comment"]
         if not statements:
             return
-        start = statements[0].range().start
-        colon = next((each for each in body.prev_all() if each.kind() == ":"), None)
-        if colon and colon.range().start.line == start.line:
-            yield start.index, f"{wire}; "
-        else:
-            yield start.index, f"{wire}\n{text[start.index - start.column : start.index]}"
-    elif body.kind() in ("block", "statement_block"):
-        yield span.start.index + 1, f"{wire} " if language == "rust" else f"{wire}; "
+        start = statements[0].start_byte
+        before = text[text.rfind("\n", 0, start) + 1 : start]
+        yield start, f"{wire}; " if before.strip() else f"{wire}\n{before}"
+    elif body.type in ("block", "statement_block"):
+        yield body.start_byte + 1, f"{wire} " if language == "rust" else f"{wire}; "
     else:  # an arrow function's expression
-        yield span.start.index, f"({wire}, "
-        yield span.end.index, ")"
+        yield body.start_byte, f"({wire}, "
+        yield body.end_byte, ")"
 
 
-def _is_const(function: SgNode) -> bool:
+def _is_const(function: Node) -> bool:
     """Rust may run it while compiling, where it can touch no file."""
-    modifiers = (each for each in function.children() if each.kind() == "function_modifiers")
-    return any("const" in each.text() for each in modifiers)
+    modifiers = (each for each in function.children if each.type == "function_modifiers")
+    return any("const" in text_of(each) for each in modifiers)
