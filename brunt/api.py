@@ -43,6 +43,7 @@ class Options(TypedDict, total=False):
     runs: int
     min_votes: int
     lookups: int
+    pack_tokens: int
     intent: str | bool  # text adds to the stated intent, and False sends none
     seed: int
     canaries: int

@@ -61,6 +61,7 @@ review_options = together(
     option("--runs", type=int, metavar="N", help="Independent samples to merge [1]."),
     option("--min-votes", type=int, metavar="N", help="Runs that must agree [a majority]."),
     option("--lookups", type=int, metavar="N", help="Rounds of look-ups; 0 allows none [1]."),
+    option("--pack-tokens", type=int, metavar="N", help="Code in one conversation [20000]."),
     option("--intent", "intent_text", metavar="TEXT", help="What the change is meant to do."),
     _switch_off("--no-intent", "intent", "Send no commit message or pull request text."),
     option("--seed", type=int, metavar="N", help="The same seed gives the same requests."),

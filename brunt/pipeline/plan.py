@@ -12,13 +12,14 @@ from brunt.providers.base import Request
 from brunt.review.candidates import Candidate
 from brunt.review.facts import find_facts
 from brunt.review.outline import outline
-from brunt.review.packs import PACK_TOKENS, Pack, make_packs
+from brunt.review.packs import Pack, make_packs
 from brunt.review.requests import Brief, description_request
 from brunt.review.units import build_units
 from brunt.text import estimate_tokens, fair_share
 
 # Below this, the default cost cap is out of reach at any listed price.
 _TOKENS_THAT_MAY_MEET_THE_CAP = 200_000
+_LARGEST_UNIT = 10_000  # tokens
 _INTENT_CHARACTERS = 4_000
 _GIST_CHARACTERS = 300
 
@@ -43,8 +44,9 @@ def make_plan(job: Job, leads: Sequence[Candidate] = ()) -> Plan:
     missed = {fact.file for fact in facts if fact.uses}
     wanted = [file for file in change.files if file.path not in change.unread or file in missed]
     files = {file: None for file in wanted if any(each.covers(file.path) for each in vectors)}
-    units = [unit for file in files for unit in build_units(file, PACK_TOKENS // 2)]
-    packs = sorted(make_packs(units, facts, leads), key=_tokens, reverse=True)
+    size = job.settings.pack_tokens
+    units = [unit for file in files for unit in build_units(file, min(size, _LARGEST_UNIT))]
+    packs = sorted(make_packs(units, facts, leads, size), key=_tokens, reverse=True)
     total = sum(map(_tokens, packs)) * job.settings.runs
     if job.settings.max_cost is not None or total > _TOKENS_THAT_MAY_MEET_THE_CAP:
         packs.sort(key=lambda pack: max(map(risk, pack.units)), reverse=True)

@@ -81,6 +81,7 @@ class Settings(Strict):
     canaries: Count | None = Field(None, ge=0, le=400)
     seed: Count | None = Field(None, ge=0, lt=2**53)
     lookups: Count = Field(1, ge=0, le=10)
+    pack_tokens: Count = Field(20_000, ge=1_000, le=100_000)
     intent: bool = True
     concurrency: Count | None = Field(None, ge=1, le=256)
     retries: Count = Field(9, ge=0, le=100)

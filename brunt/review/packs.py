@@ -16,7 +16,6 @@ from brunt.review.gutter import Shown, joined, render_shown
 from brunt.review.units import Unit, halve
 from brunt.text import estimate_tokens, visible
 
-PACK_TOKENS = 20_000  # of code; BENCHMARK.md compares sizes by recall
 _MOST_FILES = 14
 _MOST_NAMESAKES = 3  # a name that more files define links none of them
 _TOKENS_OF_FACTS = 1200
@@ -65,10 +64,10 @@ class Pack:
 
 
 def make_packs(
-    units: Sequence[Unit], facts: Sequence[Fact], leads: Sequence[Candidate]
+    units: Sequence[Unit], facts: Sequence[Fact], leads: Sequence[Candidate], size: int
 ) -> list[Pack]:
-    groups = sorted(_related(units), key=lambda group: _place(group[0]))
-    return [make_pack(sorted(batch, key=_place), facts, leads) for batch in _batches(groups)]
+    groups = sorted(_related(units, size), key=lambda group: _place(group[0]))
+    return [make_pack(sorted(batch, key=_place), facts, leads) for batch in _batches(groups, size)]
 
 
 def make_pack(units: Sequence[Unit], facts: Sequence[Fact], leads: Sequence[Candidate]) -> Pack:
@@ -86,7 +85,7 @@ def make_pack(units: Sequence[Unit], facts: Sequence[Fact], leads: Sequence[Cand
     )
 
 
-def _related(units: Sequence[Unit]) -> list[list[Unit]]:
+def _related(units: Sequence[Unit], size: int) -> list[list[Unit]]:
     """Groups that fit a pack. Units that share the most names are joined first."""
     homes: dict[str, list[int]] = {}
     for number, unit in enumerate(units):
@@ -100,7 +99,7 @@ def _related(units: Sequence[Unit]) -> list[list[Unit]]:
     group_of = {unit: [unit] for unit in units}
     for pair in sorted(links, key=lambda pair: (-links[pair], pair)):
         one, other = (group_of[units[number]] for number in pair)
-        if one is not other and _fits(one + other):
+        if one is not other and _fits(one + other, size):
             group_of |= dict.fromkeys(one + other, sorted(one + other, key=_place))
     return list({group[0]: group for group in group_of.values()}.values())
 
@@ -112,21 +111,21 @@ def _names(unit: Unit) -> set[str]:
     return {basename(file.path).partition(".")[0], *filter(is_distinctive, names)}
 
 
-def _batches(groups: Sequence[list[Unit]]) -> Iterator[list[Unit]]:
+def _batches(groups: Sequence[list[Unit]], size: int) -> Iterator[list[Unit]]:
     """Cut near the middle, before the path with the lowest hash: an edit then moves few cuts."""
     units = [unit for group in groups for unit in group]
-    if len(groups) <= 1 or _fits(units):
+    if len(groups) <= 1 or _fits(units, size):
         yield from [units] * bool(units)
         return
     middle = range(max(1, len(groups) // 3), len(groups) - len(groups) // 3)
     cut = min(middle, key=lambda at: sha256(ascii(_place(groups[at][0])).encode()).digest())
-    yield from _batches(groups[:cut])
-    yield from _batches(groups[cut:])
+    yield from _batches(groups[:cut], size)
+    yield from _batches(groups[cut:], size)
 
 
-def _fits(units: Sequence[Unit]) -> bool:
+def _fits(units: Sequence[Unit], size: int) -> bool:
     few = len({unit.file for unit in units}) <= _MOST_FILES
-    return few and sum(unit.tokens for unit in units) <= PACK_TOKENS
+    return few and sum(unit.tokens for unit in units) <= size
 
 
 def _place(unit: Unit) -> tuple[str, int]:

@@ -54,6 +54,17 @@ def test_a_finding_about_a_deleted_empty_file_has_a_place(repo, model, scan):
     assert scan("--no-canary").places == [("pkg/__init__.py", 1)]
 
 
+def test_smaller_packs_review_the_same_lines_in_more_conversations(repo, model, scan):
+    files = {f"m{n}.py": "".join(f"m{n}_{i} = {i}\n" for i in range(300)) for n in range(4)}
+    repo.change({}, files)
+    model.flag("m3_299 =")
+    whole, conversations = scan(), len(model.asked("review"))
+    model.prompts.clear()
+    split = scan("--pack-tokens", "1000")
+    assert (split.places, split.states) == ([("m3.py", 300)], whole.states)
+    assert (conversations, len(model.asked("review"))) == (1, 8)
+
+
 def test_files_that_refer_to_each_other_share_a_pack_that_lists_the_rest(repo, model, scan):
     pair = {"a/rates.py": "def tax_rate():\n    return 1\n", "z/cart.py": "x = tax_rate()\n"}
     repo.change({}, pair | {f"m/part{n}.py": f"x = {n}\n" for n in range(30)})
