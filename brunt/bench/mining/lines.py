@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, pairwise
 
-from ast_grep_py import SgNode, SgRoot
+from tree_sitter import Node
 
 from brunt.repo.rows import ChangedFile, Row
+from brunt.repo.trees import parse, text_of
 
 _WORDS_OF_PROSE = 3
 _NO_LOGIC = re.compile("comment|import|include|use_declaration|using_directive")  # kinds of node
@@ -17,7 +18,7 @@ _Token = tuple[int, str]  # its line, and its text
 def mended_lines(file: ChangedFile) -> list[int]:
     """As numbered before the fix."""
     assert file.language is not None
-    before, after = (SgRoot(t, file.language).root() for t in (file.base_text, file.head_text))
+    before, after = (parse(file.language, text) for text in (file.base_text, file.head_text))
     mended: list[int] = []
     old = new = 1
     for is_hunk, group in groupby(file.rows, lambda row: row.mark != " "):
@@ -73,18 +74,18 @@ def _by_line(tokens: Sequence[_Token]) -> dict[int, list[str]]:
     return {line: [text for _, text in each] for line, each in groupby(tokens, lambda t: t[0])}
 
 
-def _tokens(root: SgNode, lines: range) -> Iterator[_Token]:
+def _tokens(root: Node, lines: range) -> Iterator[_Token]:
+    """The tokens that start on these lines, without comments, imports and prose in strings."""
     waiting = [root] if lines else []
     while waiting:
         node = waiting.pop()
-        span, kind = node.range(), node.kind()
-        first = span.start.line + 1
-        if span.end.line + 1 < lines.start or first >= lines.stop or _NO_LOGIC.search(kind):
+        first, last = node.start_point[0] + 1, node.end_point[0] + 1
+        if last < lines.start or first >= lines.stop or _NO_LOGIC.search(node.type):
             continue
-        is_text = "string" in kind or "heredoc" in kind
-        if children := node.children():
-            waiting += reversed(children)
-        if is_text and not children and len(node.text().split()) >= _WORDS_OF_PROSE:
+        if node.child_count:
+            waiting += reversed(node.children)
             continue
-        if not children and first in lines and node.text().strip():
-            yield first, node.text()
+        words = len(text_of(node).split())
+        is_prose = ("string" in node.type or "heredoc" in node.type) and words >= _WORDS_OF_PROSE
+        if first in lines and words and not is_prose:
+            yield first, text_of(node)
