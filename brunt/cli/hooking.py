@@ -21,8 +21,8 @@ from brunt.cli.output import Outputs, choose_outputs
 from brunt.cli.scan import scan
 from brunt.errors import BruntError
 from brunt.pipeline.job import Target, list_target
+from brunt.providers.base import STARTED_BY_BRUNT
 from brunt.providers.cache import AnswerCache, default_cache_path
-from brunt.providers.process import STARTED_BY_BRUNT
 from brunt.repo.git import Git, GitError
 from brunt.repo.limits import MAX_FILE_BYTES
 from brunt.repo.snapshot import read_versions

@@ -11,10 +11,9 @@ from pydantic import TypeAdapter, ValidationError
 from tenacity import Retrying, retry_if_exception, stop_after_attempt
 
 from brunt import __version__
+from brunt.credentials import Scrubber
 from brunt.errors import BruntError
-from brunt.providers.base import ProviderError
-from brunt.providers.connections import route, usable_proxy
-from brunt.providers.endpoint import Endpoint, split_url
+from brunt.network import client_options, retry_after, split_url, without_credentials
 
 Shape = TypeVar("Shape")
 
@@ -48,16 +47,13 @@ class Api:
         self, env: Mapping[str, str], token: str, headers: Mapping[str, str], prefix: str
     ) -> None:
         base = split_url(env.get(self.variable) or self.default_url, self.variable)
-        self._endpoint = Endpoint(base, "", variable=self.variable, key=token, headers={}, env=env)
-        self.root, self._prefix = self._endpoint.shown, prefix
+        self._scrubber = Scrubber({})
+        self._scrubber.add(token)
+        self._scrubber.add_url(base)
+        self.root, self._prefix = without_credentials(base), prefix
         headers = {**headers, "user-agent": f"brunt/{__version__}"}
-        try:
-            with usable_proxy():
-                self._http = httpx.Client(
-                    headers=headers, timeout=_TIMEOUT, **route(self._endpoint, env)
-                )
-        except ProviderError as error:
-            raise BruntError(f"Cannot reach {self.name}: {self.quote(str(error))}.") from None
+        options = client_options(base, env, self._scrubber)
+        self._http = httpx.Client(headers=headers, timeout=_TIMEOUT, **options)
 
     def __enter__(self) -> Self:
         return self
@@ -92,7 +88,7 @@ class Api:
 
     def quote(self, words: str) -> str:
         """The forge's words, fit for a message."""
-        return self._endpoint.quote(words)
+        return self._scrubber.quote(words)
 
     def _url(self, path: str, query: Mapping[str, str | int]) -> httpx.URL:
         return httpx.URL(f"{self.root}{self._prefix}{path}", params=query)
@@ -160,8 +156,8 @@ def _rate_limit(response: httpx.Response) -> float | None:
     headers = response.headers
     if response.status_code not in (403, 429):
         return None
-    if (after := headers.get("retry-after", "")).isdecimal():
-        return float(after)
+    if (seconds := retry_after(headers)) is not None:
+        return seconds
     reset = headers.get("x-ratelimit-reset", "")
     if headers.get("x-ratelimit-remaining") == "0" and reset.isdecimal():
         return max(float(reset) - time.time(), 0) + 1

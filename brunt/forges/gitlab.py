@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 from pydantic import ValidationError
 
+from brunt.credentials import read_key
 from brunt.errors import BruntError
 from brunt.forges.api import Api, ForgeError, unless_denied
 from brunt.forges.forge import (
@@ -24,7 +25,6 @@ from brunt.forges.forge import (
     Thread,
     hunk_ranges,
 )
-from brunt.providers.endpoint import read_key
 from brunt.report.value import Value
 
 _DEVELOPER = 30  # the lowest access level that may push

@@ -15,12 +15,12 @@ from brunt.pipeline.job import HOW_TO_GET_A_MODEL, choose_provider
 from brunt.policy.config import Config
 from brunt.policy.load import load_policy, merge_settings
 from brunt.policy.settings import Settings
+from brunt.processes import find_program
 from brunt.providers.base import Provider, ProviderError
 from brunt.providers.budget import can_keep_a_cap, default_cap
 from brunt.providers.choose import available_providers
 from brunt.providers.client import Client, RequestFailed
 from brunt.providers.coding_cli import CodingCli
-from brunt.providers.process import find_program
 from brunt.repo.git import Git
 from brunt.repo.rows import ChangedFile, Row
 from brunt.report.model import RULES

@@ -4,13 +4,13 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from brunt.credentials import Scrubber
 from brunt.errors import BruntError
 from brunt.forges.github.client import GitHub
 from brunt.forges.github.pulls import open_pull_request
 from brunt.proof.folders import scratch_folder
 from brunt.proof.project import Project
 from brunt.proof.prover import Case
-from brunt.providers.process import without_secrets
 from brunt.repo.git import Git
 from brunt.report.markup import code, prose
 from brunt.text import count, one_line
@@ -79,7 +79,7 @@ def propose(project: Project, destination: Destination, cases: Sequence[Case]) -
             body=_body(cases),
         )
     except BruntError as error:
-        said = without_secrets(str(error), project.env)
+        said = Scrubber(project.env).scrub(str(error))
         raise BruntError(f"{said} The commits are on the branch {branch}.") from None
 
 

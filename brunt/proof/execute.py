@@ -10,7 +10,7 @@ import anyio
 import psutil
 from anyio.abc import Process
 
-from brunt.providers.process import end_program
+from brunt.processes import end_program, start_program
 from brunt.text import decode
 
 MAX_OUTPUT = 16_000_000
@@ -41,14 +41,8 @@ class Ended:
 async def execute(
     command: Sequence[str], *, cwd: Path, env: Mapping[str, str], limits: Limits
 ) -> Ended:
-    with anyio.CancelScope(shield=True):  # or it could start and never be ours to kill
-        process = await anyio.open_process(
-            ["/bin/sh", "-c", _WARDEN, "brunt-warden", *command],
-            cwd=cwd,
-            env=env,
-            stderr=subprocess.STDOUT,
-            start_new_session=True,
-        )
+    watched = ["/bin/sh", "-c", _WARDEN, "brunt-warden", *command]
+    process = await start_program(watched, env=env, cwd=cwd, stderr=subprocess.STDOUT)
     run = _Run(process, limits)
     try:
         with anyio.move_on_after(limits.seconds) as clock:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from brunt.errors import BruntError
-from brunt.providers.process import find_program
+from brunt.processes import find_program
 from brunt.text import decode, one_line
 
 NO_SANDBOX_FLAG = "--unsafe-no-sandbox"

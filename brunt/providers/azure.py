@@ -4,10 +4,12 @@ import re
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
+from brunt.credentials import read_key
 from brunt.errors import BruntError
+from brunt.network import split_url
 from brunt.providers.base import ProviderOptions
 from brunt.providers.cloud import azure_login, azure_remedies, read_name
-from brunt.providers.endpoint import Endpoint, read_key, split_url
+from brunt.providers.endpoint import Endpoint
 from brunt.providers.openai import OpenAIProvider
 from brunt.providers.routes import OPENAI_HEADERS, bearer, holds_a_key, openai_headers
 

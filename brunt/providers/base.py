@@ -8,6 +8,8 @@ from typing import Any, ClassVar
 
 from brunt.text import one_line
 
+STARTED_BY_BRUNT = "BRUNT_REVIEWER"  # this variable tells `brunt hook` not to review the reviewer
+
 
 @dataclass(frozen=True)
 class Request:

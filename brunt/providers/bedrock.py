@@ -5,11 +5,13 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from brunt.credentials import read_key
 from brunt.errors import BruntError
+from brunt.network import split_url
 from brunt.providers.anthropic import DEFAULT_MODEL, AnthropicProvider
 from brunt.providers.base import ProviderOptions
 from brunt.providers.cloud import below, read_name, require_extra
-from brunt.providers.endpoint import Endpoint, read_headers, read_key, split_url
+from brunt.providers.endpoint import Endpoint, read_headers
 from brunt.providers.routes import ANTHROPIC_HEADERS, holds_a_key
 
 if TYPE_CHECKING:

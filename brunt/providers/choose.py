@@ -33,7 +33,7 @@ def create_provider(name: str, options: ProviderOptions) -> Provider:
 
 def available_providers(env: Mapping[str, str]) -> list[str]:
     """The providers that may be used without being named, first choice first."""
-    from brunt.providers.process import find_program  # not at the top: `--help` reads PROVIDERS
+    from brunt.processes import find_program  # not at the top: `--help` reads PROVIDERS
 
     def is_set(variable: str) -> bool:
         return bool(env.get(variable, "").strip())

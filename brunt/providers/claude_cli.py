@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from brunt.errors import BruntError
+from brunt.processes import Finished
 from brunt.providers.base import Bill, Fault, ProviderError, ProviderOptions, Reply, Request, Tokens
 from brunt.providers.coding_cli import Call, CodingCli, Login, write_text
-from brunt.providers.process import Finished
 from brunt.providers.reading import dig, load_json, token_count
 from brunt.text import one_line
 

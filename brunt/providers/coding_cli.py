@@ -13,7 +13,10 @@ from typing import ClassVar
 
 import anyio
 
+from brunt.credentials import Scrubber
 from brunt.errors import BruntError
+from brunt.network import split_url
+from brunt.processes import Finished, find_program
 from brunt.providers.base import (
     Bill,
     Fault,
@@ -23,9 +26,8 @@ from brunt.providers.base import (
     Reply,
     Request,
 )
-from brunt.providers.endpoint import split_url
 from brunt.providers.failures import Failure, judge
-from brunt.providers.process import Finished, find_program, run_program, without_secrets
+from brunt.providers.programs.running import run_reviewer
 from brunt.text import one_line
 
 # How the CLIs say that a subscription or a quota is used up, for hours at the least.
@@ -109,7 +111,7 @@ class CodingCli(Provider):
     async def run(self, call: Call, scratch: Path, stdin: str = "") -> Finished:
         folder = scratch / "empty"
         env = {**self.options.env, **call.variables, "PWD": str(folder)}
-        return await run_program([self._path, *call.arguments], env=env, stdin=stdin, cwd=folder)
+        return await run_reviewer([self._path, *call.arguments], env, stdin, folder)
 
     def ask_status(self, call: Call) -> Finished:
         """Run a quick command, in or out of an event loop. One that hangs has printed nothing."""
@@ -156,7 +158,7 @@ class CodingCli(Provider):
         return ProviderError(Fault.FATAL, why)
 
     def quote(self, words: str) -> str:
-        return one_line(without_secrets(words, self.options.env))
+        return Scrubber(self.options.env).quote(words)
 
 
 @contextmanager

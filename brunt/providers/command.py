@@ -7,8 +7,9 @@ import shutil
 from pathlib import Path
 
 from brunt.errors import BruntError
+from brunt.processes import find_program
 from brunt.providers.base import Fault, Provider, ProviderError, ProviderOptions, Reply, Request
-from brunt.providers.process import find_program, run_program
+from brunt.providers.programs.running import run_reviewer
 from brunt.text import one_line
 
 
@@ -52,7 +53,7 @@ class CommandProvider(Provider):
     async def complete(self, request: Request) -> Reply:
         asked = {"system": request.system, "prompt": request.prompt, "schema": dict(request.schema)}
         env = {**self.options.env, **({"BRUNT_MODEL": self.model} if self.model else {})}
-        done = await run_program(self._command, env=env, stdin=json.dumps(asked))
+        done = await run_reviewer(self._command, env, json.dumps(asked))
         if done.status != 0:
             program = Path(self._command[0]).name
             raise ProviderError(Fault.TRANSIENT, done.failure(program, self.options.env))

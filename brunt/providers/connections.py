@@ -1,18 +1,16 @@
 """HTTP connections through the user's proxy and CAs. Importing this module imports httpx."""
 
-import ssl
-from collections.abc import AsyncIterator, Iterator, Mapping
-from contextlib import asynccontextmanager, contextmanager
-from typing import Any
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
 
 import httpx
 
 from brunt import __version__
+from brunt.network import client_options
 from brunt.providers.base import Bill, Fault, ProviderError
 from brunt.providers.endpoint import Endpoint
 
 CONNECT_TIMEOUT = 15  # seconds; the client limits silence after that
-_CA_FILE_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 
 
 class Connections:
@@ -29,9 +27,8 @@ class Connections:
         self._endpoint = endpoint
         self._most_bytes = most_bytes
         self._all: list[httpx.AsyncClient] = []
-        self._route = route(endpoint, env)
-        with usable_proxy():
-            self._idle = [self._new_client()]
+        self._route = client_options(endpoint.base, endpoint.env, endpoint.scrubber)
+        self._idle = [self._new_client()]
 
     @asynccontextmanager
     async def post(self, body: bytes) -> AsyncIterator[httpx.Response]:
@@ -75,7 +72,7 @@ class Connections:
     def _explain(self, error: Exception) -> ProviderError:
         endpoint = self._endpoint
         cause = endpoint.quote(str(error) or type(error).__name__)
-        where = endpoint.shown + (" through the proxy" if endpoint.proxy else "")
+        where = endpoint.shown + (" through the proxy" if "proxy" in self._route else "")
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
             remedy = "if it is from a private CA, set SSL_CERT_FILE to that CA's PEM file"
             why = f"the certificate of {where} is not trusted ({cause}); {remedy}"
@@ -95,41 +92,3 @@ class Connections:
         # The model may have done its work, so the empty bill keeps the reservation.
         why = f"the connection to {where} broke ({cause})"
         return ProviderError(Fault.TRANSIENT, why, bill=Bill())
-
-
-def route(endpoint: Endpoint, env: Mapping[str, str]) -> dict[str, Any]:
-    """The arguments with which an httpx client goes through the user's proxy and CAs."""
-    proxy = endpoint.proxy or ""
-    # Loading certificates takes a while, and plain HTTP needs none.
-    uses_tls = any(url.startswith("https:") for url in (endpoint.url, proxy))
-    tls = _trusted_certificates(env) if uses_tls else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    proxy_tls = tls if proxy.startswith("https:") else None
-    with usable_proxy():
-        through = httpx.Proxy(proxy, ssl_context=proxy_tls) if proxy else None
-    return {"proxy": through, "verify": tls, "trust_env": False}
-
-
-@contextmanager
-def usable_proxy() -> Iterator[None]:
-    try:
-        yield
-    except (ValueError, ImportError, httpx.InvalidURL):
-        raise ProviderError(
-            Fault.FATAL,
-            "the proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY cannot be used; give it as "
-            "http://host:port (a SOCKS proxy needs `pip install socksio`)",
-        ) from None
-
-
-def _trusted_certificates(env: Mapping[str, str]) -> ssl.SSLContext:
-    variable = next((name for name in _CA_FILE_VARIABLES if env.get(name)), None)
-    file, folder = env[variable] if variable else None, env.get("SSL_CERT_DIR") or None
-    if not (file or folder):
-        context = httpx.create_ssl_context(trust_env=False)
-        context.load_default_certs()  # a company's CA is often in the system's store
-        return context
-    try:
-        return ssl.create_default_context(cafile=file, capath=folder)
-    except OSError as error:
-        why = f"{variable} does not name a readable PEM file of certificates: {error}"
-        raise ProviderError(Fault.FATAL, why) from None

@@ -1,13 +1,11 @@
 """What an HTTP error means. Vendors and servers borrow each other's forms, so one reader serves."""
 
-import math
 import re
-import time
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from brunt.network import retry_after
 from brunt.providers.base import Fault
 from brunt.providers.reading import dig
 
@@ -110,14 +108,5 @@ def _judge_size(failure: Failure, max_tokens: int) -> tuple[Fault, str] | None:
 
 
 def _retry_after(headers: Mapping[str, str], details: list[Any]) -> float | None:
-    from email.utils import mktime_tz, parsedate_tz
-
-    stated = [(headers.get("retry-after-ms", ""), 0.001), (headers.get("retry-after", ""), 1)]
-    stated += [(dig(detail, str, "retryDelay").removesuffix("s"), 1) for detail in details]
-    for value, unit in stated:
-        with suppress(ValueError, OverflowError):
-            date = parsedate_tz(value)
-            seconds = mktime_tz(date) - time.time() if date else float(value) * unit
-            if 0 <= seconds < math.inf:
-                return seconds
-    return None
+    delay = "".join(dig(detail, str, "retryDelay") for detail in details)  # Gemini's way to say it
+    return retry_after({"retry-after": delay.removesuffix("s"), **headers})

@@ -2,11 +2,13 @@
 
 from typing import TYPE_CHECKING
 
+from brunt.credentials import read_key
 from brunt.errors import BruntError
+from brunt.network import split_url
 from brunt.providers.anthropic import AnthropicProvider
 from brunt.providers.base import ProviderOptions
 from brunt.providers.cloud import azure_login, azure_remedies, read_name
-from brunt.providers.endpoint import Endpoint, read_headers, read_key, split_url
+from brunt.providers.endpoint import Endpoint, read_headers
 from brunt.providers.routes import ANTHROPIC_HEADERS, ANTHROPIC_VERSION, holds_a_key, messages_path
 
 if TYPE_CHECKING:

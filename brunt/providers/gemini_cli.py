@@ -7,11 +7,11 @@ from typing import Any
 
 from pydantic_core import from_json
 
+from brunt.processes import Finished
 from brunt.providers.base import Bill, Fault, ProviderError, Reply, Request, Tokens
 from brunt.providers.coding_cli import Call, CodingCli, Login, write_text
 from brunt.providers.gemini_home import login_kind, make_home
 from brunt.providers.parsing import system_with_schema
-from brunt.providers.process import Finished
 from brunt.providers.reading import dig, load_json, token_count
 from brunt.text import one_line
 

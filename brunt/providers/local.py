@@ -14,6 +14,7 @@ from anyio.abc import Process
 from anyio.streams.buffered import BufferedByteReceiveStream
 
 from brunt.errors import BruntError
+from brunt.processes import end_program, start_program
 from brunt.providers import local_worker
 from brunt.providers.base import (
     Bill,
@@ -28,7 +29,6 @@ from brunt.providers.failures import Failure
 from brunt.providers.http import COMPLAINTS, SYSTEM_ROLE
 from brunt.providers.openai import OpenAIProvider
 from brunt.providers.parsing import system_with_schema
-from brunt.providers.process import end_program, start_program
 from brunt.providers.reading import dig, load_json
 from brunt.text import count, decode, one_line
 

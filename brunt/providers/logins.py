@@ -15,7 +15,6 @@ import httpx
 
 from brunt.providers.base import Fault, ProviderError
 from brunt.providers.endpoint import Endpoint
-from brunt.providers.process import without_secrets
 from brunt.providers.routes import bearer
 
 # They would print what the error below says, but with credentials left in.
@@ -59,7 +58,7 @@ class Login(httpx.Auth, ABC):
         yield request
 
     def _explain(self, error: Exception) -> ProviderError:
-        cause = self._endpoint.quote(without_secrets(str(error) or type(error).__name__, self._env))
+        cause = self._endpoint.quote(str(error) or type(error).__name__)
         why = f"cannot log in to {self.cloud} ({cause})"
         if self.may_pass(error):
             return ProviderError(Fault.TRANSIENT, f"{why}; check the network and HTTPS_PROXY")

@@ -5,9 +5,11 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import SplitResult
 
+from brunt.credentials import read_key
 from brunt.errors import BruntError
+from brunt.network import is_this_machine, split_url
 from brunt.providers.base import Bill, ProviderOptions, Reply, Request, Tokens
-from brunt.providers.endpoint import Endpoint, is_this_machine, read_key, split_url
+from brunt.providers.endpoint import Endpoint
 from brunt.providers.http import (
     COMPLAINTS,
     SCHEMA,
@@ -62,7 +64,7 @@ class OllamaProvider(HttpProvider):
             variable="OLLAMA_HOST",
             key=key,
             headers={"authorization": f"Bearer {key}"} if key else {},
-            env={} if is_this_machine(base) else env,  # no proxy at all, as in Ollama's client
+            env={**env, "no_proxy": "*"} if is_this_machine(base) else env,  # as in its client
         )
         super().__init__(options, endpoint)
         context = env.get("OLLAMA_CONTEXT_LENGTH", "").strip() or "0"

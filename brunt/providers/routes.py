@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 
+from brunt.credentials import read_key
 from brunt.errors import BruntError
+from brunt.network import split_url
 from brunt.providers.base import ProviderOptions
-from brunt.providers.endpoint import Endpoint, read_headers, read_key, split_url
+from brunt.providers.endpoint import Endpoint, read_headers
 
 ANTHROPIC_VERSION = "2026-10-21"
 ANTHROPIC_HEADERS, OPENAI_HEADERS = "ANTHROPIC_CUSTOM_HEADERS", "OPENAI_CUSTOM_HEADERS"

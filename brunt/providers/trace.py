@@ -8,9 +8,9 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
+from brunt.credentials import Scrubber
 from brunt.files import writing
 from brunt.providers.base import Request
-from brunt.providers.process import without_secrets
 from brunt.text import visible
 
 
@@ -19,7 +19,7 @@ class Trace:
 
     def __init__(self, parent: Path, env: Mapping[str, str], mask: Callable[[str], str]) -> None:
         """`mask` is for answers. Requests are masked before they get here."""
-        self._env, self._mask = env, mask
+        self._scrubber, self._mask = Scrubber(env), mask
         self._numbers = itertools.count(1)
         self._stems: dict[int, str] = {}  # by the hash of a request that a later turn may continue
         self.problem: str | None = None
@@ -61,7 +61,7 @@ class Trace:
         """A full disk must not cost the scan its paid answers."""
         try:
             with (self.folder / name).open("x", encoding="utf-8", newline="\n") as file:
-                file.write(_readable(without_secrets(text, self._env)) + "\n")
+                file.write(_readable(self._scrubber.scrub(text)) + "\n")
         except OSError as error:
             self.problem = error.strerror
 

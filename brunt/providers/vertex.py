@@ -4,10 +4,11 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from brunt.errors import BruntError
+from brunt.network import split_url
 from brunt.providers.anthropic import DEFAULT_MODEL, AnthropicProvider
 from brunt.providers.base import ProviderOptions, Request
 from brunt.providers.cloud import below, read_name, require_extra
-from brunt.providers.endpoint import Endpoint, read_headers, split_url
+from brunt.providers.endpoint import Endpoint, read_headers
 from brunt.providers.routes import ANTHROPIC_HEADERS, ANTHROPIC_VERSION, holds_a_key
 
 if TYPE_CHECKING:

@@ -4,14 +4,11 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from brunt.credentials import keys_to_mask
 from brunt.repo.rows import ChangedFile, unchanged_file
 from brunt.repo.secrets import PLACEHOLDER, Secret, mask_secrets
 from brunt.repo.secrets.literals import Source
 from brunt.repo.secrets.tokens import Hit, looks_random
-
-_OWN_KEY_SUFFIXES = ("_API_KEY", "_ACCESS_KEY", "_SECRET_KEY", "_TOKEN", "_SECRET", "PASSWORD")
-# Anything shorter, or a plain word such as `disabled`, would mask ordinary code.
-_OWN_KEY = re.compile(r"(?=.*[^A-Za-z]).{8,}|.{16,}")
 
 
 @dataclass(frozen=True)
@@ -23,7 +20,7 @@ class Masked:
 
 class Masker:
     def __init__(self, env: Mapping[str, str]) -> None:
-        self._own_keys = _own_keys(env)
+        self._own_keys = keys_to_mask(env)
         self._known: dict[str, Hit] = {}
 
     def mask_text(self, text: str) -> str:
@@ -77,11 +74,6 @@ class Masker:
             )
             for file in files
         ]
-
-
-def _own_keys(env: Mapping[str, str]) -> list[str]:
-    values = (value.strip() for name, value in env.items() if name.endswith(_OWN_KEY_SUFFIXES))
-    return sorted(filter(_OWN_KEY.fullmatch, values), key=len, reverse=True)
 
 
 def _without(key: str, source: Source) -> str:

@@ -4,6 +4,7 @@ import random
 import ssl
 import time
 from email.utils import formatdate
+from urllib.parse import urlsplit
 
 import anyio
 import pytest
@@ -13,6 +14,7 @@ from hypothesis import strategies as st
 
 from benchmarks.standin import FAULTS, Simulator
 from brunt.errors import BruntError
+from brunt.network import proxy_for
 from brunt.providers import retry
 from brunt.providers.base import Fault, ProviderError, Reply
 from tests.support.scripted_api import (
@@ -237,5 +239,6 @@ def test_the_process_environment_is_ignored_and_a_local_ollama_skips_the_proxy(m
 
 
 def test_code_for_this_machine_goes_to_no_proxy_elsewhere():
-    provider = provider_at("openai", "http://localhost:8080", {"HTTP_PROXY": "proxy.invalid:3128"})
-    assert provider.endpoint.proxy is None
+    assert (
+        proxy_for(urlsplit("http://localhost:8080"), {"HTTP_PROXY": "proxy.invalid:3128"}) is None
+    )

@@ -9,9 +9,9 @@ from urllib.parse import quote, urlsplit
 
 from pydantic import TypeAdapter, ValidationError
 
+from brunt.credentials import read_key
 from brunt.errors import BruntError
 from brunt.forges.api import Api, ForgeError, Shape, unless_denied
-from brunt.providers.endpoint import read_key
 from brunt.repo.git import Git
 from brunt.report.value import Value
 

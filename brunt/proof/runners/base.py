@@ -12,11 +12,11 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from brunt.processes import find_program
 from brunt.proof.copy import Files
 from brunt.proof.errors import Unavailable
 from brunt.proof.outcome import Failure, Results
 from brunt.proof.project import Project
-from brunt.providers.process import find_program
 from brunt.text import decode, one_line, split_lines
 
 HELPERS = Path(__file__).with_name("helpers")  # programs that run inside the sandbox

@@ -9,6 +9,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from brunt.processes import find_program
 from brunt.proof.copy import Files
 from brunt.proof.errors import Unavailable
 from brunt.proof.outcome import Results
@@ -24,7 +25,6 @@ from brunt.proof.runners.base import (
     read_events,
 )
 from brunt.proof.runners.interpreter import QUESTION, Interpreter
-from brunt.providers.process import find_program
 from brunt.text import decode, split_lines
 
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini")

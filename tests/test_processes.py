@@ -3,8 +3,9 @@ import os
 import anyio
 import pytest
 
+from brunt.processes import STDERR_KEPT, find_program, run_program
 from brunt.providers.base import Fault, ProviderError
-from brunt.providers.process import STDERR_KEPT, find_program, run_program
+from brunt.providers.programs.running import run_reviewer
 from tests.support.processes import has_ended, write_program, written_pids
 
 pytestmark = pytest.mark.anyio
@@ -33,7 +34,7 @@ async def test_a_killed_program_is_reported_with_its_signal():
 
 async def test_endless_output_is_stopped():
     with pytest.raises(ProviderError, match="more than the limit of 8 MiB") as caught:
-        await shell("yes")
+        await run_reviewer(["yes"], os.environ, "")
     assert caught.value.fault is Fault.MALFORMED
 
 
@@ -62,7 +63,7 @@ async def test_a_file_that_cannot_run_stops_the_scan(tmp_path):
     program = write_program(tmp_path / "tool", "")
     program.write_text("#!/no/such/interpreter\n")
     with pytest.raises(ProviderError, match="could not start") as caught:
-        await run_program([str(program)], env={})
+        await run_reviewer([str(program)], {}, "")
     assert caught.value.fault is Fault.FATAL
 
 

@@ -1,7 +1,6 @@
-"""Runs a provider's program: input on stdin, bounded output, and nothing left behind."""
+"""Runs other programs: input on stdin, bounded output, and nothing left behind."""
 
 import os
-import re
 import shutil
 import signal
 import subprocess
@@ -14,15 +13,11 @@ from pathlib import Path
 import anyio
 from anyio.abc import Process
 
-from brunt.providers.base import Fault, ProviderError
+from brunt.credentials import Scrubber
 from brunt.text import decode, one_line
 
 MAX_STDOUT = 8 * 2**20
 STDERR_KEPT = 64 * 2**10
-STARTED_BY_BRUNT = "BRUNT_REVIEWER"  # tells `brunt hook` not to review the reviewer
-
-_SECRET_VARIABLE = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)$")
-_LOGIN_IN_URL = re.compile(r"(?<=://)[^/@\s]+(?=@)")
 
 
 @dataclass(frozen=True)
@@ -30,27 +25,15 @@ class Finished:
     status: int  # negative for the signal that ended it
     stdout: str
     stderr: str  # its end only
+    overflowed: bool = False  # it printed more than MAX_STDOUT, and was killed
 
     def failure(self, program: str, env: Mapping[str, str]) -> str:
         """How the program ended, with its last words."""
         how = f"exited with status {self.status}"
         if self.status < 0:
             how = f"was killed by signal {-self.status}"
-        words = one_line(without_secrets(self.stderr.strip() or self.stdout.strip(), env)[-300:])
+        words = one_line(Scrubber(env).scrub(self.stderr.strip() or self.stdout.strip())[-300:])
         return f"{program} {how}: {words}" if words else f"{program} {how} and printed nothing"
-
-
-def without_secrets(text: str, env: Mapping[str, str]) -> str:
-    """A failing program may print the credentials that it was given."""
-    for name, value in env.items():
-        secrets = [value] if _SECRET_VARIABLE.search(name) else []
-        if name.endswith("_CUSTOM_HEADERS"):
-            values = [line.partition(":")[2].strip() for line in value.split("\n")]
-            secrets = values + [each.rpartition(" ")[2] for each in values]  # without "Bearer" too
-        for secret in map(str.strip, secrets):
-            if len(secret) >= 8:
-                text = text.replace(secret, "[hidden]")
-    return _LOGIN_IN_URL.sub("[hidden]", text)
 
 
 def find_program(name: str, env: Mapping[str, str]) -> str | None:
@@ -67,19 +50,12 @@ async def start_program(
     cwd: Path | None = None,
     stderr: int | None = subprocess.PIPE,
 ) -> Process:
-    """Start it in a process group of its own. The caller must see to `end_program`."""
-    env = {**env, STARTED_BY_BRUNT: "1"}
-    try:
-        with anyio.CancelScope(shield=True):  # or it could start and never be ours to kill
-            process = await anyio.open_process(
-                command, env=env, cwd=cwd, stderr=stderr, start_new_session=True
-            )
-    except OSError as error:
-        raise ProviderError(
-            Fault.TRANSIENT if isinstance(error, BlockingIOError) else Fault.FATAL,
-            f"could not start {command[0]} ({error.strerror}); check that it runs in a terminal",
-        ) from error
-    return process
+    """Start a program in a new process group. The caller must call `end_program`."""
+    with anyio.CancelScope(shield=True):  # a cancellation here would leave it running, unknown
+        process = await anyio.open_process(
+            command, env=env, cwd=cwd, stderr=stderr, start_new_session=True
+        )
+    return process  # noqa: RET504 - to mypy, a cancel scope may swallow a return
 
 
 async def end_program(process: Process) -> None:
@@ -91,7 +67,7 @@ async def end_program(process: Process) -> None:
 async def run_program(
     command: Sequence[str], *, env: Mapping[str, str], stdin: str = "", cwd: Path | None = None
 ) -> Finished:
-    """Run to the end. However that comes, cancellation included, its children end with it."""
+    """Raises OSError. However the program ends, cancellation included, its children end too."""
     process = await start_program(command, env=env, cwd=cwd)
     stdout, stderr = bytearray(), bytearray()
     try:
@@ -103,10 +79,7 @@ async def run_program(
             await _kill_group(process)  # a child that lingers would hold the pipes open
     finally:
         await end_program(process)
-    if len(stdout) > MAX_STDOUT:
-        limit = f"{MAX_STDOUT // 2**20} MiB"
-        raise ProviderError(Fault.MALFORMED, f"{command[0]} printed more than the limit of {limit}")
-    return Finished(status, decode(bytes(stdout)), decode(bytes(stderr)))
+    return Finished(status, decode(bytes(stdout)), decode(bytes(stderr)), len(stdout) > MAX_STDOUT)
 
 
 async def _feed(process: Process, data: bytes) -> None:

@@ -1,0 +1,1 @@
+"""Providers that run a program: the coding CLIs, any command, and llama.cpp."""
