@@ -1,4 +1,4 @@
-"""Review without a model: ruff for Python, and ast-grep patterns. docs/rules.md lists them."""
+"""Review without a model: ruff for Python, and tree-sitter queries. docs/rules.md lists them."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -8,9 +8,10 @@ from brunt.repo.rows import ChangedFile
 from brunt.review.candidates import Candidate
 from brunt.rules.catalog import Rule, all_rules
 from brunt.rules.history import brought_in
-from brunt.rules.patterns import match_patterns
-from brunt.rules.pieces import Hit, Outcome, language_of
+from brunt.rules.hits import FileHits, RuleHit
+from brunt.rules.queries import run_queries
 from brunt.rules.ruff import run_ruff
+from brunt.rules.snippets import language_of
 from brunt.vectors import Severity, rank
 
 NO_RULE = "no rule covers"
@@ -45,7 +46,7 @@ def check(files: Sequence[ChangedFile], vectors: Collection[str]) -> list[Checke
     new = brought_in(files, outcomes, _run)
     results = []
     for file in files:
-        outcome = outcomes.get(file, Outcome())
+        outcome = outcomes.get(file, FileHits())
         if reason := skip_reason(file, vectors):
             results.append(Checked(skipped=reason))
         elif outcome.skipped:
@@ -55,22 +56,20 @@ def check(files: Sequence[ChangedFile], vectors: Collection[str]) -> list[Checke
     return results
 
 
-def _run(files: Sequence[ChangedFile], rules: Sequence[Rule]) -> dict[ChangedFile, Outcome]:
+def _run(files: Sequence[ChangedFile], rules: Sequence[Rule]) -> dict[ChangedFile, FileHits]:
     live = [file for file in files if file.changed and file.head_indexes]
     linted = run_ruff([file for file in live if language_of(file) == "python"], rules)
     outcomes = {}
     for file in live:
-        first = linted.get(file, Outcome())
-        second = match_patterns(
-            file, [rule for rule in rules if language_of(file) in rule.languages]
-        )
+        first = linted.get(file, FileHits())
+        second = run_queries(file, rules)
         hits = [*first.hits, *second.hits]
-        outcomes[file] = Outcome(hits, first.failed or second.failed, first.skipped)
+        outcomes[file] = FileHits(hits, first.failed or second.failed, first.skipped)
     return outcomes
 
 
-def _checked(file: ChangedFile, hits: Iterable[tuple[int, Hit]], failed: str | None) -> Checked:
-    placed: dict[tuple[int, str], Hit] = {}
+def _checked(file: ChangedFile, hits: Iterable[tuple[int, RuleHit]], failed: str | None) -> Checked:
+    placed: dict[tuple[int, str], RuleHit] = {}
     for row, hit in sorted(hits, key=lambda each: not each[1].sure):
         placed.setdefault((row, hit.rule.kind), hit)
     candidates: list[Candidate] = []

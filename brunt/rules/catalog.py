@@ -1,9 +1,9 @@
 """The rules, as read from `vectors/*/rules.yaml`. docs/rules.md explains the fields."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
-from typing import Any, Literal
+from typing import Literal
 
 from brunt.data import data_folder, load_data
 from brunt.vectors import Severity
@@ -25,8 +25,8 @@ class Rule:
     chosen_by: str = ""
     whole_module: bool = False
     needs: str = ""
-    names: Mapping[str, Any] = field(default_factory=dict)
-    match: Mapping[str, Any] | None = None  # None for one of ruff's checks
+    names: str = ""
+    query: str = ""  # empty for one of ruff's checks
 
 
 @cache

@@ -3,13 +3,12 @@
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 
-from ast_grep_py import SgNode
+from tree_sitter import Node
 
-from brunt.rules.strings import Strings
+from brunt.repo.trees import text_of
+from brunt.rules.snippets import Snippet, field, parts_of, start_of
 
 _VALUE = r"""(?P<value>[\w$.]+(?:\[[^][]*\]|\.get\([^()]*\))?)(?:\.\w+\(\))?"""
 _CHECKS = [
@@ -38,87 +37,68 @@ _DEFAULT = re.compile(r"(?:default|(?:case )?_)\b")
 _MOST_TRIED = 20
 
 
-def condition_of(node: SgNode) -> SgNode | None:
-    if node.kind() == "conditional_expression":
-        return node.named_children()[1]
-    if node.kind() in _SWITCHES.values():
-        return node.field("value") or node.field("subject") or node.field("condition")
-    return node.field("condition")
+def condition_of(node: Node) -> Node | None:
+    if node.type == "conditional_expression":
+        return parts_of(node)[1]
+    if node.type in _SWITCHES.values():
+        return field(node, "value", "subject", "condition")
+    return field(node, "condition")
 
 
-@dataclass(frozen=True)
 class Guards:
-    strings: Strings
+    def __init__(self, snippet: Snippet) -> None:
+        self._snippet = snippet
 
-    def cover(self, code: str, use: SgNode) -> bool:
-        """Whether its function checks the value of `code` before this use of it."""
+    def cover(self, code: str, use: Node) -> bool:
+        """Whether the function checks the value of `code` before this use."""
         known = self._checks.get(code, [])
-        count = bisect_left(known, use.range().end.index, key=_start)
-        around = {_place(each) for each in use.ancestors()}
+        count = bisect_left(known, use.end_byte, key=start_of)
+        around = set(self._snippet.ancestors(use)) if count else set()
         for check in known[max(0, count - _MOST_TRIED) : count]:
-            if _place(check) in around:
-                if _is_on_passing_side(check, use):
+            if check in around:
+                branch = _failing_branch(check)
+                if not (branch and branch.start_byte <= use.start_byte < branch.end_byte):
                     return True
-            elif _place(_function_of(check)) in around and _stops(check, code):
+            elif self._function_around(check) in around and _stops(check, code):
                 return True
         return False
 
     @cached_property
-    def _checks(self) -> dict[str, list[SgNode]]:
+    def _checks(self) -> dict[str, list[Node]]:
+        """For the code of each value, the statements and expressions that check it."""
+        language = self._snippet.language
+        query = f"[(expression_statement) ({_SWITCHES[language]})] @check (_ condition: _) @check"
+        if language == "python":
+            query += " [(conditional_expression) (assert_statement)] @check"
+        nodes = set(self._snippet.captures(query).get("check", ()))
         found = defaultdict(list)
-        for node, code in self._each_check():
-            found[code].append(node)
-        return {code: sorted(nodes, key=_start) for code, nodes in found.items()}
+        for node in sorted(nodes, key=lambda each: (each.start_byte, -each.end_byte)):
+            text = text_of(condition_of(node) or node)[:500]
+            if node.type == _SWITCHES[language]:
+                found[text.strip("()")].append(node)
+            for pattern in [_VALIDATES] if node.type == "expression_statement" else _CHECKS:
+                for match in pattern.finditer(text):
+                    found[match["value"]].append(node)
+        return found
 
-    def _each_check(self) -> Iterator[tuple[SgNode, str]]:
-        kinds = [{"kind": "expression_statement"}, {"has": {"field": "condition", "regex": "."}}]
-        if self.strings.language == "python":
-            kinds += [{"kind": "conditional_expression"}, {"kind": "assert_statement"}]
-        if switch := _SWITCHES.get(self.strings.language):
-            for node in self.strings.root.find_all(kind=switch):
-                if subject := condition_of(node):
-                    yield node, subject.text().strip("()")
-        for node in self.strings.root.find_all({"rule": {"any": kinds}}):  # type: ignore
-            text = (condition_of(node) or node).text()[:500]
-            for pattern in [_VALIDATES] if node.kind() == "expression_statement" else _CHECKS:
-                for found in pattern.finditer(text):
-                    yield node, found["value"]
+    def _function_around(self, node: Node) -> Node:
+        around = self._snippet.ancestors(node)
+        return next((each for each in around if field(each, "parameters")), self._snippet.root)
 
 
-def _function_of(node: SgNode) -> SgNode:
-    """The function around the node, or else the file."""
-    outer = node.ancestors()
-    return next((each for each in outer if each.field("parameters")), outer[-1])
-
-
-def _is_on_passing_side(check: SgNode, use: SgNode) -> bool:
-    branch = _failing_branch(check)
-    return branch is None or not _start(branch) <= _start(use) < branch.range().end.index
-
-
-def _stops(check: SgNode, code: str) -> bool:
+def _stops(check: Node, code: str) -> bool:
     """Whether a value that fails the check is refused or replaced."""
     if condition_of(check) is None:
         return True
-    branch = _failing_branch(check)
-    text = branch.text() if branch else ""
+    text = text_of(_failing_branch(check))
     return bool(_LEAVES.search(text) or re.search(rf"(?<![\w.]){re.escape(code)} *=(?!=)", text))
 
 
-def _failing_branch(check: SgNode) -> SgNode | None:
-    if check.kind() in _SWITCHES.values():
-        cases = (check.field("body") or check).named_children()
-        return next((each for each in cases if _DEFAULT.match(each.text())), None)
-    condition = condition_of(check)
-    is_negated = bool(condition and _NEGATION.search(condition.text()))
-    if check.kind() == "conditional_expression":
-        return check.named_children()[0 if is_negated else -1]
-    return check.field("consequence" if is_negated else "alternative")
-
-
-def _start(node: SgNode) -> int:
-    return node.range().start.index
-
-
-def _place(node: SgNode) -> tuple[int, str]:
-    return _start(node), node.kind()
+def _failing_branch(check: Node) -> Node | None:
+    if check.type in _SWITCHES.values():
+        cases = parts_of(field(check, "body") or check)
+        return next((each for each in cases if _DEFAULT.match(text_of(each))), None)
+    is_negated = _NEGATION.search(text_of(condition_of(check)))
+    if check.type == "conditional_expression":
+        return parts_of(check)[0 if is_negated else -1]
+    return field(check, "consequence" if is_negated else "alternative")

@@ -11,10 +11,11 @@ from typing import NamedTuple
 
 from brunt.repo.rows import ChangedFile, Row
 from brunt.rules.catalog import Rule, all_rules
-from brunt.rules.pieces import Hit, Input, Outcome, Span, language_of, words_of
+from brunt.rules.hits import FileHits, Input, RuleHit, Span, words_of
 from brunt.rules.ruff import SYNTAX
+from brunt.rules.snippets import language_of
 
-Outcomes = Mapping[ChangedFile, Outcome]
+Outcomes = Mapping[ChangedFile, FileHits]
 Run = Callable[[Sequence[ChangedFile], Sequence[Rule]], Outcomes]
 
 _OPPOSITE = {"+": "-", "-": "+", " ": " "}
@@ -25,7 +26,7 @@ _MOST_TRIED = 20  # for one hit, so that time stays linear among many that are a
 
 
 class _Found(NamedTuple):
-    hit: Hit
+    hit: RuleHit
     file: ChangedFile  # of the change
     side: ChangedFile  # that file, or its reverse if the hit is in the base
 
@@ -50,7 +51,7 @@ class _Found(NamedTuple):
 
 def brought_in(
     files: Sequence[ChangedFile], outcomes: Outcomes, run: Run
-) -> dict[ChangedFile, list[tuple[int, Hit]]]:
+) -> dict[ChangedFile, list[tuple[int, RuleHit]]]:
     """Each new hit with its row. Of a hit that was there before, only new inputs are left."""
     head = [_Found(hit, file, file) for file, outcome in outcomes.items() for hit in outcome.hits]
     rows = {found: row for found in head if (row := _row(found)) is not None}
@@ -60,7 +61,7 @@ def brought_in(
     before = run(list(bases), [rule for rule in all_rules() if rule.kind in kinds])
     base = [_Found(hit, bases[side], side) for side in before for hit in before[side].hits]
     unparsed = {bases[side] for side in before if before[side].failed or before[side].skipped}
-    new: dict[ChangedFile, list[tuple[int, Hit]]] = defaultdict(list)
+    new: dict[ChangedFile, list[tuple[int, RuleHit]]] = defaultdict(list)
     for found, inputs in _new_inputs(list(rows), base).items():
         may_be_old = found.hit.rule.id.endswith(SYNTAX) or not found.is_touched
         if inputs and not (may_be_old and found.file in unparsed):

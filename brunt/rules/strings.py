@@ -1,26 +1,27 @@
 """Takes a string expression apart into its fixed text and the values that are put into it."""
 
 import re
-from bisect import bisect_left
+from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import groupby
 from typing import NamedTuple
 
-from ast_grep_py import SgNode
+from tree_sitter import Node
+
+from brunt.repo.trees import text_of
+from brunt.rules.catalog import Rule
+from brunt.rules.snippets import CALLS, Snippet, field, parts_of, text_before
 
 _STRINGS = {
     *("string", "template_string", "concatenated_string", "string_literal"),
     *("interpreted_string_literal", "raw_string_literal"),
 }
 _WRAPPERS = {
-    *("parenthesized_expression", "reference_expression", "template_substitution", "tuple"),
-    "expression_list",
-    "array",
+    *("parenthesized_expression", "reference_expression", "template_substitution"),
+    *("tuple", "array", "expression_list"),
 }
 _OPERATIONS = {"binary_expression", "binary_operator"}
-CALLS = {"call_expression", "call", "method_invocation", "object_creation_expression"}
 _FORMATTER = re.compile(r"fmt\.Sprintf?|(?:String|util|MessageFormat)\.format|String::from")
 _ONLY_NUMBER_VERBS = re.compile(r"""["`][^%]*(?:%d[^%]*)+["`]""")
 _STRING_METHODS = {
@@ -47,209 +48,173 @@ FROM_OUTSIDE = re.compile(
     r"|[\w.]+\.(?:(?:Post)?FormValue|PathValue|URL\.Query|getParameter|searchParams|recv)\b"
 )
 
-# For each grammar: a kind of node that gives a variable its value, and its two fields.
-_SCRIPT_ASSIGNMENTS = {
-    "variable_declarator": ("name", "value"),
-    "assignment_expression": ("left", "right"),
-    "augmented_assignment_expression": ("left", "right"),
-}
+# The kinds of node that give a variable its value. Rust and Java append by a call.
+_IN_SCRIPTS = "variable_declarator assignment_expression augmented_assignment_expression"
 _ASSIGNMENTS = {
-    "python": {"assignment": ("left", "right"), "augmented_assignment": ("left", "right")},
-    "javascript": _SCRIPT_ASSIGNMENTS,
-    "typescript": _SCRIPT_ASSIGNMENTS,
-    "tsx": _SCRIPT_ASSIGNMENTS,
-    "go": {
-        "short_var_declaration": ("left", "right"),
-        "assignment_statement": ("left", "right"),
-        "var_spec": ("name", "value"),
-        "const_spec": ("name", "value"),
-    },
-    "rust": {
-        "let_declaration": ("pattern", "value"),
-        "assignment_expression": ("left", "right"),
-        "compound_assignment_expr": ("left", "right"),
-    },
-    "java": {"variable_declarator": ("name", "value"), "assignment_expression": ("left", "right")},
+    **dict.fromkeys(("javascript", "typescript", "tsx"), _IN_SCRIPTS),
+    "python": "assignment augmented_assignment",
+    "go": "short_var_declaration assignment_statement var_spec const_spec",
+    "rust": "let_declaration assignment_expression compound_assignment_expr call_expression",
+    "java": "variable_declarator assignment_expression method_invocation",
 }
-_APPENDS = {"java": "$NAME.append($VALUE)", "rust": "$NAME.push_str($VALUE)"}
 _BLOCKS = {"block", "statement_block", "class_body", "constructor_body"}
 _MOST_STEPS = 500  # for one expression, so that time stays linear in a file of many
+_MOST_ASSIGNMENTS = 20  # for one use of a variable
+_LONGEST_VALUE = 300
 
 
 class _Assignment(NamedTuple):
-    end: int
-    node: SgNode
-    value: SgNode
-    replaces: bool
+    node: Node
+    value: Node
+    replaces: bool  # false if it appends
 
 
-class Value(NamedTuple):
+class StringValue(NamedTuple):
     code: str
-    path: tuple[SgNode, ...]  # the variables that lead to it, then the node that holds it
-
-    @property
-    def node(self) -> SgNode:
-        return self.path[-1]
+    path: tuple[Node, ...]  # the variables that lead to the value, then the node that holds it
 
 
-@dataclass
-class Parts:
-    fixed: list[str] = field(default_factory=list)
-    values: list[Value] = field(default_factory=list)  # those that may do harm
-    assignments: list[SgNode] = field(default_factory=list)
-    path: tuple[SgNode, ...] = ()  # to the node that is being taken apart
+class StringParts:
+    def __init__(self) -> None:
+        self.fixed: list[str] = []
+        self.values: list[StringValue] = []  # only those that may do harm
+        self.assignments: list[Node] = []
 
-    def is_unsafe(self, demand: str) -> bool:
-        if not self.values or demand == "variable":
+    def add_value(self, code: str, path: tuple[Node, ...]) -> None:
+        if not _HARMLESS.match(code[:_LONGEST_VALUE]):
+            self.values.append(StringValue(code[:_LONGEST_VALUE], path))
+
+    def is_unsafe(self, rule: Rule) -> bool:
+        if not self.values or rule.text == "variable":
             return bool(self.values)
-        if demand == "sql":
+        if rule.text == "sql":
             return _SQL.search(" ".join(self.fixed)) is not None
         # A whole command in one variable is mostly a helper that runs what it is given.
         return bool(self.fixed) or any(FROM_OUTSIDE.match(value.code) for value in self.values)
 
 
-@dataclass(frozen=True)
-class Strings:
-    root: SgNode
-    language: str
+class StringReader:
+    def __init__(self, snippet: Snippet) -> None:
+        self.snippet = snippet
 
-    def parts(self, expression: SgNode) -> Parts:
-        parts = Parts()
-        followed: set[int] = set()
-        waiting: list[tuple[SgNode, ...]] = [(expression,)]
+    def parts(self, expression: Node) -> StringParts:
+        parts = StringParts()
+        waiting: list[tuple[Node, ...]] = [(expression,)]
         for _ in range(_MOST_STEPS):
             if not waiting:
                 return parts
-            parts.path = waiting.pop()
-            node, lead = parts.path[-1], parts.path
-            if node.kind() == "identifier":
-                inner = self._follow(node.text(), node, parts, followed)
-            elif node.kind() == "macro_invocation" and node.text().startswith("format!"):
-                inner = self._format_macro(node, parts, followed)
+            path = waiting.pop()
+            node = path[-1]
+            if node.type == "identifier":
+                inner = self._follow(text_of(node), path, parts)
+            elif node.type == "macro_invocation" and text_of(node).startswith("format!"):
+                inner = self._format_macro(path, parts)
             else:
-                inner, lead = _take_apart(node, parts), lead[:-1]
-            waiting += [(*lead, each) for each in reversed(inner)]
-        parts.values += [Value(path[-1].text()[:300], path) for path in waiting[-1:]]
+                inner, path = _take_apart(path, parts), path[:-1]
+            waiting += [(*path, each) for each in reversed(inner)]
+        for path in waiting[-1:]:
+            parts.values.append(StringValue(text_of(path[-1])[:_LONGEST_VALUE], path))
         return parts
 
-    def _format_macro(self, node: SgNode, parts: Parts, followed: set[int]) -> list[SgNode]:
-        """A macro's arguments are bare tokens, and its string can name variables."""
-        tokens = node.children()[-1].children()[1:-1]
-        arguments: list[list[SgNode]] = [[]]
-        for token in tokens:
-            if token.kind() == ",":
-                arguments.append([])
-            else:
-                arguments[-1].append(token)
-        inner = [argument[0] for argument in arguments if len(argument) == 1]
-        for argument in arguments:
+    @cached_property
+    def assignments(self) -> dict[str, list[_Assignment]]:
+        """By the text of their targets, in the order of their ends."""
+        found = defaultdict(list)
+        nodes = self.snippet.find_all(_ASSIGNMENTS[self.snippet.language].split())
+        for node in sorted(nodes, key=lambda each: each.end_byte):
+            if node.type in CALLS:
+                callee, given = field(node, "function") or node, parts_of(field(node, "arguments"))
+                receiver, method = field(callee, "object", "value"), field(callee, "name", "field")
+                if receiver and text_of(method) in ("append", "push_str") and len(given) == 1:
+                    name = text_of(receiver).partition(".")[0].strip()
+                    found[name].append(_Assignment(node, given[0], replaces=False))
+            elif value := field(node, "right", "value"):
+                name = text_of(field(node, "left", "name", "pattern"))
+                replaces = text_of(field(node, "operator")) in ("", "=")
+                found[name].append(_Assignment(node, value, replaces))
+        return dict(found)
+
+    def _format_macro(self, path: tuple[Node, ...], parts: StringParts) -> list[Node]:
+        """The arguments of a Rust macro are bare tokens, and its string can name variables."""
+        tokens = path[-1].children[-1].children[1:-1]
+        inner = []
+        for is_comma, group in groupby(tokens, key=lambda token: token.type == ","):
+            argument = [] if is_comma else list(group)
             if len(argument) > 1:
-                _add_value("".join(token.text() for token in argument), parts)
-        for name in re.findall(r"(?<!\{)\{([^\W\d]\w*)[:}]", tokens[0].text() if tokens else ""):
-            inner += self._follow(name, node, parts, followed)
+                parts.add_value("".join(map(text_of, argument)), path)
+            else:
+                inner += argument
+        for name in re.findall(r"(?<!\{)\{([^\W\d]\w*)[:}]", text_of(tokens[0]) if tokens else ""):
+            inner += self._follow(name, path, parts)
         return inner
 
-    def _follow(self, name: str, use: SgNode, parts: Parts, followed: set[int]) -> list[SgNode]:
+    def _follow(self, name: str, path: tuple[Node, ...], parts: StringParts) -> list[Node]:
         """The values that a variable may hold: back to an assignment that surely ran."""
-        around = set()
-        for outer in use.ancestors():
-            around.add(_place(outer))
-            parameters = outer.field("parameters") or outer.field("parameter")
-            if parameters and name in re.findall(r"[\w$]+", parameters.text()):
-                floor = parameters.range().end.index
-                break
-        else:
-            floor = 0
         known = self.assignments.get(name, [])
-        count = bisect_left(known, use.range().start.index + 1, key=lambda found: found.end)
-        values = []
-        for end, node, value, replaces in reversed(known[max(0, count - 20) : count]):
-            if end < floor:
+        count = bisect_right(known, path[-1].start_byte, key=lambda each: each.node.end_byte)
+        around, floor = set(), 0
+        for outer in self.snippet.ancestors(path[-1]) if count else ():
+            around.add(outer)
+            parameters = field(outer, "parameters", "parameter")
+            if parameters and name in re.findall(r"[\w$]+", text_of(parameters)):
+                floor = parameters.end_byte
                 break
-            in_reach, surely_ran = _reach(node, around)
-            if in_reach and end not in followed:
-                followed.add(end)
+        values = []
+        for node, value, replaces in reversed(known[max(0, count - _MOST_ASSIGNMENTS) : count]):
+            if node.end_byte < floor:
+                break
+            may_have_run, surely_ran = self._has_run(node, around)
+            if may_have_run and node not in parts.assignments:
                 parts.assignments.append(node)
                 values.append(value)
             if surely_ran and replaces:
                 return values[::-1]
-        _add_value(name, parts)
+        parts.add_value(name, path)
         return values[::-1]
 
-    @cached_property
-    def assignments(self) -> dict[str, list[_Assignment]]:
-        found = defaultdict(list)
-        for name, node, value, replaces in self._each_assignment():
-            found[name].append(_Assignment(node.range().end.index, node, value, replaces))
-        return {name: sorted(all_, key=lambda one: one.end) for name, all_ in found.items()}
-
-    def _each_assignment(self) -> Iterator[tuple[str, SgNode, SgNode, bool]]:
-        kinds = _ASSIGNMENTS[self.language]
-        for node in self.root.find_all(any=[{"kind": kind} for kind in kinds]):
-            name, value = (node.field(side) for side in kinds[node.kind()])
-            operator = node.field("operator")
-            if name and value:
-                yield name.text(), node, value, not operator or operator.text() == "="
-        if pattern := _APPENDS.get(self.language):
-            for node in self.root.find_all(pattern=pattern):
-                yield node["NAME"].text().partition(".")[0].strip(), node, node["VALUE"], False
+    def _has_run(self, assignment: Node, around_use: set[Node]) -> tuple[bool, bool]:
+        """Whether the assignment can have run before the use, and whether it must have."""
+        surely = True
+        for outer in self.snippet.ancestors(assignment):
+            if outer in around_use:
+                return True, surely and outer.type not in ("if_statement", "try_statement")
+            if field(outer, "parameters"):
+                return False, False
+            surely = surely and outer.type not in _BLOCKS and not field(outer, "condition")
+        return True, surely
 
 
-def _place(node: SgNode) -> tuple[int, str]:
-    return node.range().start.index, node.kind()
-
-
-def _reach(assignment: SgNode, around_use: set[tuple[int, str]]) -> tuple[bool, bool]:
-    """Whether the assignment can have run before the use, and whether it must have."""
-    surely = True
-    for outer in assignment.ancestors():
-        if _place(outer) in around_use:
-            return True, surely and outer.kind() not in ("if_statement", "try_statement")
-        if outer.field("parameters"):
-            return False, False
-        surely = surely and outer.kind() not in _BLOCKS and not outer.field("condition")
-    return True, surely
-
-
-def _take_apart(node: SgNode, parts: Parts) -> list[SgNode]:
-    kind = node.kind()
-    inner = [child for child in node.named_children() if "comment" not in child.kind()]
-    operator = node.field("operator")
+def _take_apart(path: tuple[Node, ...], parts: StringParts) -> list[Node]:
+    node = path[-1]
+    kind, inner = node.type, parts_of(node)
     if kind in _STRINGS:
-        parts.fixed.append(node.text()[:2000])
+        parts.fixed.append(text_of(node)[:2000])
         kinds = ("template_substitution", "interpolation", "string")
-        return [child for child in inner if child.kind() in kinds]
-    if kind in _WRAPPERS or (kind in _OPERATIONS and operator and operator.text() in "+%"):
+        return [child for child in inner if child.type in kinds]
+    if kind in _WRAPPERS or (kind in _OPERATIONS and text_of(field(node, "operator")) in "+%"):
         return inner
     if kind == "interpolation":
         return inner[:1]
     if kind in ("keyword_argument", "ternary_expression"):
         return inner[1:]
-    if kind == "conditional_expression":  # Python's has its condition in the middle
+    if kind == "conditional_expression":  # in Python, the condition stands in the middle
         return inner[::2]
     if kind in CALLS and (formatted := _formatted(node)) is not None:
         return formatted
-    _add_value(node.text(), parts)
+    parts.add_value(text_of(node), path)
     return []
 
 
-def _formatted(call: SgNode) -> list[SgNode] | None:
+def _formatted(call: Node) -> list[Node] | None:
     """What a call puts together, if it only formats or converts a string."""
-    arguments = call.field("arguments")
+    arguments = field(call, "arguments")
     if arguments is None:
         return None
-    callee = call.text()[: arguments.range().start.index - call.range().start.index]
+    callee, given = text_before(call, arguments), parts_of(arguments)
     if _FORMATTER.fullmatch(callee) or callee in ("new StringBuilder", "new StringBuffer"):
-        given = arguments.named_children()
-        return given[:1] if given and _ONLY_NUMBER_VERBS.fullmatch(given[0].text()) else given
+        return given[:1] if given and _ONLY_NUMBER_VERBS.fullmatch(text_of(given[0])) else given
     if callee.endswith(".join") and not callee.startswith("["):
         return None
-    receiver = (call.field("function") or call).named_children()[:1]
     if "." in callee and callee.rpartition(".")[2] in _STRING_METHODS:
-        return [*receiver, *arguments.named_children()]
+        return [*parts_of(field(call, "function") or call)[:1], *given]
     return None
-
-
-def _add_value(code: str, parts: Parts) -> None:
-    if not _HARMLESS.match(code[:300]):
-        parts.values.append(Value(code[:300], parts.path))

@@ -112,8 +112,8 @@ js:shell-argument:
   hits: ['spawn("sh", ["-c", `ls ${dir}`])', "spawn('ls', ['-l', dir], { shell: true })"]
   misses: ['spawn("sh", ["-c", "ls $1", "-", dir])', 'spawn("wc", ["-c", `a/${b}`])']
 js:eval:
-  hits: [eval(code), 'new Function("a", `return ${b}`)', vm.runInNewContext(code)]
-  misses: [eval("require"), redis.eval(script), Function("return this")()]
+  hits: [eval(code), 'new Function("a", `return ${b}`)', vm.runInNewContext(code), Function(code /* why */), new Function(...all)]
+  misses: [eval("require"), redis.eval(script), Function("return this")(), 'Function(name, "1")', eval()]
 js:deserialize:
   hits: [require("node-serialize").unserialize(cookie)]
   misses: [require("node-serialize").serialize(user)]
@@ -138,6 +138,8 @@ go:sql:
   hits:
     - db.Query("SELECT a FROM t WHERE b = " + b)
     - db.Query("SELECT a FROM t WHERE b = " + user.ID)
+    - db.Query(reqCtx, "SELECT a FROM t WHERE b = " + b)
+    - db.Query(/* by b */ "SELECT a FROM t WHERE b = " + b)
     - db.QueryRowContext(ctx, fmt.Sprintf("SELECT a FROM t WHERE b = '%s'", b))
     - "q := fmt.Sprintf(`DELETE FROM t WHERE b = %s`, b)\n_, err := db.Exec(q) // HIT"
   misses:

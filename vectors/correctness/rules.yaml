@@ -104,88 +104,65 @@ rules:
     <<: *dropped
     languages: *scripts
     needs: async|promises
-    names:
-      function:
-        any:
-          - {kind: function_declaration, regex: ^async\b, has: {field: name, pattern: $NAME}}
-          - kind: variable_declarator
-            all: [{has: {field: name, pattern: $NAME}}, {has: {field: value, regex: ^async\b}}]
-      method: {kind: method_definition, has: {regex: ^async$}, all: [{has: {field: name, pattern: $NAME}}]}
-    match:
-      kind: call_expression
-      has:
-        field: function
-        pattern: $END
-        any:
-          - matches: function
-          - regex: ^fetch$|^fs\.promises\.\w+$
-          - {regex: '^this\.#?\w+$', has: {field: property, matches: method}}
-      inside:
-        kind: expression_statement
-        # Outside an async function, a call that is left to run is mostly meant so.
-        inside:
-          stopBy: {any: &functions [{kind: function_declaration}, {kind: function_expression}, {kind: arrow_function}, {kind: method_definition}]}
-          any: *functions
-          has: {regex: ^async$}
+    names: |
+      (function_declaration "async" name: (_) @function)
+      (variable_declarator name: (_) @function value: (_) @_value (#match? @_value "^async\\b"))
+      (method_definition "async" name: (_) @method)
+    query: |
+      ; Outside an async function, a call that is left to run is mostly meant so.
+      (expression_statement (call_expression function: (identifier) @end) @match
+        (#declared? @end "function") (#in-async-function? @match))
+      (expression_statement (call_expression function: (_) @end) @match
+        (#match? @end "^(fetch|fs[.]promises[.]\\w+)$") (#in-async-function? @match))
+      (expression_statement
+        (call_expression function: (member_expression object: (this) "." property: (_) @end)) @match
+        (#declared? @end "method") (#in-async-function? @match))
   js:async-foreach:
     <<: *dropped
     languages: *scripts
     needs: forEach\(\s*async
     title: forEach does not wait for its async callback
     fix: Use a for…of loop, or await Promise.all over map.
-    match:
-      kind: call_expression
-      all:
-        - has: {field: function, has: {field: property, regex: ^forEach$, pattern: $END}}
-        - has: {field: arguments, regex: ^\(\s*async\b}
+    query: |
+      (call_expression function: (member_expression property: (_) @end) arguments: (_) @given
+        (#eq? @end "forEach") (#match? @given "^[(]\\s*async\\b")) @match
 
   go:dropped-error:
     <<: *ignored
     languages: [go]
     needs: json\.|yaml\.|os\.|ioutil\.|io\.|http\.|sql\.|Commit
-    match:
-      any:
-        - kind: expression_statement
-          has:
-            kind: call_expression
-            has: {field: function, regex: '^((json|yaml)\.Unmarshal|json\.NewDecoder\(.*\)\.Decode|(os|ioutil)\.WriteFile|os\.Rename|tx\.Commit)$'}
-        - any: [{kind: short_var_declaration}, {kind: assignment_statement}]
-          all:
-            - has: {field: left, regex: '^\w\w*, _$', not: {regex: ^_}}
-            - has: {field: right, regex: '^(os\.(Open|OpenFile|Create)|http\.(Get|Post)|sql\.Open)\('}
+    query: |
+      (expression_statement (call_expression function: (_) @f)
+        (#match? @f "^((json|yaml)[.]Unmarshal|json[.]NewDecoder[(].*[)][.]Decode|(os|ioutil)[.]WriteFile|os[.]Rename|tx[.]Commit)$")) @match
+      ([(short_var_declaration left: (_) @left right: (_) @right)
+        (assignment_statement left: (_) @left right: (_) @right)] @match
+        (#match? @left "^(?!_)\\w+, _$")
+        (#match? @right "^(os[.](Open|OpenFile|Create)|http[.](Get|Post)|sql[.]Open)[(]"))
 
   rust:dropped-future:
     <<: *dropped
     languages: [rust]
     needs: async
     scenario: A future does nothing until it is awaited, so this work never happens.
-    names:
-      function:
-        kind: function_item
-        all: [{has: {kind: function_modifiers, regex: async}}, {has: {field: name, pattern: $NAME}}]
-      plain:
-        kind: function_item
-        has: {field: name, pattern: $NAME}
-        not: {has: {kind: function_modifiers, regex: async}}
-    match:
-      kind: call_expression
-      has:
-        field: function
-        any:
-          - {matches: function, not: {matches: plain}}
-          - {regex: ^self\.\w+$, has: {field: field, matches: function, not: {matches: plain}}}
-          - regex: ^tokio::(time::sleep|fs::\w+)$
-      inside:
-        any:
-          - {kind: expression_statement, regex: ;$}
-          - {kind: let_declaration, regex: ^let _ =}
+    names: |
+      (function_item (function_modifiers "async") name: (_) @async)
+      ((function_item name: (_) @plain) @_item (#not-match? @_item "(?s)^((?!\\bfn\\b).)*\\basync\\b"))
+    query: |
+      ([(expression_statement (call_expression function: [
+          (identifier) @f (field_expression value: (self) field: (_) @f)]) @match ";")
+        (let_declaration pattern: "_" !type value: (call_expression function: [
+          (identifier) @f (field_expression value: (self) field: (_) @f)]) @match)]
+        (#declared? @f "async") (#not-declared? @f "plain"))
+      ([(expression_statement (call_expression function: (scoped_identifier) @f) @match ";")
+        (let_declaration pattern: "_" !type value: (call_expression function: (scoped_identifier) @f) @match)]
+        (#match? @f "^tokio::(time::sleep|fs::\\w+)$"))
 
   java:empty-catch:
     <<: *ignored
     languages: [java]
     needs: catch
     title: An exception is caught and dropped
-    match:
-      kind: catch_clause
-      has: {field: body, regex: '^\{\s*\}$'}  # a comment in it says that this is meant
-      not: {has: {kind: catch_formal_parameter, regex: '\s(_|ignored?|expected|unused)$'}}
+    query: |
+      ; A comment in the block says that this is meant.
+      (catch_clause (catch_formal_parameter) @parameter body: (_) @body (#match? @body "^[{]\\s*[}]$")
+        (#not-match? @parameter "\\s(_|ignored?|expected|unused)$")) @match

@@ -38,14 +38,6 @@ shared:
     scenario: Anyone on the network path can pose as the server, then read and change the traffic.
     fix: Keep the check on, and trust a private CA by naming its certificate.
   - &crypto {kind: weak-crypto, severity: medium}
-  - &first-argument {field: arguments, has: {nthChild: {position: 1, ofRule: {not: {kind: comment}}}, pattern: $TEXT}}
-  - &child-process "^(\\(await )?(require|import)\\(.(node:)?(child_process|shelljs).\\)\\)?$"
-  - &from-child-process
-    kind: import_statement
-    stopBy: end
-    has: {field: source, regex: "^.(node:)?(child_process|shelljs).$"}
-  - &shell-name '^"(/usr)?(/bin/)?((ba|z|da)?sh|cmd(\.exe)?|powershell|pwsh)"$'
-  - &shell-flag '^"(-l?c|/[cC]|-Command)"$'
 
 rules:
   ruff:S608: {<<: *sql, text: variable, needs: '(?is)\b(select\s.{0,500}\bfrom|delete\s+from|(insert|replace)\s.{0,20}into|update\s.{0,200}\bset)\s'}
@@ -91,252 +83,215 @@ rules:
   python:tls:
     <<: *tls
     needs: verify\s*=\s*False|CERT_NONE|ssl\s*=\s*False
-    match:
-      any:
-        - kind: keyword_argument
-          regex: ^(verify|verify_ssl)\s*=\s*False$
-          inside:
-            inside:
-              kind: call
-              has: {field: function, regex: '(?i)(session|client|http)\w*(\(\))?\.(get|post|put|patch|delete|head|request|send)$'}
-        - {kind: keyword_argument, regex: '^cert_reqs\s*=\s*.?(ssl\.)?CERT_NONE.?$'}
-        - {kind: keyword_argument, regex: '^(verify_)?ssl\s*=\s*False$', inside: {follows: {regex: TCPConnector$}}}
-        - {kind: assignment, regex: '(?i)^[\w.]*(session\.verify\s*=\s*False|\.verify_mode\s*=\s*(ssl\.)?CERT_NONE)$'}
+    query: |
+      ((call function: (_) @f arguments: (argument_list (keyword_argument) @match))
+        (#match? @match "^(verify|verify_ssl)\\s*=\\s*False$")
+        (#match? @f "(?i)(session|client|http)\\w*([(][)])?[.](get|post|put|patch|delete|head|request|send)$"))
+      ((call function: (_) @f arguments: (argument_list (keyword_argument) @match))
+        (#match? @match "^(verify_)?ssl\\s*=\\s*False$") (#match? @f "TCPConnector$"))
+      ((keyword_argument) @match (#match? @match "^cert_reqs\\s*=\\s*.?(ssl[.])?CERT_NONE.?$"))
+      ((assignment) @match
+        (#match? @match "(?i)^[\\w.]*(session[.]verify\\s*=\\s*False|[.]verify_mode\\s*=\\s*(ssl[.])?CERT_NONE)$"))
   python:shell:
     <<: *shell
     needs: create_subprocess_shell
-    match:
-      kind: call
-      all:
-        - has: {field: function, regex: ^(asyncio\.)?create_subprocess_shell$}
-        - has: *first-argument
+    query: |
+      (call function: (_) @f arguments: (argument_list) @arguments
+        (#match? @f "^(asyncio[.])?create_subprocess_shell$")) @match
 
   js:sql:
     <<: *sql
     languages: *scripts
     needs: (?i)select|insert|update|delete|where|table|order
-    match:
-      kind: call_expression
-      all:
-        - has: {field: function, regex: '(^|\.)(query|execute|exec|run|all|get|each|prepare|raw|unsafe|any|one|many|none|\$?\w+Raw(Unsafe)?)$'}
-        - has: {<<: *first-argument, kind: arguments}  # a tagged template binds its values
+    query: |
+      ; A tagged template has no `arguments` node, and binds its values.
+      (call_expression function: (_) @f arguments: (arguments) @arguments
+        (#match? @f "(^|[.])(query|execute|exec|run|all|get|each|prepare|raw|unsafe|any|one|many|none|[$]?\\w+Raw(Unsafe)?)$")) @match
   js:shell:
     <<: *shell
     languages: *scripts
     needs: exec|spawn
-    names:
-      module:
-        any:
-          - kind: variable_declarator
-            all: [{has: {field: value, regex: *child-process}}, {has: {field: name, pattern: $NAME}}]
-          - any: [{kind: import_clause}, {kind: namespace_import}]
-            has: {kind: identifier, pattern: $NAME}
-            inside: *from-child-process
-      function:
-        any:
-          - kind: import_specifier
-            all: [{has: {field: name, regex: ^exec(Sync)?$}}, {has: {field: alias, pattern: $NAME}}]
-            inside: *from-child-process
-          - kind: pair_pattern
-            all: [{has: {field: key, regex: ^exec(Sync)?$}}, {has: {field: value, pattern: $NAME}}]
-            inside: {inside: {has: {field: value, regex: *child-process}}}
-          - kind: variable_declarator
-            all:
-              - has: {field: name, pattern: $NAME}
-              - has: {field: value, regex: 'promisify\((.*\.)?_?exec\w*\)$|(child_?[pP]rocess(.\))?|\bcp)\.exec(Sync)?$', not: {regex: execFile}}
-      own:  # an exec that is not the one from child_process
-        any:
-          - {kind: function_declaration, has: {field: name, pattern: $NAME}}
-          - {kind: import_specifier, has: {field: name, pattern: $NAME}, not: {inside: *from-child-process}}
-          - {kind: variable_declarator, has: {field: name, regex: ^exec$, pattern: $NAME}}
-    match:
-      kind: call_expression
-      all:
-        - has: {<<: *first-argument, kind: arguments}
-        - any:
-            - has: {field: function, any: [{matches: function}, {regex: ^exec(Sync)?$, not: {matches: own}}]}
-            - has:
-                field: function
-                regex: \.exec(Sync)?$
-                has: {field: object, any: [{matches: module}, {regex: *child-process}, {regex: "^(child_process|childProcess|cp)$"}]}
-            - all:
-                - has: {field: function, regex: '(^|\.)(spawn|execFile)(Sync)?$'}
-                - has: {field: arguments, has: &with-shell {kind: object, has: {kind: pair, regex: '^shell\s*:\s*true$'}}}
+    names: |
+      (variable_declarator name: (_) @module value: (_) @_value
+        (#match? @_value "^[(]?(await )?(require|import)[(].(node:)?(child_process|shelljs).[)]+$"))
+      (import_statement
+        (import_clause [
+          (identifier) @module
+          (namespace_import (identifier) @module)])
+        source: (_) @_source (#match? @_source "^.(node:)?(child_process|shelljs).$"))
+      (import_statement
+        (import_clause (named_imports (import_specifier name: (_) @_name alias: (_) @function)))
+        source: (_) @_source (#match? @_source "^.(node:)?(child_process|shelljs).$")
+        (#any-of? @_name "exec" "execSync"))
+      (variable_declarator name: (object_pattern (pair_pattern key: (_) @_name value: (_) @function))
+        value: (_) @_value (#any-of? @_name "exec" "execSync")
+        (#match? @_value "^[(]?(await )?(require|import)[(].(node:)?(child_process|shelljs).[)]+$"))
+      (variable_declarator name: (_) @function value: (_) @_value (#not-match? @_value "execFile")
+        (#match? @_value "promisify[(](.*[.])?_?exec\\w*[)]$|(child_?[pP]rocess(.[)])?|\\bcp)[.]exec(Sync)?$"))
+      ; An exec that is not the one from child_process.
+      (function_declaration name: (_) @own)
+      (variable_declarator name: (_) @own (#eq? @own "exec"))
+      (import_statement (import_clause (named_imports (import_specifier name: (_) @own)))
+        source: (_) @_source (#not-match? @_source "^.(node:)?(child_process|shelljs).$"))
+    query: |
+      (call_expression function: (identifier) @f arguments: (arguments) @arguments
+        (#declared? @f "function")) @match
+      (call_expression function: (identifier) @f arguments: (arguments) @arguments
+        (#any-of? @f "exec" "execSync") (#not-declared? @f "own")) @match
+      (call_expression function: (member_expression object: (_) @object property: (_) @f)
+        arguments: (arguments) @arguments (#any-of? @f "exec" "execSync")
+        (#declared? @object "module")) @match
+      (call_expression function: (member_expression object: (_) @object property: (_) @f)
+        arguments: (arguments) @arguments (#any-of? @f "exec" "execSync")
+        (#match? @object "^(child_process|childProcess|cp)$|^[(]?(await )?(require|import)[(].(node:)?(child_process|shelljs).[)]+$")) @match
+      (call_expression function: (_) @f arguments: (arguments (object (pair) @option)) @arguments
+        (#match? @f "(^|[.])(spawn|execFile)(Sync)?$") (#match? @option "^shell\\s*:\\s*true$")) @match
   js:shell-argument:
     <<: *shell
     languages: *scripts
     needs: spawn|execFile
-    match:
-      kind: call_expression
-      all:
-        - has: {field: function, regex: '(^|\.)(spawn|execFile)(Sync)?$'}
-        - has:
-            field: arguments
-            has:
-              kind: array
-              any:
-                - follows: {stopBy: end, regex: '^.(/usr)?(/bin/)?(ba|z|da)?sh.$'}
-                  all: [{has: {nthChild: 1, regex: ^.-l?c.$}}, {has: {nthChild: 2, pattern: $TEXT}}]
-                - {pattern: $TEXT, precedes: {<<: *with-shell, stopBy: end}}
+    query: |
+      (call_expression function: (_) @f arguments: (arguments [(string) (template_string)] @shell (array . (_) @flag . (_) @text))
+        (#match? @f "(^|[.])(spawn|execFile)(Sync)?$")
+        (#match? @shell "^.(/usr)?(/bin/)?(ba|z|da)?sh.$") (#match? @flag "^.-l?c.$")) @match
+      (call_expression function: (_) @f arguments: (arguments (array) @text (object (pair) @option))
+        (#match? @f "(^|[.])(spawn|execFile)(Sync)?$") (#match? @option "^shell\\s*:\\s*true$")) @match
   js:eval:
     <<: *eval
     languages: *scripts
     needs: eval|Function|runIn|Script
-    match:
-      any:
-        - kind: call_expression
-          all:
-            - has: {field: function, regex: '^((window|globalThis|global)\.)?eval$|^vm\.runIn(New|This)?Context$'}
-            - has: *first-argument
-        - any: [{kind: new_expression}, {kind: call_expression}]
-          all:
-            - has: {nthChild: 1, regex: ^Function$}
-            - has: {field: arguments, has: {nthChild: {position: 1, reverse: true, ofRule: {not: {kind: comment}}}, pattern: $TEXT}}
+    query: |
+      (call_expression function: (_) @f arguments: (arguments) @arguments
+        (#match? @f "^((window|globalThis|global)[.])?eval$|^vm[.]runIn(New|This)?Context$")) @match
+      ([(new_expression constructor: (_) @f arguments: (_) @arguments)
+        (call_expression function: (_) @f arguments: (_) @arguments)] @match
+        (#eq? @f "Function") (#set! last))
   js:deserialize:
     <<: *load
     languages: *scripts
     needs: node-serialize
     text: variable
     sure_from: indirect
-    match:
-      kind: call_expression
-      all: [{has: {field: function, regex: (^|\.)unserialize$}}, {has: *first-argument}]
+    query: |
+      (call_expression function: (_) @f arguments: (arguments) @arguments
+        (#match? @f "(^|[.])unserialize$")) @match
   js:tls:
     <<: *tls
     languages: *scripts
     needs: rejectUnauthorized|strictSSL|NODE_TLS_REJECT
-    match:
-      any: [{kind: pair}, {kind: assignment_expression}]
-      regex: '^[\w.\[''"]*((rejectUnauthorized|strictSSL)[''"\]]*\s*[:=]\s*false|NODE_TLS_REJECT_UNAUTHORIZED[''"\]]*\s*[:=]\s*[''"]?0[''"]?)$'
+    query: |
+      ([(pair) (assignment_expression)] @match
+        (#match? @match "^[\\w.\\['\"]*((rejectUnauthorized|strictSSL)['\"\\]]*\\s*[:=]\\s*false|NODE_TLS_REJECT_UNAUTHORIZED['\"\\]]*\\s*[:=]\\s*['\"]?0['\"]?)$"))
 
   go:sql:
     <<: *sql
     languages: [go]
     needs: Query|Exec|Prepare|Raw|Select|Get
-    match:
-      kind: call_expression
-      any:
-        - all:
-            - has: {field: function, regex: '\.(Query|QueryRow|Exec|Prepare|Raw|Queryx|QueryRowx|MustExec)$'}
-            - has: {field: arguments, has: {nthChild: 1, not: {regex: '^(ctx|.*Context\(\)|context\..*)$'}, pattern: $TEXT}}
-        - all:
-            - has: {field: function, regex: '\.((Query|QueryRow|Exec|Prepare)(Context)?|Select|Get)$'}
-            - has: {field: arguments, all: [{has: {nthChild: 1, regex: '(?i)^(&.*|.*ctx|.*context.*)$'}}, {has: {nthChild: 2, pattern: $TEXT}}]}
+    query: |
+      (call_expression function: (_) @f arguments: (argument_list . (_) @first) @arguments
+        (#match? @f "[.](Query|QueryRow|Exec|Prepare|Raw|Queryx|QueryRowx|MustExec)$")
+        (#not-match? @first "^(\\w*[cC]tx|.*Context[(][)]|context[.].*)$")) @match
+      (call_expression function: (_) @f arguments: (argument_list . (_) @first . (_) @text)
+        (#match? @f "[.]((Query|QueryRow|Exec|Prepare)(Context)?|Select|Get)$")
+        (#match? @first "(?i)^(&.*|.*ctx|.*context.*)$")) @match
   go:shell:
     <<: *shell
     languages: [go]
     needs: Command
-    match:
-      kind: call_expression
-      all:
-        - has: {field: function, regex: ^exec\.Command(Context)?$}
-        - has: &after-shell-flag
-            has:
-              pattern: $TEXT
-              follows: {follows: {regex: *shell-flag, follows: {follows: {regex: *shell-name}}}}
+    query: |
+      (call_expression function: (_) @f arguments: (argument_list (interpreted_string_literal) @shell . (_) @flag . (_) @text)
+        (#match? @f "^exec[.]Command(Context)?$")
+        (#match? @shell "^\"(/usr)?(/bin/)?((ba|z|da)?sh|cmd([.]exe)?|powershell|pwsh)\"$")
+        (#match? @flag "^\"(-l?c|/[cC]|-Command)\"$")) @match
   go:tls:
     <<: *tls
     languages: [go]
     needs: InsecureSkipVerify
-    match:
-      any: [{kind: keyed_element}, {kind: assignment_statement}]
-      regex: '^([\w.()*]*\.)?InsecureSkipVerify\s*[:=]\s*true$'
-      not: {inside: {has: {kind: keyed_element, regex: ^Verify(PeerCertificate|Connection)}}}
+    query: |
+      ([(keyed_element) (assignment_statement)] @match
+        (#match? @match "^([\\w.()*]*[.])?InsecureSkipVerify\\s*[:=]\\s*true$"))
+      ; A callback can check the certificate instead.
+      (literal_value (keyed_element) @check (keyed_element) @except
+        (#match? @check "^Verify(PeerCertificate|Connection)"))
+      (literal_value (keyed_element) @except (keyed_element) @check
+        (#match? @check "^Verify(PeerCertificate|Connection)"))
 
   rust:sql:
     <<: *sql
     languages: [rust]
     needs: query|execute|prepare
-    match:
-      kind: call_expression
-      all:
-        - has: {field: function, regex: '(^|\.|::)(query(_as|_one|_opt|_row|_scalar)?|sql_query|(batch_)?execute(_batch)?|prepare)(::<.*>)?$'}
-        - has: &first-value {field: arguments, has: {nthChild: 1, pattern: $TEXT}}
+    query: |
+      (call_expression function: (_) @f arguments: (arguments) @arguments
+        (#match? @f "(^|[.]|::)(query(_as|_one|_opt|_row|_scalar)?|sql_query|(batch_)?execute(_batch)?|prepare)(::<.*>)?$")) @match
   rust:shell:
     <<: *shell
     languages: [rust]
     needs: Command::new
-    match:
-      kind: call_expression
-      any:
-        - all:
-            - has: {field: function, regex: '(?s)Command::new\("(/usr)?(/bin/)?((ba|z|da)?sh|cmd)"\).*\.arg\("(-l?c|/[cC])"\)\s*\.arg$'}
-            - has: *first-value
-        - all:
-            - has: {field: function, regex: '(?s)Command::new\("(/usr)?(/bin/)?((ba|z|da)?sh|cmd)"\).*\.args$'}
-            - has:
-                field: arguments
-                has:
-                  stopBy: end
-                  kind: array_expression
-                  all: [{has: {nthChild: 1, regex: *shell-flag}}, {has: {nthChild: 2, pattern: $TEXT}}]
+    query: |
+      (call_expression function: (_) @f arguments: (arguments) @arguments
+        (#match? @f "(?s)Command::new[(]\"(/usr)?(/bin/)?((ba|z|da)?sh|cmd)\"[)].*[.]arg[(]\"(-l?c|/[cC])\"[)]\\s*[.]arg$")) @match
+      (call_expression function: (_) @f
+        arguments: (arguments [
+          (array_expression . (_) @flag . (_) @text)
+          (reference_expression (array_expression . (_) @flag . (_) @text))
+          (call_expression (field_expression (array_expression . (_) @flag . (_) @text)))])
+        (#match? @f "(?s)Command::new[(]\"(/usr)?(/bin/)?((ba|z|da)?sh|cmd)\"[)].*[.]args$")
+        (#match? @flag "^\"(-l?c|/[cC]|-Command)\"$")) @match
   rust:tls:
     <<: *tls
     languages: [rust]
     needs: danger_accept|SslVerifyMode
-    match:
-      kind: arguments
-      any:
-        - {regex: ^\(true\)$, follows: {regex: '\.(tls_)?danger_accept_invalid_(certs|hostnames)$'}}
-        - {regex: 'SslVerifyMode::NONE\)$', follows: {regex: \.set_verify$}}
+    query: |
+      (call_expression function: (_) @f arguments: (arguments) @match (#eq? @match "(true)")
+        (#match? @f "[.](tls_)?danger_accept_invalid_(certs|hostnames)$"))
+      (call_expression function: (_) @f arguments: (arguments) @match
+        (#match? @match "SslVerifyMode::NONE[)]$") (#match? @f "[.]set_verify$"))
 
   java:sql:
     <<: *sql
     languages: [java]
     needs: execute|prepare|[qQ]uery|update|addBatch
-    match:
-      kind: method_invocation
-      all:
-        - has: {field: name, regex: '^(execute(Query|Update)?|prepare(Statement|Call)|addBatch|create(Native|SQL)?Query|query(For\w+)?|update)$'}
-        - has: *first-value
+    query: |
+      (method_invocation name: (_) @f arguments: (_) @arguments
+        (#match? @f "^(execute(Query|Update)?|prepare(Statement|Call)|addBatch|create(Native|SQL)?Query|query(For\\w+)?|update)$")) @match
   java:shell:
     <<: *shell
     languages: [java]
     needs: exec|ProcessBuilder
-    match:
-      any:
-        - kind: method_invocation
-          all:
-            - has: {field: name, regex: ^exec$}
-            - has: {field: object, regex: '(?i)(runtime(\(\))?|^rt)$'}
-            - has: *first-value
-        - any: [{kind: object_creation_expression}, {kind: method_invocation}, {kind: array_creation_expression}]
-          has: *after-shell-flag
+    query: |
+      (method_invocation object: (_) @object name: (_) @f arguments: (_) @arguments
+        (#eq? @f "exec") (#match? @object "(?i)(runtime([(][)])?|^rt)$")) @match
+      ([(object_creation_expression (argument_list (string_literal) @shell . (_) @flag . (_) @text))
+        (method_invocation (argument_list (string_literal) @shell . (_) @flag . (_) @text))
+        (array_creation_expression (array_initializer (string_literal) @shell . (_) @flag . (_) @text))] @match
+        (#match? @shell "^\"(/usr)?(/bin/)?((ba|z|da)?sh|cmd([.]exe)?|powershell|pwsh)\"$")
+        (#match? @flag "^\"(-l?c|/[cC]|-Command)\"$"))
   java:eval:
     <<: *eval
     languages: [java]
     needs: eval|parseExpression
-    match:
-      kind: method_invocation
-      all:
-        - has: {field: name, regex: ^(eval|parseExpression)$}
-        - has: {field: object, regex: '(?i)engine|spel'}
-        - has: *first-value
+    query: |
+      (method_invocation object: (_) @object name: (_) @f arguments: (_) @arguments
+        (#any-of? @f "eval" "parseExpression") (#match? @object "(?i)engine|spel")) @match
   java:deserialize:
     <<: *load
     languages: [java]
     text: variable
     needs: ObjectInputStream|XMLDecoder
-    match:
-      kind: object_creation_expression
-      all: [{has: {field: type, regex: (^|\.)(ObjectInputStream|XMLDecoder)$}}, {has: *first-value}]
-      not:
-        any:
-          - has: {kind: class_body}  # a subclass that limits the classes
-          - inside: {stopBy: end, kind: block, regex: setObjectInputFilter}
+    query: |
+      ((object_creation_expression type: (_) @type arguments: (_) @arguments) @match
+        (#match? @type "(^|[.])(ObjectInputStream|XMLDecoder)$")
+        (#not-inside? @match "block" "setObjectInputFilter"))
+      ; A subclass can limit the classes.
+      (object_creation_expression (class_body)) @except
   java:tls:
     <<: *tls
     languages: [java]
     needs: checkServerTrusted|Hostname|HOSTNAME|Trust(All|Manager)
-    match:
-      any:
-        - kind: method_declaration
-          all:
-            - has: {field: name, regex: ^checkServerTrusted$}
-            - has: {field: body, not: {has: {regex: ';|\}$', not: {any: [{kind: line_comment}, {kind: block_comment}, {regex: '^\}$'}]}}}}
-        - kind: argument_list
-          follows: {regex: '[hH]ostnameVerifier$'}
-          regex: '^\(\(.*\)\s*->\s*(true|\{\s*return true;\s*\})\)$'
-        - any: [{kind: field_access}, {kind: object_creation_expression}]
-          regex: '^(new )?(NoopHostnameVerifier|TrustAllStrategy|InsecureTrustManagerFactory)(\.INSTANCE|\(\))$|\.ALLOW_ALL_HOSTNAME_VERIFIER$'
-          not: {inside: {kind: import_declaration}}
+    query: |
+      (method_declaration name: (_) @f body: (_) (#eq? @f "checkServerTrusted")) @match
+      (method_declaration body: (block (statement))) @except
+      (method_invocation name: (_) @f arguments: (_) @match (#match? @f "[hH]ostnameVerifier$")
+        (#match? @match "^[(][(].*[)]\\s*->\\s*(true|[{]\\s*return true;\\s*[}])[)]$"))
+      ([(field_access) (object_creation_expression)] @match
+        (#match? @match "^(new )?(NoopHostnameVerifier|TrustAllStrategy|InsecureTrustManagerFactory)([.]INSTANCE|[(][)])$|[.]ALLOW_ALL_HOSTNAME_VERIFIER$"))

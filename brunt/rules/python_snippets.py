@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from brunt.repo.rows import ChangedFile
-from brunt.rules.pieces import Piece, closers, text_of
+from brunt.rules.snippets import Snippet, closers, text_at
 
 # A hunk seldom shows the imports, and ruff knows a call only by what it was imported as.
 _USUAL_IMPORTS = "import asyncio, hashlib, httpx, os, pickle, requests, ssl, subprocess, yaml\n"
@@ -24,8 +24,8 @@ _TAG = re.compile(
 _HIDDEN_TAG = re.compile(r"""\{[{%]-? [^{}]*["'][^{}]* -?[}%]\}""")
 
 
-def module(file: ChangedFile, rows: Sequence[int], before: str = "", after: str = "") -> Piece:
-    text = text_of(file, rows)
+def module(file: ChangedFile, rows: Sequence[int], before: str = "", after: str = "") -> Snippet:
+    text = text_at(file, rows)
     if "\r" in text:
         # Python ends a line at a lone carriage return, even within a comment; git does not.
         lines = {row: file.rows[row].text.removesuffix("\r") for row in rows}
@@ -34,7 +34,7 @@ def module(file: ChangedFile, rows: Sequence[int], before: str = "", after: str 
     if _CODING.match(text):
         # A byte that was not decoded stands as an escape. In its own encoding it may be a letter.
         text = re.sub(r"\\(?=x[89a-f][0-9a-f])", "_", text)
-    return Piece(before + text + after, rows, before.count("\n"))
+    return Snippet(file, "python", before + text + after, rows, before.count("\n"))
 
 
 def is_template(file: ChangedFile, error_row: int) -> bool:
@@ -42,11 +42,11 @@ def is_template(file: ChangedFile, error_row: int) -> bool:
     if _TAG.search(file.path) or _HIDDEN_TAG.search(file.rows[error_row].text):
         return True
     # Past the error, there is no telling what lies within a string.
-    text = text_of(file, [row for row in file.head_indexes if row <= error_row])
+    text = text_at(file, [row for row in file.head_indexes if row <= error_row])
     return bool(_TAG.search(_STRING_OR_COMMENT.sub("''", text)))
 
 
-def readings(file: ChangedFile, rows: Sequence[int]) -> Iterator[Piece]:
+def readings(file: ChangedFile, rows: Sequence[int]) -> Iterator[Snippet]:
     """Ways to read a hunk as a module, the fullest first. Each holds all its added lines."""
     added = [at for at, row in enumerate(rows) if file.rows[row].mark == "+"]
     first, last = (added[0], added[-1]) if added else (len(rows) // 2,) * 2

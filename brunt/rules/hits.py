@@ -1,0 +1,67 @@
+"""What a rule found in a file."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from brunt.repo.rows import ChangedFile
+from brunt.rules.catalog import Rule
+
+Span = tuple[int, int]  # the first and the last row
+
+
+class Input(NamedTuple):
+    """A value that reaches the matched code."""
+
+    words: tuple[str, ...]  # empty for code that is wrong whatever reaches it
+    sure: bool  # whether the value very likely makes the hit a real fault
+
+
+@dataclass(frozen=True, eq=False)
+class RuleHit:
+    rule: Rule
+    spans: tuple[Span, ...]  # rows of the matched code, then of the assignments that feed it
+    words: tuple[str, ...]  # what stays of the code when it is moved or formatted anew
+    inputs: frozenset[Input]
+    message: str = ""  # ruff's
+
+    @property
+    def title(self) -> str:
+        return self.rule.title.replace("{message}", self.message)
+
+    @property
+    def sure(self) -> bool:
+        return any(each.sure for each in self.inputs)
+
+    def changed_row(self, file: ChangedFile) -> int | None:
+        """The first added row in a span, else the first removed row."""
+        changed = file.changed
+        rows = [
+            row
+            for first, last in self.spans
+            for row in changed[bisect_left(changed, first) : bisect_left(changed, last + 1)]
+        ]
+        return min(rows, key=lambda row: file.rows[row].mark != "+", default=None)
+
+
+@dataclass(frozen=True)
+class FileHits:
+    hits: Sequence[RuleHit] = ()
+    failed: str | None = None
+    skipped: str | None = None
+
+
+def words_of(code: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"\w+", code))
+
+
+def parse_failure(file: ChangedFile, row: int) -> str:
+    line = file.rows[row].number
+    if file.whole:
+        return f"rules cannot parse the code at line {line}"
+    return (
+        f"the patch shows too little around line {line} for rules to parse it; "
+        "scan the range in its repository"
+    )
