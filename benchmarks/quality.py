@@ -4,7 +4,8 @@
 
 It fetches each change from GitHub into DIR, scans it, and has the same model match the findings to
 the known bugs by meaning. Any other option goes to `brunt scan`. With `--reports A [B]` it scores
-reports that are already there, one CASE.json for each, and counts the gates that differ.
+reports that are already there, one CASE.json for each, and counts the gates that differ. With
+`--bench-cases FILE` it writes them as cases for `brunt bench run` and `brunt bench tune`.
 """
 
 import argparse
@@ -17,45 +18,36 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from tempfile import mkdtemp
-from typing import Literal
 
 import anyio
 from platformdirs import user_cache_path
-from pydantic import BaseModel
 
 from benchmarks.release_pair import built_once, git
+from brunt.bench.judge import judge_findings
+from brunt.bench.records import Bug, Found
+from brunt.bench.runner import stored_findings
 from brunt.concurrency import gather
 from brunt.errors import BruntError
-from brunt.pipeline.job import choose_provider
+from brunt.pipeline.job import Target, choose_provider, prepare
 from brunt.policy.settings import Settings
-from brunt.providers.base import Provider, Request
-from brunt.providers.client import Client, RequestFailed
+from brunt.providers.base import Provider
+from brunt.providers.client import Client
 from brunt.report.model import Report, load_report
-from brunt.review.answers import object_schema
 
 CASES = Path(__file__).with_name("regressions.jsonl")
-NUMBER = {"type": "integer"}
-JUDGEMENT = object_schema(
-    {
-        "finding": NUMBER,
-        "reason": {"type": "string"},
-        "known": NUMBER,
-        "also": {"type": "array", "items": NUMBER},
-        "verdict": {"type": "string", "enum": ["real", "trivial", "false"]},
-    }
-)
 
 
-class Judgement(BaseModel):
-    finding: int
-    reason: str = ""
-    known: int
-    also: list[int] = []
-    verdict: Literal["real", "trivial", "false"]
+def known_bugs(case: dict) -> list[Bug]:
+    return [Bug(path=bug["path"], lines=bug["lines"], summary=bug["what"]) for bug in case["bugs"]]
 
 
-class Judgements(BaseModel):
-    judgements: list[Judgement]
+def write_bench_cases(cases: list[dict], repos: Path, file: Path) -> None:
+    lines = []
+    for case in cases:
+        bugs = [bug.model_dump(exclude_defaults=True) for bug in known_bugs(case)]
+        change = {"repo": str(repos / case["id"]), "base": "master", "head": "HEAD"}
+        lines.append(json.dumps({"id": case["id"], **change, "bugs": bugs}) + "\n")
+    file.write_text("".join(lines), "utf-8")
 
 
 def fetch(case: dict, source: str, folder: Path) -> None:
@@ -75,54 +67,45 @@ def scan(repo: Path, reports: Path, options: list[str]) -> None:
         sys.exit(f"{repo.name} could not be scanned.")
 
 
-def judge_request(case: dict, report: Report, repo: Path) -> Request:
-    bugs = [f"{n}. {b['path']}:{b['lines'][0]}: {b['what']}" for n, b in enumerate(case["bugs"], 1)]
-    findings = [
-        f"{number}. {each.path}:{each.line}: {each.title}. {each.scenario}"
-        + "".join(f"\n   {at.path}:{at.line}: {at.text}" for at in each.related)
-        for number, each in enumerate(report.findings, 1)
-    ]
-    paths = sorted({each.path for each in report.findings})
-    diff = subprocess.check_output(["git", "diff", "-U8", "master..HEAD", "--", *paths], cwd=repo)
-    parts = [f"Change: {case['id']}", "Known bugs:", *bugs, "Findings:", *findings]
-    prompt = "\n\n".join([*parts, "The diff of their files:", diff.decode(errors="replace")])
-    schema = object_schema({"judgements": {"type": "array", "items": JUDGEMENT}})
-    return Request(Path(__file__).with_name("judge.md").read_text("utf-8"), prompt, schema)
-
-
 async def judge_all(
-    provider: Provider, cases: list[dict], reports: list[Report], repos: Path
-) -> list[list[Judgement] | None]:
-    async def judge(case: dict, report: Report) -> list[Judgement] | None:
+    provider: Provider, cases: list[dict], reports: list[Report], repos: Path, seconds: float | None
+) -> list[list[Found] | None]:
+    async def judge(case: dict, report: Report) -> list[Found] | None:
         if not report.findings:
             return []
-        request = judge_request(case, report, repos / case["id"])
+        target = Target(repos / case["id"], "master..HEAD")
+        change = prepare(target, {"provider": "rules"}, os.environ).change
+        findings = stored_findings(report, for_judge=True)
         try:
-            return (await client.ask(request, Judgements)).judgements
-        except RequestFailed as failure:
-            print(f"{case['id']} could not be judged: {failure}", file=sys.stderr)
-            return None
+            judged = await judge_findings(client, known_bugs(case), findings, change)
+            if all(each.judgement for each in judged):
+                return judged
+            failure = "the judge said nothing of the findings"
+        except BruntError as error:
+            failure = str(error)
+        print(f"{case['id']}: {failure}", file=sys.stderr)
+        return None
 
-    async with Client(provider, concurrency=None, retries=2, timeout=None, max_cost=None) as client:
+    limits = {"concurrency": None, "retries": 2, "timeout": seconds, "max_cost": None}
+    async with Client(provider, **limits) as client:
         return await gather(partial(judge, *pair) for pair in zip(cases, reports, strict=True))
 
 
-def found_bugs(case: dict, judgements: list[Judgement]) -> set[int]:
-    named = {number for each in judgements for number in (each.known, *each.also)}
-    return named & set(range(1, len(case["bugs"]) + 1))
+def found_bugs(judged: list[Found]) -> set[int]:
+    """Numbered from 1."""
+    return {index + 1 for each in judged for index in each.judgement.bugs}
 
 
-def count(case: dict, report: Report, judgements: list[Judgement]) -> Counter:
-    """A finding that was not judged counts as wrong, and an incomplete scan as no stop."""
-    found, counts = found_bugs(case, judgements), Counter()
+def count(case: dict, report: Report, judged: list[Found]) -> Counter:
+    """An incomplete scan counts as no stop."""
+    found, counts = found_bugs(judged), Counter()
     for number, bug in enumerate(case["bugs"], 1):
         sorts = {"defects": True, "fixed": bug["fixed_later"], "serious": bug["blocks"]}
         for sort in filter(sorts.get, sorts):
             counts[sort] += 1
             counts[f"found {sort}"] += number in found
-    given = {each.finding: each for each in judgements if 0 < each.finding <= len(report.findings)}
     counts["findings"] = len(report.findings)
-    counts["right"] = sum(each.verdict == "real" for each in given.values())
+    counts["right"] = sum(each.judgement.verdict == "real" for each in judged)
     sort = "to stop" if any(bug["blocks"] for bug in case["bugs"]) else "to pass"
     counts[sort] += 1
     counts[f"stopped {sort}"] += report.exit_code == 1
@@ -141,18 +124,20 @@ def summary(counts: Counter) -> str:
     ).format_map(counts) + f"; precision {precision:.0%}, F1 {f1:.1f}"
 
 
-def score(provider: Provider, cases: list[dict], folder: Path, repos: Path) -> list[int]:
+def score(
+    provider: Provider, cases: list[dict], folder: Path, repos: Path, seconds: float | None
+) -> list[int]:
     """Prints the figures, writes the judgements beside the reports, and gives the exit codes."""
     reports = [load_report(folder / f"{case['id']}.json") for case in cases]
-    judged = anyio.run(judge_all, provider, cases, reports, repos)
+    judged = anyio.run(judge_all, provider, cases, reports, repos, seconds)
     if None in judged:
         print(f"{folder} is not scored, as {judged.count(None)} cases were not judged.")
         return []
     rows = list(zip(cases, reports, judged, strict=True))
     details = {
         case["id"]: {
-            "found": sorted(found_bugs(case, given)),
-            "judgements": [each.model_dump() for each in given],
+            "found": sorted(found_bugs(given)),
+            "judgements": [{"title": each.title, **each.judgement.model_dump()} for each in given],
         }
         for case, _, given in rows
     }
@@ -163,11 +148,13 @@ def score(provider: Provider, cases: list[dict], folder: Path, repos: Path) -> l
 
 def main(arguments: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(usage=__doc__, allow_abbrev=False)
-    parser.add_argument("--provider", required=True)
+    parser.add_argument("--provider")
     parser.add_argument("--model")
     parser.add_argument("--only", nargs="+", metavar="CASE", help="these cases, not all")
     parser.add_argument("--folder", type=Path, default=user_cache_path("brunt-benchmarks"))
     parser.add_argument("--reports", nargs="+", type=Path, help="score these, and scan nothing")
+    parser.add_argument("--timeout", type=float, help="seconds for a request, the judge's too")
+    parser.add_argument("--bench-cases", type=Path, help="write this cases file, and scan nothing")
     parser.add_argument("--cases", type=Path, default=CASES)
     parser.add_argument("--source", default="https://github.com/{repo}", help="where to fetch")
     args, options = parser.parse_known_args(arguments)
@@ -175,17 +162,22 @@ def main(arguments: list[str] | None = None) -> int:
     if unknown := set(args.only or ()) - known.keys():
         parser.error(f"{args.cases.name} has no case {', '.join(sorted(unknown))}")
     cases, repos = [known[name] for name in args.only or known], args.folder.absolute() / "repos"
-    provider = choose_provider(Settings(provider=args.provider, model=args.model), os.environ)[1]
-    if provider is None:
-        parser.error("it takes a model to match findings to bugs")
+    settings = Settings(provider=args.provider or "rules", model=args.model)
+    provider = choose_provider(settings, os.environ)[1]
+    if provider is None and not args.bench_cases:
+        parser.error("it takes a model to match findings to bugs: give --provider")
     for case in cases:
         built_once(repos / case["id"], partial(fetch, case, args.source))
+    if args.bench_cases:
+        write_bench_cases(cases, repos, args.bench_cases)
+        return 0
     folders = args.reports or [Path(mkdtemp(prefix="reports-", dir=repos.parent))]
     if not args.reports:
         options += ["--provider", args.provider, *(["--model", args.model] if args.model else [])]
+        options += ["--timeout", str(args.timeout)] if args.timeout else []
         with ThreadPoolExecutor(4) as pool:
             list(pool.map(lambda case: scan(repos / case["id"], folders[0], options), cases))
-    codes = [score(provider, cases, folder, repos) for folder in folders]
+    codes = [score(provider, cases, folder, repos, args.timeout) for folder in folders]
     if len(codes) > 1 and all(codes):
         flips = sum(len(set(each)) > 1 for each in zip(*codes, strict=True))
         print(f"Gates that differ: {flips} of {len(cases)}")

@@ -1,15 +1,18 @@
-"""Reads a cases file: one labelled change a line, as people write them."""
+"""Cases: read from a file of one labelled change a line, and checked against their commits."""
 
 import json
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from brunt.bench.records import Bug, Case
+from brunt.change.load import Change
 from brunt.errors import BruntError
 from brunt.files import read_file
+from brunt.pipeline.job import Target, list_target
+from brunt.repo.git import Git
 from brunt.text import decode, one_line, split_lines, visible
 
 _MOST_BYTES = 20 * 2**20
@@ -131,3 +134,57 @@ def _bug(value: Any) -> Bug:
         vector=_text(fields, "vector", _BUG_FORM, "correctness").lower(),
         summary=_text(fields, "summary", _BUG_FORM, ""),
     )
+
+
+def range_case(spec: str, folder: Path, env: Mapping[str, str]) -> Case:
+    listing = list_target(Target(folder, spec), env)
+    if listing.kind != "range" or listing.head_commit is None:
+        raise BruntError(f"A run needs commits, which cannot change under it. Give {spec}..HEAD.")
+    git = listing.head.git
+    base = listing.base.commit or git.empty_tree()
+    return Case(id=spec, repo=str(git.root), base=base, head=listing.head_commit, bugs=None)
+
+
+def check_repository(case: Case, env: Mapping[str, str]) -> None:
+    try:
+        Git.discover(Path(case.repo), env)
+    except BruntError:
+        raise BruntError(
+            f"git can open no checkout at {case.repo}. Check 'repo': a relative path starts at "
+            "the cases file's folder."
+        ) from None
+
+
+def check_case(case: Case, change: Change, *, by_meaning: bool) -> None:
+    if not change.listing.deltas:
+        raise BruntError(
+            "the head adds nothing to the base, so there is nothing to review. "
+            "The base comes first, and is the older commit."
+        )
+    for bug in case.bugs or ():
+        _check_label(bug, change)
+        if by_meaning and not bug.summary:
+            raise BruntError("a judge cannot match a bug that has no 'summary'. Say what is wrong.")
+
+
+def _check_label(bug: Bug, change: Change) -> None:
+    """A label that no finding can match would pass for a miss."""
+    listing = change.listing
+    changed = {delta.path: delta for delta in listing.deltas}
+    if bug.path not in changed and bug.path not in listing.head.files:
+        close = get_close_matches(bug.path, changed, n=1, cutoff=0.4)
+        raise BruntError(
+            f"the head has no file '{bug.path}'. Give the path from the top of the repository"
+            + (f", such as '{close[0]}'." if close else ".")
+        )
+    if (unread := change.unread.get(bug.path)) and unread.state == "skipped":
+        raise BruntError(
+            f"no scan reviews {bug.path} ({unread.reason}), so no finding can match its bug. "
+            "Label a file that is reviewed, or drop the case."
+        )
+    for file in change.files:
+        if file.path == bug.path and bug.lines[0] > (last := file.rows[-1].number):
+            raise BruntError(
+                f"a bug starts at line {bug.lines[0]}, but {bug.path} ends at line {last}. "
+                "Count lines as they are at the head."
+            )

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from brunt.bench.measures import MEASURES, Measure, Repeats, by_variant
@@ -15,6 +15,7 @@ from brunt.report.value import Value
 from brunt.text import count
 
 Verdict = Literal["better", "worse", "higher", "lower", "within noise", "too few runs"]
+_FEW_CASES = 6  # the fewest on which a sign test can reach 95%
 
 
 class Shift(Value):
@@ -53,7 +54,7 @@ def sides(run: Run, prefix: str = "") -> dict[str, Side]:
     result = {}
     for stored, cases in zip(run.manifest.variants, by_variant(run).values(), strict=True):
         models = sorted({model for each in cases for scan in each.ended for model in scan.models})
-        setup = stored.setup | {"scans_at_once": str(run.manifest.jobs)}
+        setup = run.manifest.setup_of(stored) | {"scans_at_once": str(run.manifest.jobs)}
         setup |= {"models_that_answered": ", ".join(models)} if models else {}
         result[stored.name] = Side(prefix + stored.name, setup, cases)
     return result
@@ -88,6 +89,12 @@ def compare(before: Side, after: Side) -> Comparison:
     notes = []
     if apart := len(before.cases) + len(after.cases) - 2 * len(old):
         notes.append(f"Left out: {count(apart, 'case')} with no equal on the other side.")
+    if before.cases[0].by_meaning != after.cases[0].by_meaning:
+        notes.append("Only one side has a judge, so both are matched by lines here.")
+    elif any(key.startswith("judge.") for key in setup):
+        notes.append("The judges differ, which alone can move recall and precision.")
+    if 1 < len(old) < _FEW_CASES:
+        notes.append("With so few changes, even a large difference can pass for noise. Add cases.")
     for side in (before, after):
         outcomes = Counter(scan.outcome == "complete" for r in side.cases for scan in r.ended)
         if outcomes[False]:
@@ -155,8 +162,11 @@ def _in_common(
     old, new = [], []
     for each in before:
         if twins := waiting.get(essence(each.case)):
-            old.append(each)
-            new.append(Repeats(each.case, twins.pop().ended))
+            twin = twins.pop()
+            by_meaning = each.by_meaning and twin.by_meaning
+            case = twin.case.model_copy(update={"id": each.case.id})
+            old.append(replace(each, by_meaning=by_meaning))
+            new.append(Repeats(case, twin.ended, by_meaning))
     return old, new
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
-from brunt.bench.matching import match, recurring
+from brunt.bench.matching import recurring
 from brunt.bench.measures import Repeats
 from brunt.bench.records import Scan
 from brunt.report.value import Value
@@ -22,6 +22,8 @@ class Sighting(Value):
     """None where the case has no labels."""
     is_surplus: bool = False
     """Whether it counted against precision in some scan: off the labels, or second on one."""
+    judged_real: bool = False
+    """Whether the judge, in some scan, took it for a real defect."""
     runs: dict[str, tuple[int, ...]]
     """By variant, the repeats that had it, trusted or not."""
     hit_rate: dict[str, float | None]
@@ -37,11 +39,14 @@ class CaseGrid(Value):
 
 
 def case_grid(variants: Mapping[str, Repeats], repeats: int) -> CaseGrid:
-    case = next(iter(variants.values())).case
+    first = next(iter(variants.values()))
+    case = first.case
     scans = [scan for each in variants.values() for scan in each.ended]
     findings = [scan.findings for scan in scans]
-    matches = [match(case.bugs or (), each) for each in findings]
-    credited = [{own[at].fingerprint for at in m} for own, m in zip(findings, matches, strict=True)]
+    matches = [first.match(each) for each in findings]
+    credited = [
+        {own[at].fingerprint for at in m.values()} for own, m in zip(findings, matches, strict=True)
+    ]
 
     def tally(numbers: Iterable[int]) -> dict[str, object]:
         had = [scans[number] for number in sorted(numbers)]
@@ -56,7 +61,7 @@ def case_grid(variants: Mapping[str, Repeats], repeats: int) -> CaseGrid:
 
     bugs = [
         {"path": bug.path, "line": bug.lines[0], "vector": bug.vector, "title": bug.summary}
-        | tally(number for number, each in enumerate(matches) if index in each.values())
+        | tally(number for number, each in enumerate(matches) if index in each)
         | {"is_labelled_bug": True}
         for index, bug in enumerate(case.bugs or ())
     ]
@@ -64,7 +69,11 @@ def case_grid(variants: Mapping[str, Repeats], repeats: int) -> CaseGrid:
     for group in sorted(recurring(findings), key=lambda each: (each.first.path, each.first.line)):
         fields = group.first.model_dump(include={"path", "line", "vector", "title", "severity"})
         if case.bugs is not None:
-            fields["is_labelled_bug"] = any(match(case.bugs, [f]) for f in group.by_scan.values())
+            fields["is_labelled_bug"] = any(first.match([f]) for f in group.by_scan.values())
+            fields["judged_real"] = any(
+                each.judgement and each.judgement.verdict == "real"
+                for each in group.by_scan.values()
+            )
             fields["is_surplus"] = any(
                 each.fingerprint not in credited[scan] for scan, each in group.by_scan.items()
             )

@@ -10,27 +10,39 @@ NEARBY_LINES = 2
 _LONGEST_QUOTE = 10  # lines that count, so that quoting a whole file finds nothing
 
 
-def match(bugs: Sequence[Bug], findings: Sequence[Found]) -> dict[int, int]:
-    """Finding to bug, by index. One to one and as many as can be, so repeats gain nothing."""
-    near = [
-        [at for distance, at in sorted(distances) if distance <= NEARBY_LINES]
-        for bug in bugs
-        for distances in [[(_distance(bug, each), at) for at, each in enumerate(findings)]]
+def match(bugs: Sequence[Bug], findings: Sequence[Found], by_meaning: bool) -> dict[int, int]:
+    """For each bug that was found, the finding that gets the credit. Both are indexes."""
+    if not by_meaning:
+        return _one_to_one([_nearby(bug, findings) for bug in bugs])
+    describing = [
+        [at for at, each in enumerate(findings) if each.judgement and bug in each.judgement.bugs]
+        for bug in range(len(bugs))
     ]
-    matched: dict[int, int] = {}
+    # Unlike a guess at lines, an explanation can earn the credit for several bugs.
+    return {bug: each[0] for bug, each in enumerate(describing) if each} | _one_to_one(describing)
 
-    def place(bug: int, tried: set[int]) -> bool:
-        for finding in sorted(near[bug], key=matched.__contains__):
+
+def _one_to_one(candidates: Sequence[Sequence[int]]) -> dict[int, int]:
+    """As many pairs of a bug and one of its candidates as possible (Kuhn's algorithm)."""
+    bug_of: dict[int, int] = {}
+
+    def assign(bug: int, tried: set[int]) -> bool:
+        for finding in sorted(candidates[bug], key=bug_of.__contains__):
             if finding not in tried:
                 tried.add(finding)
-                if finding not in matched or place(matched[finding], tried):
-                    matched[finding] = bug
+                if finding not in bug_of or assign(bug_of[finding], tried):
+                    bug_of[finding] = bug
                     return True
         return False
 
-    for bug in range(len(bugs)):
-        place(bug, set())
-    return matched
+    for bug in range(len(candidates)):
+        assign(bug, set())
+    return {bug: finding for finding, bug in bug_of.items()}
+
+
+def _nearby(bug: Bug, findings: Sequence[Found]) -> list[int]:
+    distances = sorted((_distance(bug, each), at) for at, each in enumerate(findings))
+    return [at for distance, at in distances if distance <= NEARBY_LINES]
 
 
 def _distance(bug: Bug, finding: Found) -> float:

@@ -8,7 +8,7 @@ from typing import Literal
 
 from brunt.bench import stability
 from brunt.bench.matching import match
-from brunt.bench.records import Case, Outcome, Run, Scan
+from brunt.bench.records import Case, Found, Outcome, Run, Scan
 from brunt.bench.stats import Observation, Sample, Statistic, f1, ratio
 
 
@@ -18,24 +18,36 @@ class Repeats:
 
     case: Case
     ended: Sequence[Scan]
+    by_meaning: bool
     scored: Outcome = "complete"
 
     @cached_property
     def scans(self) -> list[Scan]:
         return [scan for scan in self.ended if scan.outcome == self.scored]
 
+    @property
+    def unjudged(self) -> int:
+        """The findings that the judge was asked about and said nothing of."""
+        asked = self.ended if self.by_meaning and self.case.bugs else []
+        return sum(each.judgement is None for scan in asked for each in scan.findings)
+
+    def match(self, findings: Sequence[Found]) -> dict[int, int]:
+        return match(self.case.bugs or (), findings, self.by_meaning)
+
+    @cached_property
+    def _matches(self) -> list[tuple[Scan, dict[int, int]]]:
+        labelled = self.case.bugs is not None
+        return [(scan, self.match(scan.findings)) for scan in self.scans if labelled]
+
     @cached_property
     def precision(self) -> list[Observation]:
-        bugs = self.case.bugs
-        if bugs is None:
-            return []
-        return [(len(match(bugs, scan.findings)), len(scan.findings)) for scan in self.scans]
+        return [(len(set(hits.values())), len(scan.findings)) for scan, hits in self._matches]
 
     @cached_property
     def recall(self) -> list[Observation]:
         """On a clean case, both columns are 0: it counts for nothing."""
         bugs = len(self.case.bugs or ())
-        return [(hits / bugs, 1) if bugs else (0, 0) for hits, _ in self.precision]
+        return [(len(hits) / bugs, 1) if bugs else (0, 0) for _, hits in self._matches]
 
 
 Observe = Callable[[Repeats], Sequence[Observation]]
@@ -111,10 +123,12 @@ MEASURES: Mapping[str, Measure] = {measure.name: measure for measure in _ALL}
 
 
 def by_variant(run: Run) -> dict[str, list[Repeats]]:
-    scans = defaultdict(list)
+    scans, by_meaning = defaultdict(list), run.manifest.judge is not None
     for scan in sorted(run.scans, key=lambda scan: scan.repeat):
         scans[scan.variant, scan.case].append(scan)
     return {
-        variant.name: [Repeats(case, scans[variant.name, case.id]) for case in run.manifest.cases]
+        variant.name: [
+            Repeats(case, scans[variant.name, case.id], by_meaning) for case in run.manifest.cases
+        ]
         for variant in run.manifest.variants
     }

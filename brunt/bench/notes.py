@@ -7,7 +7,9 @@ from pathlib import Path
 from brunt.bench.grid import Sighting, case_grid
 from brunt.bench.measures import Repeats
 from brunt.bench.workspace import Variant, Workspace
+from brunt.errors import BruntError
 from brunt.providers.base import Request
+from brunt.providers.client import Client, RequestFailed
 from brunt.repo.masking import Masker
 from brunt.repo.rows import ChangedFile
 from brunt.report.value import Value
@@ -45,18 +47,25 @@ def request_for_notes(
         ]
     if not parts:
         return None
-    if variant.guidelines:
-        parts.insert(0, f"The team's notes so far:\n{quote_text(variant.guidelines)}")
+    if variant.guidelines.text:
+        parts.insert(0, f"The team's notes so far:\n{quote_text(variant.guidelines.text)}")
     system = (Path(__file__).with_name("prompts") / "notes.md").read_text("utf-8").strip()
     schema = object_schema({"notes": {"type": "array", "items": {"type": "string"}}})
     return Request(system.format(most=most, length=LONGEST_NOTE), "\n\n".join(parts), schema)
 
 
-def usable_notes(proposal: Proposal, known: str, env: Mapping[str, str]) -> list[str]:
+async def ask_for_notes(client: Client, request: Request) -> Proposal:
+    try:
+        return await client.ask(request, Proposal)
+    except RequestFailed as failure:
+        raise BruntError(f"the request for notes failed: {failure}") from None
+
+
+def usable_notes(proposal: Proposal, variant: Variant) -> list[str]:
     """Each on one line. A long one is dropped, as half a note could say the opposite."""
     notes = (" ".join(note.split()).removeprefix("- ") for note in proposal.notes)
-    short = (masked(one_line(note), env) for note in notes if 0 < len(note) <= LONGEST_NOTE)
-    return [note for note in dict.fromkeys(short) if note not in known]
+    short = (masked(one_line(note), variant.env) for note in notes if 0 < len(note) <= LONGEST_NOTE)
+    return [note for note in dict.fromkeys(short) if note not in variant.guidelines.text]
 
 
 def with_note(file: bytes | None, note: str) -> bytes:
@@ -80,7 +89,9 @@ def _mistakes(variant: Variant, repeats: Repeats) -> Iterator[tuple[str, str, Si
         if (rate := bug.hit_rate[variant.name] or 0) < 1:
             yield grid.id, f"A bug at line {bug.line}, missed in {1 - rate:.0%} of reviews:", bug
     for each in sorted(grid.findings, key=lambda finding: -(finding.hit_rate[variant.name] or 0)):
-        if (rate := each.hit_rate[variant.name] or 0) and not each.is_labelled_bug:
+        if (rate := each.hit_rate[variant.name] or 0) and not (
+            each.is_labelled_bug or each.judged_real
+        ):
             title = f"A finding at line {each.line}, in {rate:.0%} of reviews, is no known bug:"
             yield grid.id, title, each
 

@@ -14,6 +14,7 @@ Outcome = Literal[
     "not-started",  # failed over the set-up, such as a bad key; tried again when the run resumes
     "unfinished",  # cut short by the user or by the run's cost cap, so it is no sample
 ]
+Slot = tuple[str, str, int]  # a variant, a case and a repeat
 
 
 class Bug(Value):
@@ -49,7 +50,23 @@ class Manifest(Value):
     max_cost: float
     config: str | None = None
     variants: tuple[StoredVariant, ...]
+    judge: StoredVariant | None = None
+    """The model that matches findings to bugs by meaning. Without it, they match by lines."""
     cases: tuple[Case, ...]
+
+    def setup_of(self, variant: StoredVariant) -> dict[str, str]:
+        """With the judge's, which shapes the variant's scores too."""
+        judge = self.judge.setup if self.judge else {}
+        return variant.setup | {f"judge.{key}": value for key, value in judge.items()}
+
+
+class Judgement(Value):
+    """What the judge said of a finding."""
+
+    bugs: tuple[int, ...]
+    """The indexes of the case's bugs that the finding describes."""
+    verdict: Literal["real", "trivial", "false"]
+    reason: str = ""
 
 
 class Found(Value):
@@ -67,6 +84,9 @@ class Found(Value):
     severe: bool = False
     """Whether it gates once it has those votes."""
     related: tuple[tuple[str, int], ...] = ()
+    explanation: str = ""
+    """For the judge to read. It can quote code, so only a run with a judge stores it."""
+    judgement: Judgement | None = None
 
 
 class Scan(Value):
@@ -90,6 +110,14 @@ class Scan(Value):
     decoys: int = 0
     decoys_flagged: int = 0
     found: tuple[Found, ...] = ()
+    awaits_judge: bool = False
+    """The scan has ended, but is in no score until the judge has matched its findings."""
+    judge_failure: str = ""
+    judge_usd: float = 0.0
+
+    @property
+    def slot(self) -> Slot:
+        return self.variant, self.case, self.repeat
 
     @property
     def findings(self) -> list[Found]:
@@ -108,13 +136,17 @@ class Run(Value):
     @property
     def scans(self) -> list[Scan]:
         """The samples: for each variant, case and repeat, the last attempt that ended."""
-        ended = [each for each in self.attempts if each.outcome != "unfinished"]
-        return list({(each.variant, each.case, each.repeat): each for each in ended}.values())
+        ended = {each.slot: each for each in self.attempts if each.outcome != "unfinished"}
+        return [each for each in ended.values() if not each.awaits_judge]
 
     @property
-    def owed(self) -> list[tuple[str, str, int]]:
+    def awaiting_judge(self) -> dict[Slot, Scan]:
+        return {each.slot: each for each in self.attempts if each.awaits_judge}
+
+    @property
+    def owed(self) -> list[Slot]:
         """Variants take turns, so that a slow hour or an early stop hits them all alike."""
-        done = {(s.variant, s.case, s.repeat) for s in self.scans if s.outcome != "not-started"}
+        done = {scan.slot for scan in self.scans if scan.outcome != "not-started"}
         return [
             (variant.name, case.id, repeat)
             for case in self.manifest.cases
@@ -124,5 +156,13 @@ class Run(Value):
         ]
 
     @property
+    def why_unfinished(self) -> str:
+        """The reason that was recorded last for a scan that is still owed."""
+        owed = set(self.owed)
+        latest = {each.slot: each for each in self.attempts if each.slot in owed}
+        reasons = [each.judge_failure or each.reason for each in latest.values()]
+        return next(filter(None, reversed(reasons)), "it was interrupted")
+
+    @property
     def charged_usd(self) -> float:
-        return sum(each.charged_usd for each in self.attempts)
+        return sum(each.charged_usd + each.judge_usd for each in self.attempts)

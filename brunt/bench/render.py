@@ -6,7 +6,7 @@ from brunt.bench import sections
 from brunt.bench.compare import Comparisons
 from brunt.bench.sections import Section
 from brunt.bench.summary import Summary
-from brunt.bench.trials import Tuning
+from brunt.bench.tune import Tuning
 from brunt.report.json import render_json
 from brunt.report.markup import prose
 from brunt.text import inert

@@ -1,113 +1,211 @@
 """Runs the scans that a run still owes, within its cost cap, and stores each as it ends."""
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache, partial
-from itertools import count
+from itertools import count as numbers_from
 
 import anyio
 from anyio import to_thread
 
-from brunt.bench.outcome import conclude
-from brunt.bench.records import Run, Scan
-from brunt.bench.store import Store
-from brunt.bench.survey import Survey
-from brunt.bench.workspace import Variant, Workspace
-from brunt.pipeline.job import Job, choose_provider
-from brunt.pipeline.run import run_job, unless_interrupted
-from brunt.policy.settings import Settings
-from brunt.providers.budget import can_keep_a_cap, default_cap
+from brunt.bench.judge import judge_findings
+from brunt.bench.plan import RunPlan
+from brunt.bench.records import Found, Outcome, Run, Scan, Slot
+from brunt.bench.variants import model_name
+from brunt.concurrency import gather
+from brunt.errors import BruntError
+from brunt.pipeline.job import Job
+from brunt.pipeline.run import INTERRUPTED, run_job, unless_interrupted
+from brunt.providers.budget import default_cap
+from brunt.report.model import FileEntry, Report, Stage
+from brunt.text import count
+from brunt.vectors import reaches
 
 
-def keeps_a_cap(workspace: Workspace, variant: Variant) -> bool:
-    """Whether its price is known well enough to hold it to a cap."""
-    provider = choose_provider(variant.settings, workspace.env)[1]
-    return provider is None or can_keep_a_cap(provider)
+async def finish_run(
+    plan: RunPlan, run: Run, say: Callable[[str], None], interrupt: anyio.Event
+) -> Run:
+    """The run as it stands when its scans have ended, or were cut short."""
+    runner = _ScanRunner(plan, run, say, interrupt)
+    left = f"{len(run.owed)} of {runner.total} scans left"
+    say(f"Resuming run {run.id}: {left}" if run.attempts else f"Run {run.id}")
+    # Each scan heeds the interrupt itself, so that it can record what it spent.
+    await unless_interrupted(partial(gather, [runner.work] * run.manifest.jobs), None)
+    return plan.store.load(run.id)
 
 
-def with_cap(job: Job, cap: float | None) -> Job:
-    """The job with a provider of its own, since a provider serves one scan."""
-    settings: Settings = job.settings.model_copy(update={"max_cost": cap})
-    provider = choose_provider(settings, job.env)[1]
-    return replace(job, provider=provider, policy=replace(job.policy, settings=settings))
-
-
-class Runner:
+class _ScanRunner:
     def __init__(
-        self,
-        workspace: Workspace,
-        run: Run,
-        variants: Sequence[Variant],
-        survey: Survey,
-        on_scan: Callable[[Scan], None],
+        self, plan: RunPlan, run: Run, say: Callable[[str], None], interrupt: anyio.Event
     ) -> None:
-        self._store, self._run = Store(workspace.home), run
-        self._survey, self._on_scan = survey, on_scan
-        self._variants = {variant.name: variant for variant in variants}
-        self._capped = {each.name for each in variants if keeps_a_cap(workspace, each)}
-        self._owed = deque(run.owed)
-        self._numbers = count(max((each.attempt for each in run.attempts), default=0) + 1)
-        self._free = run.manifest.max_cost - run.charged_usd  # less what running scans may spend
-        self._idle = run.manifest.jobs  # workers that may yet start a scan, and have none running
-        self._turned_away: set[str] = set()
+        self._plan, self._say, self._interrupt = plan, say, interrupt
+        self._store = partial(plan.store.append, run.id)
+        self._variants = {variant.name: variant for variant in plan.variants}
+        self._cases = {case.id: case for case in run.manifest.cases}
+        self._owed, self._awaiting_judge = deque(run.owed), run.awaiting_judge
+        self.total = len(self._cases) * len(self._variants) * run.manifest.repeats
+        self._ended = numbers_from(self.total - len(self._owed) + 1)
+        self._attempts = numbers_from(max((each.attempt for each in run.attempts), default=0) + 1)
+        self._free_usd = run.manifest.max_cost - run.charged_usd  # less the running scans' shares
+        self._idle_workers = run.manifest.jobs
+        self._cannot_start: set[str] = set()  # variants
         self._preparing = anyio.Lock()
-        cases = {case.id: case for case in run.manifest.cases}
-        self._job = lru_cache(len(variants) * run.manifest.jobs)(
-            lambda variant, case: workspace.job(cases[case], self._variants[variant])
+        self._job = lru_cache(len(self._variants) * run.manifest.jobs)(
+            lambda variant, case: plan.workspace.job(self._cases[case], self._variants[variant])
         )
 
-    async def run(self, interrupt: anyio.Event) -> None:
-        async def everything() -> None:
-            async with anyio.create_task_group() as tasks:
-                for _ in range(self._run.manifest.jobs):
-                    tasks.start_soon(self._work, interrupt)
-
-        # Each scan heeds the interrupt itself, so that it can say what it spent.
-        await unless_interrupted(everything, None)
-
-    async def _work(self, interrupt: anyio.Event) -> None:
-        while self._owed and not interrupt.is_set():
-            variant, case, repeat = self._owed.popleft()
-            if variant in self._turned_away:
+    async def work(self) -> None:
+        while self._owed and not self._interrupt.is_set():
+            slot = variant, case, repeat = self._owed.popleft()
+            if variant in self._cannot_start:
                 continue
             async with self._preparing:
                 prepare = partial(to_thread.run_sync, self._job, variant, case)
-                job = await unless_interrupted(prepare, interrupt)
-            if job is None or interrupt.is_set():
+                job = await unless_interrupted(prepare, self._interrupt)
+            if job is None or self._interrupt.is_set():
                 return
-            started = Scan(
-                attempt=next(self._numbers),
-                variant=variant,
-                case=case,
-                repeat=repeat,
-                outcome="unfinished",
-                reason="the run was killed",
-                charged_usd=self._survey.estimates[variant, case].cost_usd or 0.0,
-            )
-            scan = await self._scan(job, started, interrupt)
+            scan = await self._scan_and_judge(slot, job)
             if scan.outcome == "not-started":
-                self._turned_away.add(variant)
+                self._cannot_start.add(variant)
             elif scan.outcome == "unfinished":
                 self._owed.clear()
-            self._on_scan(scan)
-        self._idle -= 1
+            progress = f"[{next(self._ended)}/{self.total}]"
+            self._say(f"{progress} {variant}, {case}, run {repeat}: {self._in_words(scan)}")
+        self._idle_workers -= 1
 
-    async def _scan(self, job: Job, started: Scan, interrupt: anyio.Event) -> Scan:
-        # Scans that run side by side each get a share of what is left, so all stay under the cap.
-        share = max(self._free, 0) / self._idle
-        own_cap = job.settings.max_cost
-        if own_cap is None:
-            own_cap = default_cap(job.provider)
-        run_caps_it = started.variant in self._capped and share <= own_cap
-        self._free -= share
-        self._idle -= 1
-        if started.charged_usd:  # if the process is killed, the scan counts at its estimate
-            self._store.append(self._run.id, started)
-        capped = with_cap(job, share if run_caps_it else job.settings.max_cost)
-        report = await run_job(capped, interrupt=interrupt)
-        scan = conclude(started, report, job.settings, run_caps_it=run_caps_it)
-        self._store.append(self._run.id, scan)
-        self._idle += 1
-        self._free += share - scan.charged_usd
+    async def _scan_and_judge(self, slot: Slot, job: Job) -> Scan:
+        # Each running scan holds a share of the money that is left, so together they keep the cap.
+        share = unspent = max(self._free_usd, 0) / self._idle_workers
+        self._free_usd -= share
+        self._idle_workers -= 1
+        scan = self._awaiting_judge.get(slot)
+        if scan is None:
+            scan = await self._scan(slot, job, share)
+            self._store(scan)
+            unspent -= scan.charged_usd
+        if scan.awaits_judge:
+            judged = await self._judge(scan, job, unspent)
+            unspent -= judged.judge_usd - scan.judge_usd
+            self._store(scan := judged)
+        self._idle_workers += 1
+        self._free_usd += unspent
         return scan
+
+    async def _scan(self, slot: Slot, job: Job, share: float) -> Scan:
+        name, case, repeat = slot
+        variant, settings = self._variants[name], job.settings
+        estimate = self._plan.estimates[name, case].cost_usd or 0.0
+        started = Scan(
+            attempt=next(self._attempts),
+            variant=name,
+            case=case,
+            repeat=repeat,
+            outcome="unfinished",
+            reason="the run was killed",
+            charged_usd=estimate,
+        )
+        if estimate:  # if the process is killed, the scan counts at its estimate
+            self._store(started)
+        own_cap = default_cap(job.provider) if settings.max_cost is None else settings.max_cost
+        if capped_by_run := variant.can_be_capped and share <= own_cap:
+            settings = settings.model_copy(update={"max_cost": share})
+        policy = replace(job.policy, settings=settings)
+        job = replace(job, provider=variant.new_provider(), policy=policy)
+        report = await run_job(job, interrupt=self._interrupt)
+        has_judge = bool(self._plan.judge and self._cases[case].bugs)
+        return _record(started, report, capped_by_run, has_judge)
+
+    async def _judge(self, scan: Scan, job: Job, dollars_left: float) -> Scan:
+        """If the judge fails, the scan keeps its findings, and a resume asks only the judge."""
+        assert self._plan.judge is not None
+        bugs, failure, judged = self._cases[scan.case].bugs or (), "", None
+        async with self._plan.judge.open_client(dollars_left) as client:
+            ask = partial(judge_findings, client, bugs, scan.findings, job.change)
+            try:
+                judged = await unless_interrupted(ask, self._interrupt)
+            except BruntError as error:
+                failure = str(error)
+        if client.fatal or client.spend.cap_reached:
+            self._owed.clear()
+        outvoted = [each for each in scan.found if not each.agreed]
+        spent = (client.spend.cost_usd or 0) + client.spend.unbilled_usd
+        return scan.model_copy(
+            update={
+                "found": (*(judged or scan.findings), *outvoted),
+                "awaits_judge": judged is None,
+                "judge_failure": failure,
+                "judge_usd": scan.judge_usd + spent,
+            }
+        )
+
+    def _in_words(self, scan: Scan) -> str:
+        if scan.awaits_judge:
+            return f"NOT SCORED: {scan.judge_failure or 'the judge was interrupted'}"
+        if scan.outcome != "complete":
+            return f"{'failed' if scan.outcome == 'not-started' else scan.outcome}: {scan.reason}"
+        was_judged = self._plan.judge and self._cases[scan.case].bugs
+        skipped = was_judged and any(each.judgement is None for each in scan.findings)
+        return count(len(scan.findings), "finding") + (
+            ", BUT THE JUDGE SAID NOTHING" if skipped else ""
+        )
+
+
+def stored_findings(report: Report, *, for_judge: bool) -> tuple[Found, ...]:
+    found = []
+    for each in report.findings:
+        related = [f"{place.path}:{place.line}: {place.text}" for place in each.related]
+        found.append(
+            Found(
+                **each.model_dump(include=Found.model_fields.keys() - {"related"}),
+                agreed=each.votes >= report.scan.min_votes,
+                severe=reaches(each.severity, report.scan.fail_on) and not each.outside_change,
+                related=tuple((place.path, place.line) for place in each.related),
+                explanation="\n".join([each.scenario, *related]) if for_judge else "",
+            )
+        )
+    return tuple(found)
+
+
+def _record(started: Scan, report: Report, capped_by_run: bool, has_judge: bool) -> Scan:
+    """`started` is charged at the scan's estimate."""
+    outcome, reason = _outcome(report, capped_by_run)
+    usage, canaries = report.usage, report.canaries
+    charged = started.charged_usd if usage.cost_usd is None else usage.cost_usd + usage.unbilled_usd
+    # A request that was cut short or timed out may be billed, though no bill came back.
+    if usage.requests and (reason == INTERRUPTED or outcome == "failed"):
+        charged = max(charged, started.charged_usd)
+    found = stored_findings(report, for_judge=has_judge)
+    is_sample = outcome not in ("unfinished", "not-started")
+    return Scan(
+        **started.model_dump(include={"attempt", "variant", "case", "repeat"}),
+        outcome=outcome,
+        reason=reason,
+        charged_usd=charged,
+        cost_usd=usage.cost_usd,
+        seconds=report.scan.seconds,
+        input_tokens=usage.input_tokens,
+        output_tokens=usage.output_tokens,
+        models=tuple(map(model_name, usage.models)),
+        files_reviewed=len(report.files_in("reviewed")),
+        canaries_planted=canaries.planted,
+        canaries_caught=canaries.caught,
+        decoys=canaries.decoys,
+        decoys_flagged=canaries.decoys_flagged,
+        found=found,
+        awaits_judge=has_judge and is_sample and any(each.agreed for each in found),
+    )
+
+
+def _outcome(report: Report, capped_by_run: bool) -> tuple[Outcome, str]:
+    if report.status == "complete":
+        return "complete", ""
+    if report.status == "untrusted":
+        return "untrusted", "the reviewer failed its canaries"
+    steps: list[FileEntry | Stage] = [*report.files, *report.stages]
+    reasons = [each.reason or "" for each in steps if each.state == "failed"]
+    if INTERRUPTED in reasons:
+        return "unfinished", INTERRUPTED
+    if capped_by_run and report.usage.cap_reached:
+        return "unfinished", "the cost cap was reached"
+    return "not-started" if report.could_not_start else "failed", reasons[0]

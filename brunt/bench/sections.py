@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from brunt.bench.compare import Comparison
+from brunt.bench.compare import Comparison, Shift
 from brunt.bench.grid import CaseGrid, Sighting
 from brunt.bench.measures import MEASURES, Measure
 from brunt.bench.stability import MOST_RUNS, STABLE_FLIPS
 from brunt.bench.summary import Results, Spread, Summary, Tally, VariantSummary
-from brunt.bench.trials import Tuning
+from brunt.bench.tune import Tuning
 from brunt.policy.settings import NOTES_FILE
 from brunt.report.wording import dollars
 from brunt.text import count, one_line
@@ -128,11 +128,8 @@ def comparison(compared: Comparison) -> list[Section]:
     for name, shift in compared.scores.items():
         measure = MEASURES[name]
         if shift.before or shift.after or measure.unit == "share":
-            low, high = (amount(measure, end, "+") for end in shift.interval)
-            change = f"{amount(measure, shift.after - shift.before, '+')} ({low} to {high})"
-            change = change if any(shift.interval) else "none"
             values = [amount(measure, shift.before), amount(measure, shift.after)]
-            rows.append([measure.title, *values, change, shift.verdict])
+            rows.append([measure.title, *values, _change(measure, shift), shift.verdict])
     title = f"{compared.before} (A) and {compared.after} (B)"
     return [
         Section(
@@ -186,29 +183,36 @@ def outcome(summary: Summary) -> Section:
 
 
 def tuning(result: Tuning) -> Section:
-    f1 = MEASURES["f1"]
-    rows = [
-        [
-            "kept" if trial.kept else "dropped",
-            f"{amount(f1, trial.f1.before)} to {amount(f1, trial.f1.after)}"
-            if trial.f1
-            else NOTHING,
-            trial.reason,
-            trial.note,
-        ]
-        for trial in result.trials
-    ]
+    heading = ["", "Held-out F1", "Change (interval)", "Why", "Note"]
+    rows = []
+    for trial in result.trials:
+        figures = [NOTHING, NOTHING]
+        if f1 := trial.f1:
+            figures = [f"{f1.before:.0%} to {f1.after:.0%}", _change(MEASURES["f1"], f1)]
+        rows.append(["kept" if trial.kept else "dropped", *figures, trial.reason, trial.note])
     lines = [
         f"Practised on {count(len(result.practice_cases), 'case')}, with "
         f"{len(result.held_out_cases):,} held out. Run {result.baseline_run} is the baseline."
     ]
-    if kept := sum(trial.kept for trial in result.trials):
-        lines.append(f"Added {count(kept, 'note')} to {NOTES_FILE}. Read it, then commit it.")
+    if kept := [trial.f1 for trial in result.trials if trial.kept and trial.f1]:
+        lines.append(
+            f"GAIN: F1 on the held-out cases rose from {kept[0].before:.0%} to "
+            f"{kept[-1].after:.0%}. Added {count(len(kept), 'note')} to {NOTES_FILE}. "
+            "Read it, then commit it."
+        )
     elif not result.stopped:
-        why = "No note proved its worth" if rows else "No note was proposed"
-        lines.append(f"{why}, so {NOTES_FILE} was left as it was.")
-    lines += [f"INCOMPLETE: {result.stopped}."] if result.stopped else []
-    return Section("Tuning", [["", "Held-out F1", "Why", "Note"], *rows] if rows else (), lines)
+        why = "no note was shown to help on the held-out cases" if rows else "no note was proposed"
+        lines.append(f"NO GAIN: {why}. {NOTES_FILE} was left as it was.")
+    if result.stopped:
+        lines.append(f"INCOMPLETE: {result.stopped}. Run the same command to go on.")
+    return Section("Tuning", [heading, *rows] if rows else (), lines)
+
+
+def _change(measure: Measure, shift: Shift) -> str:
+    if not any(shift.interval):
+        return "none"
+    low, high = (amount(measure, end, "+") for end in shift.interval)
+    return f"{amount(measure, shift.after - shift.before, '+')} ({low} to {high})"
 
 
 def scan_counts(scans: Tally) -> str:

@@ -3,12 +3,13 @@
 import json
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from brunt.bench.records import FORMAT_VERSION, Manifest, Run, Scan
 from brunt.errors import BruntError
@@ -17,11 +18,13 @@ from brunt.repo.git import Git, GitError
 from brunt.report.value import first_problem
 from brunt.text import one_line
 
+Shape = TypeVar("Shape", bound=BaseModel)
+
 LAST = "last"
 _MANIFEST, _LOG, _LOCK = "run.json", "scans.jsonl", "lock"
 
 
-class Busy(BruntError):
+class _RunIsLocked(BruntError):
     pass
 
 
@@ -63,7 +66,7 @@ class Store:
         raise BruntError("Too many runs started in one second. Try again.")
 
     @contextmanager
-    def holding(self, run_id: str) -> Iterator[None]:
+    def lock(self, run_id: str) -> Iterator[None]:
         """The right to write to a run. The system frees it when its holder dies."""
         from filelock import FileLock, Timeout
 
@@ -72,11 +75,18 @@ class Store:
             try:
                 lock.acquire()
             except Timeout:
-                raise Busy(f"Run {run_id} is going on in another process. Wait for it.") from None
+                raise _RunIsLocked(
+                    f"Run {run_id} is going on in another process. Wait for it."
+                ) from None
         try:
             yield
         finally:
             lock.release()
+
+    def is_locked(self, run_id: str) -> bool:
+        with suppress(_RunIsLocked), self.lock(run_id):
+            return False
+        return True
 
     def save(self, run_id: str, manifest: Manifest) -> None:
         replace_file(self.folder(run_id) / _MANIFEST, manifest.model_dump_json(indent=1).encode())
@@ -110,6 +120,12 @@ class Store:
                 scan = Scan.model_validate_json(line)
             attempts[scan.attempt] = scan
         return Run(id=run_id, manifest=manifest, attempts=tuple(attempts.values()))
+
+    def read(self, run_id: str, name: str, shape: type[Shape]) -> Shape | None:
+        """A further file in the run's folder, if it is there."""
+        path = self.folder(run_id) / name
+        with _reading(str(path)):
+            return shape.model_validate_json(path.read_bytes()) if path.exists() else None
 
     def manifests(self) -> Iterator[tuple[str, Manifest]]:
         """Of the runs that can be read, newest first."""

@@ -9,18 +9,19 @@ from typing import Literal
 
 from brunt.bench.compare import Comparison, Side, compare, sides
 from brunt.bench.grid import CaseGrid, case_grid
-from brunt.bench.measures import MEASURES, Repeats
+from brunt.bench.measures import MEASURES, Repeats, by_variant
 from brunt.bench.records import Found, Manifest, Run
 from brunt.bench.stability import runs_for_stable_gate
 from brunt.bench.stats import Interval, interval_of, sample_variance, value_of
 from brunt.report.model import RULES
 from brunt.report.value import Value
+from brunt.report.wording import dollars
 from brunt.text import count
 from brunt.vectors import SEVERITIES
 
 # These count every scan already, and an untrusted scan neither passes nor fails the gate.
 _NOT_OF_UNTRUSTED = ("canary_recall", "decoys_flagged", "completed", "gate_flips")
-_PRIVATE_SETUP = ("destination", "settings.ignore", "settings.guidelines")
+_PRIVATE_SETUP = ("destination", "judge.destination", "settings.ignore", "settings.guidelines")
 
 
 class Spread(Value):
@@ -143,15 +144,15 @@ def _variant(run: Run, side: Side) -> VariantSummary:
     attempts = [each for each in run.attempts if each.variant == side.title]
     costs = [each.cost_usd for each in attempts if each.outcome != "unfinished" or each.cost_usd]
     ended = [scan for each in side.cases for scan in each.ended]
+    failures = [scan.reason for scan in ended if scan.outcome in ("failed", "not-started")]
+    failures += [scan.judge_failure for scan in attempts if scan.judge_failure]
     untrusted = [replace(each, scored="untrusted") for each in side.cases]
     return VariantSummary(
         **dict(_results(side.cases, consensus)),
         name=side.title,
         setup=side.setup,
         scans=scans,
-        failures=Counter(
-            scan.reason for scan in ended if scan.outcome in ("failed", "not-started")
-        ),
+        failures=Counter(failures),
         totals=Totals(
             seconds=round(sum(each.seconds for each in attempts), 2),
             input_tokens=sum(each.input_tokens for each in attempts),
@@ -217,6 +218,12 @@ def _notes(run: Run) -> Iterator[str]:
         yield "With one change, the intervals come from its repeats, and speak of it alone."
     if run.manifest.repeats == 1:
         yield "With one scan of each change, agreement and gate flips cannot be measured."
+    if judge := run.manifest.judge:
+        cost = sum(each.judge_usd for each in run.attempts)
+        price = f" It cost {dollars(cost)}, on top of the scans." if cost else ""
+        yield f"A judge ({judge.name}) matched findings to bugs by meaning.{price}"
+        if skipped := sum(each.unjudged for cases in by_variant(run).values() for each in cases):
+            yield f"THE JUDGE SAID NOTHING of {count(skipped, 'finding')}: recall may be too low."
     complete = [scan for scan in run.scans if scan.outcome == "complete"]
     for variant in run.manifest.variants:
         own = [scan for scan in complete if scan.variant == variant.name]

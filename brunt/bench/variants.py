@@ -1,17 +1,25 @@
-"""Turns flags and names from the settings file into the variants of a run."""
+"""Turns flags and names from the settings file into variants, and records their set-up."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from hashlib import sha256
+from importlib.metadata import version
 from itertools import product
+from pathlib import PureWindowsPath
 from typing import Any
 
-from brunt.bench.setup import model_name
+from brunt import __version__
+from brunt.bench.judge import JUDGE_PROMPT
+from brunt.bench.records import StoredVariant
 from brunt.bench.workspace import FIXED_SETTINGS, Variant, Workspace
+from brunt.data import data_folder
 from brunt.errors import BruntError
 from brunt.pipeline.job import HOW_TO_GET_A_MODEL, choose_provider
 from brunt.policy.load import merge_settings
-from brunt.policy.settings import nearest
+from brunt.policy.settings import nearest, select_vectors
+from brunt.providers.base import ProviderError
 from brunt.report.model import NO_PROVIDER, RULES
+from brunt.review.requests import PROMPT_FOLDER
 from brunt.text import one_line
 
 _APIS = ("anthropic", "openai")
@@ -40,7 +48,7 @@ def choose_variants(
         if variants.setdefault(title, variant) != variant:
             raise BruntError(f"Two variants would be called '{title}'. Name them in the settings.")
     named = [replace(variant, name=title) for title, variant in variants.items()]
-    return [_pinned(workspace, variant, named) for variant in named]
+    return [_with_shared_model(workspace, variant, named) for variant in named]
 
 
 def _reviewers(providers: Sequence[str], models: Sequence[str]) -> list[tuple[str, str]]:
@@ -63,8 +71,22 @@ def make_variant(workspace: Workspace, name: str, overrides: Mapping[str, Any]) 
     if provider == NO_PROVIDER:
         raise BruntError(f"No model is available. {HOW_TO_GET_A_MODEL}")
     settings = settings.model_copy(update={"provider": provider})
-    guidelines = workspace.guidelines(settings).text
-    return Variant(name, {**overrides, "provider": provider}, settings, guidelines)
+    overrides = {**overrides, "provider": provider}
+    return Variant(name, overrides, settings, workspace.guidelines(settings), workspace.env)
+
+
+def choose_judge(workspace: Workspace, named: str | None, variants: Sequence[Variant]) -> Variant:
+    """`named` is PROVIDER or PROVIDER/MODEL. One judge serves all variants, to be fair to each."""
+    judge = next((each for each in variants if each.settings.provider != RULES), variants[0])
+    if named:
+        provider, _, model = named.partition("/")
+        limits = judge.settings.model_dump(include={"timeout", "retries"})
+        judge = make_variant(
+            workspace, named, limits | {"provider": provider, "model": model or None}
+        )
+    if judge.settings.provider == RULES:
+        raise BruntError("Matching by meaning needs a model. Name one: --judge PROVIDER/MODEL.")
+    return judge
 
 
 def _named(workspace: Workspace, name: str, flags: Mapping[str, Any]) -> dict[str, Any]:
@@ -80,20 +102,22 @@ def _named(workspace: Workspace, name: str, flags: Mapping[str, Any]) -> dict[st
     return values
 
 
-def _pinned(workspace: Workspace, variant: Variant, everyone: Sequence[Variant]) -> Variant:
+def _with_shared_model(
+    workspace: Workspace, variant: Variant, everyone: Sequence[Variant]
+) -> Variant:
     """A CLI and an API have different default models, which would pass for their difference."""
     own = variant.settings.provider or ""
     if variant.settings.model:
         return variant
     twins = [
-        other.settings
+        other
         for other in everyone
         for theirs in [other.settings.provider or ""]
         if _API_OF.get(own) == theirs or _API_OF.get(theirs) == own
     ]
-    models = {twin.model for twin in twins} - {None}
+    models = {twin.settings.model for twin in twins} - {None}
     if not models and own in _API_OF and twins:
-        api = choose_provider(twins[0], workspace.env)[1]
+        api = twins[0].new_provider()
         models = {api.model if api else None} - {None}
     if len(models) == 1:
         return make_variant(workspace, variant.name, {**variant.overrides, "model": models.pop()})
@@ -103,3 +127,58 @@ def _pinned(workspace: Workspace, variant: Variant, everyone: Sequence[Variant])
             "Pin one model with --model, or with `model:` in the variant."
         )
     return variant
+
+
+async def record_variant(workspace: Workspace, variant: Variant) -> StoredVariant:
+    """With all that shapes its scans, so that two runs can be told apart."""
+    settings = variant.settings
+    vectors = select_vectors(settings.vectors, workspace.config.custom_vectors)
+    setup = {"brunt": __version__, **await _describe_provider(variant)}
+    if settings.provider != RULES:
+        prompts = [path.read_bytes() for path in sorted(PROMPT_FOLDER.glob("*.md"))]
+        guidelines = variant.guidelines.text.encode()
+        setup["prompts"] = _hash([*prompts, repr(vectors).encode()])
+        setup["guidelines"] = _hash([guidelines]) if guidelines else "none"
+    setup["rules"] = f"{_data_hash('vectors', '*/rules.yaml')}, ruff {version('ruff')}"
+    setup["canary_library"] = _data_hash("canaries", "**/*.yaml")
+    left_out = {"provider", "model", "baseline_path", *FIXED_SETTINGS}
+    values = settings.model_dump(exclude=left_out) | {"vectors": tuple(v.name for v in vectors)}
+    for key, value in values.items():
+        if value not in (None, ()):
+            setup[f"settings.{key}"] = ", ".join(value) if isinstance(value, tuple) else str(value)
+    return StoredVariant(name=variant.name, overrides=dict(variant.overrides), setup=setup)
+
+
+async def record_judge(judge: Variant) -> StoredVariant:
+    setup = await _describe_provider(judge) | {"prompt": _hash([JUDGE_PROMPT.read_bytes()])}
+    return StoredVariant(name=judge.name, overrides=dict(judge.overrides), setup=setup)
+
+
+async def _describe_provider(variant: Variant) -> dict[str, str]:
+    provider = variant.new_provider()
+    if provider is None:
+        return {"provider": RULES}
+    try:
+        facts = await provider.describe()
+    except ProviderError as error:
+        raise BruntError(f"{provider.name} does not work: {error}") from None
+    return {
+        "provider": provider.name,
+        "model": model_name(provider.model or "its default"),
+        "destination": provider.destination,
+        **{f"cli_{key}": value for key, value in facts.items()},
+    }
+
+
+def model_name(model: str) -> str:
+    """A model's file goes by its name alone: its folder is private, and shapes nothing."""
+    path = PureWindowsPath(model)  # it understands both kinds of separator
+    return path.name if path.anchor or path.suffix.lower() == ".gguf" else model
+
+
+def _data_hash(folder: str, pattern: str) -> str:
+    return _hash(path.read_bytes() for path in sorted(data_folder(folder).glob(pattern)))
+
+
+def _hash(parts: Iterable[bytes]) -> str:
+    return sha256(b"\0".join(parts)).hexdigest()[:12]

@@ -7,17 +7,21 @@ and the point of a run is to measure today's set-up.
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from brunt.bench.records import Case
 from brunt.bench.store import find_home
-from brunt.pipeline.job import Job, Target, prepare
+from brunt.pipeline.job import Job, Target, choose_provider, prepare
 from brunt.policy.config import CONFIG_FILES, Config, parse_config
 from brunt.policy.exclusions import ignore_patterns
 from brunt.policy.guidelines import Guideline, Guidelines, Quoted, load_guidelines
 from brunt.policy.settings import Settings
 from brunt.policy.trust import read_disk
+from brunt.providers.base import Provider
+from brunt.providers.budget import can_keep_a_cap
+from brunt.providers.client import Client
 from brunt.repo.encrypted import encrypted_paths
 from brunt.repo.git import Git
 from brunt.repo.masking import Masker
@@ -31,7 +35,29 @@ class Variant:
     name: str
     overrides: Mapping[str, Any]
     settings: Settings
-    guidelines: str
+    guidelines: Quoted
+    env: Mapping[str, str]
+
+    def new_provider(self) -> Provider | None:
+        """A provider serves one scan, so each call makes another. None for the rules."""
+        return choose_provider(self.settings, self.env)[1]
+
+    @cached_property
+    def can_be_capped(self) -> bool:
+        provider = self.new_provider()
+        return provider is None or can_keep_a_cap(provider)
+
+    def open_client(self, dollars_left: float) -> Client:
+        """For a request that is no part of a scan."""
+        provider, settings = self.new_provider(), self.settings
+        assert provider is not None
+        return Client(
+            provider,
+            concurrency=None,
+            retries=settings.retries,
+            timeout=settings.timeout,
+            max_cost=max(dollars_left, 0) if self.can_be_capped else None,
+        )
 
 
 @dataclass(frozen=True)
@@ -74,7 +100,7 @@ class Workspace:
             copy.write_bytes(self.config_data)
             target = Target(Path(case.repo), f"{case.base}..{case.head}", config=copy)
             job = prepare(target, overrides, self.env)
-        notes = (Guideline("", variant.guidelines),) * bool(variant.guidelines)
+        notes = (Guideline("", variant.guidelines.text),) if variant.guidelines.text else ()
         return replace(job, policy=replace(job.policy, guidelines=Guidelines(notes)))
 
 

@@ -39,3 +39,20 @@ def test_the_case_list_is_the_one_that_the_figures_describe():
     to_stop = [case for case in cases if any(bug["blocks"] for bug in case["bugs"])]
     fixed = [bug for bug in bugs if bug["fixed_later"]]
     assert [len(each) for each in (cases, bugs, fixed, to_stop)] == [34, 83, 24, 21]
+
+
+def test_the_regressions_become_cases_that_bench_accepts(repo, brunt, tmp_path):
+    repo.change({}, {"a.py": "faulty(1)\n"})
+    base, head = repo.git("rev-parse", "master", "HEAD").split()
+    bug = {"path": "a.py", "lines": [1, 1], "what": "It fails."}
+    case = {"id": "one", "repo": "repo", "base": base, "head": head, "bugs": [bug]}
+    (tmp_path / "regressions.jsonl").write_text(json.dumps(case))
+    options = {
+        "--cases": tmp_path / "regressions.jsonl",
+        "--folder": tmp_path / "work",
+        "--source": tmp_path / "{repo}",
+        "--bench-cases": (file := tmp_path / "cases.jsonl"),
+    }
+    assert quality.main([str(word) for pair in options.items() for word in pair]) == 0
+    run = brunt("bench", "run", "--cases", file, "--provider", "rules", "--format=json", "--runs=1")
+    assert run.report["cases"][0]["bugs"][0]["title"] == "It fails."

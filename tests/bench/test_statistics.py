@@ -151,7 +151,7 @@ def test_canary_recall_counts_untrusted_scans_and_scores_do_not():
 )
 def test_a_finding_and_a_bug_match_one_to_one_within_two_lines(findings, matched):
     bugs = [Bug(path="a.py", lines=(10, 10)), Bug(path="a.py", lines=(14, 16))]
-    assert match(bugs, findings) == matched
+    assert {at: bug for bug, at in match(bugs, findings, False).items()} == matched
 
 
 def test_a_finding_that_moves_by_a_line_is_the_same_unless_a_scan_has_both():

@@ -4,8 +4,7 @@ import pytest
 
 from brunt.bench.measures import by_variant
 from brunt.bench.notes import with_note
-from brunt.bench.trials import judge
-from brunt.bench.tune import split
+from brunt.bench.tune import split_cases, weigh_note
 from tests.support.benching import case, made_up_run, write_cases
 from tests.support.scanning import job_of
 
@@ -80,7 +79,7 @@ def test_a_useless_note_is_rarely_kept_and_a_good_one_usually():
 
     def is_kept(rate):
         run = made_up_run(cases, 3, without=reviewer(0.4), noted=reviewer(rate))
-        return not judge(*by_variant(run).values(), tried=3)[1]
+        return not weigh_note(*by_variant(run).values(), tried=3)[1]
 
     assert sum(is_kept(0.4) for _ in range(100)) <= 2
     assert sum(is_kept(0.9) for _ in range(40)) >= 30
@@ -88,10 +87,33 @@ def test_a_useless_note_is_rarely_kept_and_a_good_one_usually():
 
 def test_the_split_keeps_cases_of_one_commit_together():
     cases = [case(str(n), 10) for n in range(6)] + [case(f"c{n}") for n in range(3)]
-    practice, held_out = split(cases + [c.model_copy(update={"id": f"{c.id}b"}) for c in cases])
+    practice, held_out = split_cases(
+        cases + [c.model_copy(update={"id": f"{c.id}b"}) for c in cases]
+    )
     assert (len(practice), len(held_out)) == (6, 12)
     assert not {each.head for each in practice} & {each.head for each in held_out}
 
 
 def test_a_note_follows_the_files_line_ends_and_cannot_hide():
     assert with_note(b"a\r\n", "b <!-- c -->") == b"a\r\n- b < !-- c -->\r\n"
+
+
+def test_no_gain_is_said_plainly(tune):
+    printed = tune([NOTE], lambda prompt: False, "--runs", 1, "--format", "text").stdout
+    assert "NO GAIN: no note was shown to help on the held-out cases" in printed
+
+
+def test_the_same_command_takes_up_a_tuning_and_repeats_no_step(tune, model):
+    def run():
+        return tune(["Be wise.", NOTE], lambda prompt: False, "--runs", 1)
+
+    model.fault = lambda prompt: "401" if NOTE in prompt else None
+    first = run()
+    assert (first.exit_code, len(first.report["trials"])) == (3, 1)
+    model.fault = lambda prompt: None
+    model.prompts.clear()
+    second = run()
+    assert (second.exit_code, second.report["baseline_run"]) == (0, first.report["baseline_run"])
+    assert [NOTE in prompt for prompt in model.asked("review")] == [True, True]
+    assert not model.asked("other")
+    assert run().report["baseline_run"] != first.report["baseline_run"]

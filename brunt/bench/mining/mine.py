@@ -30,7 +30,7 @@ class Mined:
     left_out: Counter[str]
 
 
-def mine(git: Git, revisions: str, since: str | None, limit: int) -> Mined:
+def mine_history(git: Git, revisions: str, since: str | None, limit: int) -> Mined:
     """The newest fixes come first, and the search ends once it has `limit` cases."""
     commits = history.log(git, revisions, since)
     fixes = [commit for commit in commits if commit.parent and wording.is_fix(commit.subject)]

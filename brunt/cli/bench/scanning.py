@@ -1,92 +1,188 @@
-"""What `run` and `tune` share once their options are read."""
+"""The commands that scan: run and tune."""
 
 import os
-from collections.abc import Awaitable, Callable
+import sys
+from collections.abc import Mapping, Sequence
 from functools import partial
-from itertools import count as numbers
 from pathlib import Path
 from typing import Any
 
-from brunt.bench.cases import load_cases
-from brunt.bench.notes import Proposal
-from brunt.bench.records import Case, Run, Scan
-from brunt.bench.runner import keeps_a_cap
-from brunt.bench.session import Plan
-from brunt.bench.survey import Forecast
-from brunt.bench.variants import choose_variants
-from brunt.bench.workspace import Variant, Workspace
+import click
+from click.core import ParameterSource
+
+from brunt.bench.cases import load_cases, range_case
+from brunt.bench.plan import Forecast, RunPlan, check_cap, plan_resumed_run, plan_run
+from brunt.bench.records import Case
+from brunt.bench.render import render_summary, render_tuning
+from brunt.bench.runner import finish_run
+from brunt.bench.summary import summarise
+from brunt.bench.tune import Tuner
+from brunt.bench.variants import choose_judge, choose_variants
+from brunt.bench.workspace import Workspace
+from brunt.cli.bench import MOST_MINED_CASES
+from brunt.cli.bench.mining import mine_here
+from brunt.cli.bench.reading import store_here
 from brunt.cli.console import emit, say
 from brunt.cli.running import as_overrides, run_interruptible
 from brunt.errors import BruntError
-from brunt.pipeline.run import unless_interrupted
+from brunt.providers.budget import DEFAULT_CAP_USD
 from brunt.report.json import render_json
 from brunt.report.wording import dollars
-from brunt.text import count
+from brunt.text import count, one_line
+
+_ALLOWED_WITH_RESUME = ("resume", "max_cost", "format_", "dry_run")
 
 
-def take_variants(options: dict[str, Any]) -> tuple[Workspace, list[Variant]]:
-    """What is left of `options` after the variants' own must be settings."""
-    workspace = Workspace.open(Path.cwd(), dict(os.environ), options.pop("config"))
-    names, providers, models = (options.pop(key) for key in ("names", "providers", "models"))
-    return workspace, choose_variants(workspace, names, providers, models, as_overrides(options))
+def run(
+    *,
+    range_: str | None,
+    cases_file: Path | None,
+    label: str,
+    resume: str | None,
+    fresh: bool,
+    max_cost: float | None,
+    dry_run: bool,
+    format_: str,
+    **options: Any,
+) -> None:
+    run_id: str | None
+    if resume:
+        plan, run_id = _plan_stored_run(resume)
+    else:
+        if cases_file and range_ is None:
+            cases, default_label = _read_cases(cases_file), cases_file.stem
+        elif range_ and cases_file is None:
+            cases, default_label = (
+                {range_: range_case(range_, Path.cwd(), dict(os.environ))},
+                range_,
+            )
+        else:
+            raise BruntError("Give either a range, such as main..HEAD, or --cases FILE.")
+        plan = _plan(cases, one_line(label or default_label, 80), **options)
+        run_id = None if fresh else plan.unfinished_run()
+    if max_cost is not None:
+        plan.require_prices()
+    stored = plan.load_run(run_id, max_cost)
+    forecast = plan.forecast(stored.owed, stored.awaiting_judge)
+    _announce(plan, forecast, stored.manifest.max_cost)
+    if dry_run:
+        _show_dry_run(forecast, format_)
+        return
+    with plan.open_run(run_id, max_cost) as begun:
+        ended = run_interruptible(partial(finish_run, plan, begun, say))
+    emit(render_summary(summarise(ended), format_))
+    if ended.owed:
+        more = " --max-cost USD, with a higher cap" if "cost cap" in ended.why_unfinished else ""
+        say(f"The run is not finished. Go on with: brunt bench run --resume {ended.id}{more}")
+    outcomes = {scan.outcome for scan in ended.scans}
+    if outcomes == {"not-started"}:
+        sys.exit(2)
+    sys.exit(3 if ended.owed or outcomes != {"complete"} else 0)
 
 
-def read_cases(path: Path) -> dict[str, Case]:
+def tune(
+    *,
+    cases_file: Path | None,
+    notes: int,
+    max_cost: float | None,
+    dry_run: bool,
+    format_: str,
+    **options: Any,
+) -> None:
+    if cases_file:
+        cases = _read_cases(cases_file)
+    else:
+        cases = {f"Case {c.id}": c for c in mine_here("HEAD", None, MOST_MINED_CASES).cases}
+    plan = _plan(cases, "tune, baseline", **options)
+    tuner = Tuner(plan, DEFAULT_CAP_USD if max_cost is None else max_cost, notes, say)
+    if max_cost is not None:
+        plan.require_prices()
+    forecast = tuner.forecast([*plan.manifest.cases, *tuner.held_out * notes])
+    _announce(plan, forecast, tuner.cap)
+    baseline, trial = tuner.forecast(plan.manifest.cases), tuner.forecast(tuner.held_out)
+    say(
+        f"Of those requests, the baseline makes {baseline.requests:,} and each note "
+        f"{trial.requests:,}. One more asks for the notes."
+    )
+    if dry_run:
+        _show_dry_run(forecast, format_)
+        return
+    check_cap(forecast.cost_usd, tuner.cap, 0)
+    tuning = run_interruptible(tuner.tune)
+    emit(render_tuning(tuning, format_))
+    sys.exit(3 if tuning.stopped else 0)
+
+
+def _read_cases(path: Path) -> dict[str, Case]:
     if cases := load_cases(path):
         return cases
     raise BruntError(f"{path} holds no cases. Make some with `brunt bench mine -o {path}`.")
 
 
-def announce(plan: Plan, forecast: Forecast, cap: float) -> None:
-    for variant, stored in zip(plan.variants, plan.manifest.variants, strict=True):
-        setup = stored.setup
-        reviewer = setup["provider"]
-        if "model" in setup:
-            reviewer += f" ({setup['model']}) at {setup['destination']}"
-        login = f", login: {setup['cli_login']}" if "cli_login" in setup else ""
-        say(f"Variant {variant.name}: {reviewer}{login}")
-        if not keeps_a_cap(plan.workspace, variant):
-            say(
-                f"The price of {variant.name}'s model is not known, so no cap covers it.",
-                label="note",
+def _plan(
+    cases: Mapping[str, Case],
+    label: str,
+    *,
+    repeats: int,
+    jobs: int,
+    config: Path | None,
+    names: Sequence[str],
+    providers: Sequence[str],
+    models: Sequence[str],
+    match: str | None,
+    judge: str | None,
+    **settings: Any,
+) -> RunPlan:
+    if judge and match == "lines":
+        raise BruntError("A judge matches by meaning. Drop --judge or --match lines.")
+    workspace = Workspace.open(Path.cwd(), dict(os.environ), config)
+    variants = choose_variants(workspace, names, providers, models, as_overrides(settings))
+    chosen = choose_judge(workspace, judge, variants) if judge or match == "meaning" else None
+    return plan_run(workspace, cases, variants, chosen, label=label, repeats=repeats, jobs=jobs)
+
+
+def _plan_stored_run(name: str) -> tuple[RunPlan, str]:
+    context = click.get_current_context()
+    for key in context.params.keys() - _ALLOWED_WITH_RESUME:
+        if context.get_parameter_source(key) is ParameterSource.COMMANDLINE:
+            raise BruntError(
+                "A run goes on as it began, so --resume takes only --max-cost and --format. "
+                "Drop the rest; or drop --resume, as the same command resumes by itself."
             )
-        for cut in plan.workspace.guidelines(variant.settings).notes:
-            say(cut, label="note")
-    capped = any(keeps_a_cap(plan.workspace, variant) for variant in plan.variants)
+    store = store_here()
+    run_id = store.find(name)
+    manifest = store.manifest(run_id)
+    config = Path(manifest.config) if manifest.config else None
+    workspace = Workspace.open(store.home, dict(os.environ), config)
+    return plan_resumed_run(workspace, run_id, manifest), run_id
+
+
+def _announce(plan: RunPlan, forecast: Forecast, cap: float) -> None:
+    for stored in plan.manifest.variants:
+        say(f"Variant {stored.name}: {_where(stored.setup)}")
+    if judge := plan.manifest.judge:
+        say(f"Judge, which is sent labels, findings and diffs: {_where(judge.setup)}")
+    everyone = plan.reviewers_and_judge
+    for name in dict.fromkeys(each.name for each in everyone if not each.can_be_capped):
+        say(f"The price of {name}'s model is not known, so no cap covers it.", label="note")
+    for cut in dict.fromkeys(note for each in plan.variants for note in each.guidelines.notes):
+        say(cut, label="note")
     cost = dollars(forecast.cost_usd)
     if forecast.unpriced:
         cost = f"{cost} and an unknown cost" if forecast.cost_usd else dollars(None)
+    limit = f" The cap is {dollars(cap)}." if any(each.can_be_capped for each in everyone) else ""
     say(
         f"Estimate: {count(forecast.scans, 'scan')}, {count(forecast.requests, 'request')}, "
         f"{forecast.input_tokens:,} tokens in and {forecast.output_tokens:,} out, {cost}, "
-        f"before verdicts.{f' The cap is {dollars(cap)}.' if capped else ''}"
+        f"before verdicts.{limit}"
     )
 
 
-def carry_out(plan: Plan, run: Run) -> Run:
-    owed = len(run.owed)
-    total = len(run.manifest.cases) * len(run.manifest.variants) * run.manifest.repeats
-    done = numbers(total - owed + 1)
-    say(f"Resuming run {run.id}: {owed} of {total} scans left" if run.attempts else f"Run {run.id}")
-
-    def show(scan: Scan) -> None:
-        result = count(len(scan.findings), "finding")
-        if scan.outcome != "complete":
-            result = f"{'failed' if scan.outcome == 'not-started' else scan.outcome}: {scan.reason}"
-        say(f"[{next(done)}/{total}] {scan.variant}, {scan.case}, run {scan.repeat}: {result}")
-
-    return run_interruptible(partial(plan.carry_out, run, show))
+def _where(setup: Mapping[str, str]) -> str:
+    model = f" ({setup['model']}) at {setup['destination']}" if "model" in setup else ""
+    login = f", login: {setup['cli_login']}" if "cli_login" in setup else ""
+    return f"{setup['provider']}{model}{login}"
 
 
-def show_dry_run(forecast: Forecast, format_: str) -> None:
+def _show_dry_run(forecast: Forecast, format_: str) -> None:
     emit(render_json(forecast) if format_ == "json" else "DRY RUN: nothing was sent or reviewed.\n")
-
-
-class Terminal:
-    """Waits for tuning's work, with progress shown and signals heeded."""
-
-    scans = staticmethod(carry_out)
-
-    def request(self, work: Callable[[], Awaitable[Proposal]]) -> Proposal | None:
-        say("Asking for notes")
-        return run_interruptible(partial(unless_interrupted, work))
