@@ -11,14 +11,13 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from ast_grep_py import SgRoot
-
 from brunt.canary.hosts import main_folder
 from brunt.canary.languages import LANGUAGES, import_statement, is_typescript, template_language
 from brunt.canary.names import COMMON_NOUNS, nouns_of
 from brunt.canary.templates import WORD, Template, fill, imported_name, plural
 from brunt.repo.languages import extension
 from brunt.repo.rows import ChangedFile, Row
+from brunt.repo.trees import find_error, parse
 from brunt.text import split_lines
 
 _FILE_ROLES = ("service", "store", "tasks", "actions", "api", "handlers", "support")
@@ -101,7 +100,7 @@ def _takes_code(host: ChangedFile) -> bool:
         return False
     if extension(host.path) in _HEADERS:
         return False
-    return SgRoot(host.head_text, host.language).root().find(kind="ERROR") is None
+    return find_error(host.language, parse(host.language, host.head_text)) is None
 
 
 def _statements(language: str, paths: Sequence[str]) -> list[str]:

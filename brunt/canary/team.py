@@ -4,11 +4,10 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from ast_grep_py import SgRoot
-
 from brunt.canary.languages import LANGUAGES, template_language
 from brunt.canary.templates import Template, sample
 from brunt.errors import BruntError
+from brunt.repo.trees import find_error, parse
 from brunt.text import one_line, split_lines
 from brunt.user_yaml import read_yaml
 from brunt.vectors import OTHER, all_kinds
@@ -91,17 +90,15 @@ def _function(place: str, entry: dict[str, Any], key: str, language: str) -> str
     if len(lines) > MAX_LINES:
         raise BruntError(f"{place}: `{key}` has over {MAX_LINES} lines. Shorten it.")
     code = "".join(line + "\n" for line in lines)
-    root = SgRoot(sample(code), language).root()
-    if error := root.find(kind="ERROR"):
+    root = parse(language, sample(code))
+    if error := find_error(language, root):
         raise BruntError(
-            f"{place}: line {error.range().start.line + 1} of `{key}` is not valid {language}. "
+            f"{place}: line {error.start_point.row + 1} of `{key}` is not valid {language}. "
             f"Correct it, and write the code as a block after `{key}: |`."
         )
     # C# wraps whatever stands outside a class.
-    nodes = [
-        n.children()[0] if n.kind() == "global_statement" else n for n in root.named_children()
-    ]
-    if [node.kind() for node in nodes] != [LANGUAGES[language].function_kind]:
+    nodes = [n.children[0] if n.type == "global_statement" else n for n in root.named_children]
+    if [node.type for node in nodes] != [LANGUAGES[language].function_kind]:
         raise BruntError(
             f"{place}: `{key}` is not a single function. Give one plain declaration, with no "
             "decorator or `export`, and list what it needs under `imports`."

@@ -5,9 +5,8 @@ import re
 from dataclasses import dataclass
 from functools import cache, cached_property
 
-from ast_grep_py import SgRoot
-
 from brunt.canary.languages import LANGUAGES
+from brunt.repo.trees import find, parse, text_of
 
 # {{noun}}, {{Nouns}} and so on; {{one|of|these}}; {{: a type that only TypeScript gets}}
 GAP = re.compile(r"\{\{([Nn]ouns?|\w+(?:\|\w+)+|: [^{}\n]+)\}\}")
@@ -41,10 +40,9 @@ class Template:
 
 @cache
 def _names(code: str, language: str) -> frozenset[str]:
-    root = SgRoot(sample(code), language).root()
-    nodes = root.find_all(regex=r"^\w+$", any=[{"pattern": "$NODE"}])
+    nodes = find(language, parse(language, sample(code)), "(_) @found")
     kinds = LANGUAGES[language].name_kinds
-    return frozenset(node.text() for node in nodes if re.fullmatch(kinds, node.kind()))
+    return frozenset(text_of(node) for node in nodes if re.fullmatch(kinds, node.type))
 
 
 def imported_name(path: str) -> str:

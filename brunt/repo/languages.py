@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-# Only names that ast-grep has a grammar for: any other name makes it panic.
+# Each language needs a grammar among the dependencies, and node kinds in syntax.py.
 _EXTENSIONS = {
     "python": "py pyi pyw ipynb",
     "javascript": "js mjs cjs jsx",
@@ -32,7 +32,7 @@ def extension(path: str) -> str:
 
 
 def language_of(path: str) -> str | None:
-    """The ast-grep grammar for this path, if brunt reads its syntax."""
+    """The grammar for this path, if brunt reads its syntax."""
     return _LANGUAGES.get(extension(path))
 
 

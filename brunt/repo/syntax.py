@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
 from warnings import catch_warnings, simplefilter
 
-from ast_grep_py import SgNode, SgRoot
+from tree_sitter import Node
+
+from brunt.repo.trees import field, find, find_all, parse, text_of
 
 _JS_FUNCTIONS = "function_declaration generator_function_declaration method_definition"
 _TS_TYPES = (
@@ -73,19 +73,20 @@ def find_definitions(
     type_kinds = _KINDS[language][1].split()
     found: list[Definition] = []
     around: list[tuple[int, Definition]] = []
-    for node in SgRoot(text, language).root().find_all(_rule(language)):
+    kinds = " ".join(_KINDS[language]).split()
+    kinds += _FUNCTION_VALUES if language in _SCRIPTS else ()
+    for node in find_all(language, parse(language, text), kinds):
         name = _name(node)
-        span = node.range()
-        while around and around[-1][0] <= span.start.index:
+        while around and around[-1][0] <= node.start_byte:
             around.pop()
         outer = around[-1][1] if around else None
         signature = _signature(node)
-        first = span.start.line
-        last = min(span.end.line, len(places) - 1)
+        first = node.start_point.row
+        last = min(node.end_point.row, len(places) - 1)
         definition = Definition(
             name=name,
             owner=outer.qualified_name if outer else "",
-            is_function=node.kind() not in type_kinds,
+            is_function=node.type not in type_kinds,
             is_local=bool(outer and (outer.is_function or outer.is_local)),
             signature=signature,
             first=places[first],
@@ -94,7 +95,7 @@ def find_definitions(
         )
         if name:
             found.append(definition)
-        around.append((span.end.index, definition))
+        around.append((node.end_byte, definition))
     return tuple(found)
 
 
@@ -107,45 +108,32 @@ def count_errors(language: str | None, text: str) -> int:
             simplefilter("ignore")
             compile(text, "", "exec", dont_inherit=True)
             return 0
-    errors, waiting = int(language == "python"), [SgRoot(text, language).root()]
-    while waiting:
-        node = waiting.pop()
-        children = node.children()
-        # The parser makes up an empty token where one is missing.
-        errors += node.kind() == "ERROR" or not (children or node.text())
-        waiting += children
-    return errors
+    root = parse(language, text)
+    errors = find(language, root, "[(ERROR) (MISSING)] @found") if root.has_error else []
+    return len(errors) + (language == "python")
 
 
-@cache
-def _rule(language: str) -> Any:
-    kinds = " ".join(_KINDS[language]).split()
-    if language in _SCRIPTS:
-        kinds += _FUNCTION_VALUES
-    return {"rule": {"any": [{"kind": kind} for kind in kinds]}}
-
-
-def _name(node: SgNode) -> str:
-    if node.kind() in _FUNCTION_VALUES and (holder := node.parent()):
-        named = holder.field("name") or holder.field("key") or holder.field("left")
-        return named.text().rpartition(".")[2] if named else ""
-    while declarator := node.field("declarator"):
+def _name(node: Node) -> str:
+    if node.type in _FUNCTION_VALUES and (holder := node.parent):
+        named = field(holder, "name", "key", "left")
+        return text_of(named).rpartition(".")[2] if named else ""
+    while declarator := field(node, "declarator"):
         node = declarator
-    named = node.field("name") or (node.field("type") if node.kind() == "impl_item" else None)
+    named = field(node, "name") or (field(node, "type") if node.type == "impl_item" else None)
     if named is None:
-        candidates = node.named_children() or [node]
-        named = next((part for part in candidates if part.kind().endswith("identifier")), None)
-    return named.text().partition("<")[0] if named else ""
+        candidates = node.named_children or [node]
+        named = next((part for part in candidates if part.type.endswith("identifier")), None)
+    return text_of(named).partition("<")[0] if named else ""
 
 
-def _signature(node: SgNode) -> str:
+def _signature(node: Node) -> str:
     """The text before the body, without the comments that may open the body."""
-    body = node.field("body")
+    body = field(node, "body")
     if body is None:
-        return node.text().partition("\n")[0]
-    end = body.prev()
-    while end and "comment" in end.kind():
-        end = end.prev()
+        return text_of(node).partition("\n")[0]
+    end = body.prev_sibling
+    while end and "comment" in end.type:
+        end = end.prev_sibling
     if end is None:
         return ""
-    return node.text()[: end.range().end.index - node.range().start.index]
+    return text_of(node, end.end_byte)

@@ -1,8 +1,15 @@
-"""Syntax trees, from tree-sitter. A node's offsets count bytes of UTF-8."""
+"""Syntax trees, from tree-sitter. A node's offsets count bytes of UTF-8.
 
-from collections.abc import Iterable
+The text is untrusted. A text that would crash or stall the parser gets the tree of a single
+syntax error, and `is_refused` tells that tree from others.
+"""
+
+import re
+import time
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from importlib import import_module
+from itertools import cycle
 
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
@@ -13,6 +20,26 @@ _OTHER_NAMES = {
     "tsx": ("typescript", "language_tsx"),
     "typescript": ("typescript", "language_typescript"),
 }
+# Real code takes under a tenth of this CPU time. Some broken code takes quadratic time.
+_SECONDS, _SECONDS_PER_BYTE = 1.0, 5e-6
+_CHUNK_BYTES = 4096  # the time is checked whenever the parser reads another chunk
+# Finding a node's parent or sibling takes a step for each level above the node.
+_MOST_LEVELS = 2000
+# Python's grammar writes past its buffer, and ends the process, from 384 open indentations.
+_MOST_INDENTS = 300
+_INDENT = re.compile(rb"[\n\r\f\0](?:[ \t]++|\\\r?\n)++")
+_REFUSED = b"\0"
+# Kotlin's grammar takes `@A(1) internal class B` for an expression, needs a semicolon to end
+# the member in `class A { val b = 1 }`, and fails on a variable that is named like a modifier.
+_ARGUMENTS = rb"(?:\((?:[^()]|\([^()]*+\))*+\))?"
+_MODIFIER = rb"(?:annotation|internal|private|public|data|open|sealed|abstract|suspend|inline)\b"
+_KOTLIN_ANNOTATED = re.compile(
+    rb"(?m)^(@[\w.:]++)(%b(?:\s++(?:@[\w.:]++%b|%b))*+)" % (_ARGUMENTS, _ARGUMENTS, _MODIFIER)
+)
+_KOTLIN_VARIABLE = re.compile(rb"\b(?:open|override)(?=\??\.)")
+_KOTLIN_ONE_LINE_TYPE = re.compile(
+    rb'(?m)^((?>[^\n{"]*?\b(?:class|object|interface)\b)[^\n{"]*+\{.*[^\s{]) \}(?=[),]*$)'
+)
 
 
 @cache
@@ -22,21 +49,103 @@ def grammar(language: str) -> Language:
 
 
 def parse(language: str, text: str) -> Node:
-    return Parser(grammar(language)).parse(text.encode(errors="replace")).root_node
+    data = text.encode(errors="replace")
+    is_safe = language != "python" or len(set(_INDENT.findall(data))) <= _MOST_INDENTS
+    root = _parse_in_time(language, data) if is_safe else None
+    if root and not _is_too_deep(root):
+        return root
+    return Parser(grammar(language)).parse(_REFUSED).root_node
 
 
-def text_of(node: Node | None) -> str:
-    return node.text.decode(errors="replace") if node and node.text else ""
+def is_refused(root: Node) -> bool:
+    return root.end_byte == len(_REFUSED) and root.text == _REFUSED
+
+
+def text_of(node: Node | None, end_byte: int | None = None) -> str:
+    data = node.text if node else None
+    if not (node and data):
+        return ""
+    return data[: None if end_byte is None else end_byte - node.start_byte].decode(errors="replace")
+
+
+def rows_of(node: Node, places: Sequence[int]) -> tuple[int, int]:
+    """The places of its first and last character. `places[n]` stands for line n, from 0."""
+    first, (last, column) = node.start_point.row, node.end_point
+    end = len(places) - 1
+    return places[min(first, end)], places[min(max(first, last - (column == 0)), end)]
+
+
+def find_error(language: str, root: Node) -> Node | None:
+    """The first text that does not parse. A token that is only missing does not count."""
+    errors = find_all(language, root, ["ERROR"]) if root.has_error else []
+    return errors[0] if errors else None
+
+
+def field(node: Node, *names: str) -> Node | None:
+    """The child in the first of these fields that the node has."""
+    for name in names:
+        if child := node.child_by_field_name(name):
+            return child
+    return None
 
 
 @cache
 def query(language: str, source: str) -> Query:
-    """Compiling one takes milliseconds, so each is kept."""
+    """Compiling a query takes milliseconds, so each is kept."""
     return Query(grammar(language), source)
+
+
+def find(language: str, node: Node, source: str) -> list[Node]:
+    """What a query captures as `@found`, at or under `node`, each before those inside it."""
+    is_late = _deadline(node.end_byte - node.start_byte)
+    captures = QueryCursor(query(language, source)).captures(node, progress_callback=is_late)
+    return sorted(captures.get("found", []), key=lambda each: (each.start_byte, -each.end_byte))
 
 
 def find_all(language: str, node: Node, kinds: Iterable[str]) -> list[Node]:
     """The nodes of these kinds, at or under `node`, each before those inside it."""
-    source = "[" + " ".join(f"({kind})" for kind in kinds) + "] @found"
-    found = QueryCursor(query(language, source)).captures(node).get("found", [])
-    return sorted(found, key=lambda each: (each.start_byte, -each.end_byte))
+    return find(language, node, " ".join(f"({kind}) @found" for kind in kinds))
+
+
+def _deadline(size: int) -> Callable[..., bool]:
+    end = time.thread_time() + _SECONDS + size * _SECONDS_PER_BYTE
+    return lambda *_: time.thread_time() > end
+
+
+def _parse_in_time(language: str, data: bytes) -> Node | None:
+    served = _plain_kotlin(data) if language == "kotlin" else data
+    is_late, is_parsing = _deadline(len(data)), True
+    ending = cycle((b"\n", b""))
+
+    def read(offset: int, _: object) -> bytes:
+        if not is_parsing:  # `Node.text` calls this too
+            return data[offset : offset + _CHUNK_BYTES] or b"\n"
+        return next(ending) if is_late() else served[offset : offset + _CHUNK_BYTES]
+
+    try:
+        root = Parser(grammar(language)).parse(read, progress_callback=is_late).root_node
+    except ValueError:  # cancelled
+        return None
+    is_parsing = False
+    return None if is_late() else root
+
+
+def _plain_kotlin(data: bytes) -> bytes:
+    """The same declarations at the same offsets, without the forms that the grammar misreads.
+
+    The grammar also loops for ever on some texts that do not end with a newline.
+    """
+    data = _KOTLIN_ANNOTATED.sub(lambda found: found[1] + re.sub(rb".", b" ", found[2]), data)
+    data = _KOTLIN_VARIABLE.sub(lambda found: found[0].upper(), data)
+    return (
+        _KOTLIN_ONE_LINE_TYPE.sub(rb"\1;}", data).replace(b"\0", b" ").removesuffix(b"\n") + b"\n"
+    )
+
+
+def _is_too_deep(root: Node) -> bool:
+    level = [root]
+    for left in range(_MOST_LEVELS, 0, -1):
+        level = [child for node in level if node.descendant_count > left for child in node.children]
+        if not level:
+            return False
+    return True

@@ -7,7 +7,6 @@ from collections import Counter
 from itertools import pairwise
 
 import pytest
-from ast_grep_py import SgRoot
 from ruff import find_ruff_bin
 
 from brunt import rules
@@ -17,6 +16,7 @@ from brunt.canary.names import nouns_of
 from brunt.canary.plant import append, new_file
 from brunt.canary.planter import Planter
 from brunt.repo.rows import ChangedFile
+from brunt.repo.trees import find_error, parse
 from brunt.vectors import builtin_vectors
 from tests.support.canary_hosts import HOSTS, pack_of, plantings
 from tests.support.repo import changed_file
@@ -52,7 +52,7 @@ def test_each_language_has_twelve_bugs_over_both_vectors(language):
 def test_every_planted_file_parses_and_nothing_marks_it(language, decoy):
     homes = Counter()
     for one, (file, rows, name) in plantings(language, decoy):
-        assert not SgRoot(file.head_text, file.language).root().find(kind="ERROR"), file.head_text
+        assert not find_error(file.language, parse(file.language, file.head_text)), file.head_text
         if language == "python":
             compile(file.head_text, file.path, "exec")
         [function] = [each for each in file.definitions if each.name == name]

@@ -2,12 +2,14 @@
 
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import Literal, NamedTuple
 
-from ast_grep_py import SgNode
+from tree_sitter import Node
+
+from brunt.repo.trees import field, find, rows_of, text_of
 
 Kind = Literal["function", "type", "value", "table", "column"]
 
@@ -73,45 +75,44 @@ class Declaration(NamedTuple):
         return (inherits_defaults or len(required) <= arguments) and arguments <= most
 
 
-def find_declarations(root: SgNode, row_at: Callable[[int], int]) -> list[Declaration]:
+def find_declarations(language: str, root: Node, places: Sequence[int]) -> list[Declaration]:
     found = []
-    counted = root.kind() != "module"  # Python's calls are bound to the signature instead
-    stack = [(node, root, "", False) for node in reversed(root.named_children())]
+    counted = root.type != "module"  # Python's calls are bound to the signature instead
+    stack = [(node, root, "", False) for node in reversed(root.named_children)]
     while stack:
         node, parent, owner, exported = stack.pop()
-        label = node.kind()
+        label = node.type
         kind = _KINDS.get(label)
-        if label == "property_identifier" and parent.kind() == "enum_body":
+        if label == "property_identifier" and parent.type == "enum_body":
             kind = "value"
         if label == "formal_parameter" or (label.endswith("_parameter") and _is_field(node)):
             kind = "value"  # of a record
         if kind is None:
             if not _is_opaque(label):
                 exported |= label == "export_statement"
-                stack += [(n, node, owner, exported) for n in reversed(node.named_children())]
+                stack += [(n, node, owner, exported) for n in reversed(node.named_children)]
             continue
         names = list(_names(node))
-        value = node.field("value") if kind == "value" else None
-        function = value if value and value.kind() in _FUNCTION_VALUES else None
-        if receiver := node.field("receiver"):
-            owner = re.findall(r"\w+", f"_ {receiver.text().partition('[')[0]}")[-1]
+        value = field(node, "value") if kind == "value" else None
+        function = value if value and value.type in _FUNCTION_VALUES else None
+        if receiver := _receiver(node):
+            owner = re.findall(r"\w+", f"_ {text_of(receiver).partition('[')[0]}")[-1]
         inner = ".".join(filter(None, [owner, *names[:1]]))
-        if kind == "type" or (value and value.kind() == "object"):
-            parts = (value or node).named_children()
+        if kind == "type" or (value and value.type == "object"):
+            parts = (value or node).named_children
             stack += [(n, node, inner, False) for n in reversed(parts)]
         elif names and names[0] in CONSTRUCTORS:
-            stack += [(n, node, owner, False) for n in reversed(_own_fields(node))]
-        elif (right := node.field("right")) and right.kind() == label:  # a = b = 1
+            stack += [(n, node, owner, False) for n in reversed(_own_fields(language, node))]
+        elif (right := field(node, "right")) and right.type == label:  # a = b = 1
             stack.append((right, node, owner, exported))
-        if label == "impl_item" or (label.endswith("_specifier") and not node.field("body")):
+        if label == "impl_item" or (label.endswith("_specifier") and not field(node, "body")):
             continue
-        span = node.range()
-        rows = row_at(span.start.index), row_at(span.end.index - 1)
+        rows = rows_of(node, places)
         kind = "function" if function else kind
         signature = "" if kind == "value" else _signature(function or node)
         parameters = _parameters(function or node) if kind == "function" and counted else None
-        marks = parent.named_children()[:-1] if parent.kind() == "decorated_definition" else []
-        decorators = tuple(each.text() for each in marks if each.kind() == "decorator")
+        marks = parent.named_children[:-1] if parent.type == "decorated_definition" else []
+        decorators = tuple(text_of(each) for each in marks if each.type == "decorator")
         found += [
             Declaration(name, owner, kind, *rows, signature, parameters, exported, decorators)
             for name in names
@@ -119,77 +120,84 @@ def find_declarations(root: SgNode, row_at: Callable[[int], int]) -> list[Declar
     return found
 
 
-def _names(node: SgNode) -> Iterator[str]:
+def _names(node: Node) -> Iterator[str]:
     """The names that a declaration gives, through patterns and declarators."""
     stack = [node]
     while stack:
         node = stack.pop()
-        label = node.kind()
-        if node.is_leaf() and _NAME_LEAF.search(label):
-            yield node.text()
-        elif label == "attribute" and node.text().rpartition(".")[0] == "self":
-            yield node.text()[5:]
+        label = node.type
+        if not node.child_count and _NAME_LEAF.search(label):
+            yield text_of(node)
+        elif label == "attribute" and text_of(node).rpartition(".")[0] == "self":
+            yield text_of(node)[5:]
         elif label in _KINDS or _NAME_HOLDER.search(label) or label.endswith("parameter"):
             stack += reversed(_name_parts(node))
 
 
-def _name_parts(node: SgNode) -> list[SgNode]:
-    label = node.kind()
+def _name_parts(node: Node) -> list[Node]:
+    label = node.type
     if label in ("impl_item", "generic_type", "pair_pattern") and (
-        part := node.field("type") or node.field("value")
+        part := field(node, "type", "value")
     ):
         return [part]
-    for field in ("declarator", "name", "left", "pattern", "property"):
-        if parts := node.field_children(field):
-            return [part for part in parts if part.is_named()]
-    parts = node.named_children()
+    for name in ("declarator", "name", "left", "pattern", "property"):
+        if parts := node.children_by_field_name(name):
+            return [part for part in parts if part.is_named]
+    parts = node.named_children
     if "pattern" in label or label in ("variable_list", "variable_declaration"):
         return parts
-    named = (p for p in parts if _NAME_LEAF.search(p.kind()) or _NAME_HOLDER.search(p.kind()))
-    return [part for part in named if part.kind() != "value_binding_pattern"][:1]
+    named = (p for p in parts if _NAME_LEAF.search(p.type) or _NAME_HOLDER.search(p.type))
+    return [part for part in named if part.type != "value_binding_pattern"][:1]
 
 
-def _is_field(parameter: SgNode) -> bool:
-    return any(
-        part.kind() in ("accessibility_modifier", "readonly") for part in parameter.children()
-    )
+def _receiver(node: Node) -> Node | None:
+    """The type that a Go method or a Kotlin extension belongs to."""
+    for part, after in pairwise(node.children):
+        if after.type == "." and part.type in ("user_type", "nullable_type"):
+            return part
+    return field(node, "receiver")
 
 
-def _own_fields(constructor: SgNode) -> list[SgNode]:
+def _is_field(parameter: Node) -> bool:
+    return any(part.type in ("accessibility_modifier", "readonly") for part in parameter.children)
+
+
+def _own_fields(language: str, constructor: Node) -> list[Node]:
     """Python's `self.a = 1` and TypeScript's `private a`."""
-    if constructor.kind() == "function_definition" and "self." in constructor.text():
-        return constructor.find_all(kind="assignment", regex=r"^self\.")
-    parameters = constructor.field("parameters")
-    return list(filter(_is_field, parameters.named_children())) if parameters else []
+    if language == "python":
+        assigned = find(language, constructor, "(assignment) @found")
+        return [each for each in assigned if text_of(each).startswith("self.")]
+    parameters = field(constructor, "parameters")
+    return list(filter(_is_field, parameters.named_children)) if parameters else []
 
 
-def _signature(node: SgNode) -> str:
-    body = node.field("body")
-    end = node.range().end.index
-    for part in node.children():
-        if part.kind().endswith("_body") or (body and part.range() == body.range()):
+def _signature(node: Node) -> str:
+    body = field(node, "body")
+    end = node.end_byte
+    for part in node.children:
+        if part.type.endswith("_body") or (body and part == body):
             break
-        if "comment" not in part.kind():
-            end = part.range().end.index
-    text = node.text()[: end - node.range().start.index]
+        if "comment" not in part.type:
+            end = part.end_byte
+    text = text_of(node, end)
     return text if body or "(" in text.partition("\n")[0] else text.partition("{\n")[0]
 
 
-def _parameters(function: SgNode) -> tuple[str, ...] | None:
+def _parameters(function: Node) -> tuple[str, ...] | None:
     """One text for each argument that a call gives."""
-    holder = (function.field("declarator") or function).field("parameters") or next(
-        (part for part in function.named_children() if part.kind() in _PARAMETER_LISTS), None
+    holder = field(field(function, "declarator") or function, "parameters") or next(
+        (part for part in function.named_children if part.type in _PARAMETER_LISTS), None
     )
     if holder is None:
         return None
     texts = [""]
-    for part in holder.children():
-        if (label := part.kind()) == ",":
+    for part in holder.children:
+        if (label := part.type) == ",":
             texts.append("")
         elif label not in ("(", ")", "self_parameter") and "comment" not in label:
             # In Go, `a, b int` is one node.
-            more = len(part.field_children("name")) - 1 if label == "parameter_declaration" else 0
-            texts[-1] += f"{part.text()} "
-            texts += texts[-1:] * more
+            names = part.children_by_field_name("name") if label == "parameter_declaration" else []
+            texts[-1] += f"{text_of(part)} "
+            texts += texts[-1:] * (len(names) - 1)
     tidy = (" ".join(text.split()) for text in texts)
     return tuple(text for text in tidy if not re.match(r"$|void$|(this|(mut )?self) ?:", text))

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Literal
 
-from ast_grep_py import SgNode
+from tree_sitter import Node
 
 from brunt.repo.symbols import Declaration
 from brunt.repo.symbols.source import Source
+from brunt.repo.trees import rows_of, text_of
 from brunt.review.facts.signatures import arguments_after
 
 SELVES = ("self", "this", "cls", "Self", "super")
@@ -43,32 +44,30 @@ class Mention:
     @cached_property
     def role(self) -> Literal["name", "key", "binding", "text", "none"]:
         """A key names an argument or a field; a binding gives the name a new meaning."""
-        if len(self._nodes) < 2 or not _NAMES.search(self._nodes[0].kind()):
+        if len(self._nodes) < 2 or not _NAMES.search(self._nodes[0].type):
             return "none" if self.source.code[self.start] == " " else "text"
         node, parent = self._nodes[:2]
-        after = (parent if parent.kind() == "literal_element" else node).next()
-        if _KEYED.search(parent.kind()) and after and after.kind() in (":", "="):
+        after = (parent if parent.type == "literal_element" else node).next_sibling
+        if _KEYED.search(parent.type) and after and after.type in (":", "="):
             return "key"
-        if node.text() != self.name:
+        if text_of(node) != self.name:
             return "none"
         if self.qualifier:
-            assigned = parent.next()
-            return "binding" if assigned and assigned.kind() == "=" else "name"
-        before = node.prev()
-        is_value = before and before.kind() in ("=", ":", "in", "of", "=>")
-        is_plain = not is_value and node.kind() in ("identifier", "simple_identifier")
-        return "binding" if is_plain and _BINDING.search(parent.kind()) else "name"
+            assigned = parent.next_sibling
+            return "binding" if assigned and assigned.type == "=" else "name"
+        before = node.prev_sibling
+        is_value = before and before.type in ("=", ":", "in", "of", "=>")
+        is_plain = not is_value and node.type in ("identifier", "simple_identifier")
+        return "binding" if is_plain and _BINDING.search(parent.type) else "name"
 
     @cached_property
-    def arguments(self) -> SgNode | None:
+    def arguments(self) -> Node | None:
         return arguments_after(self._nodes) if self.role == "name" else None
 
     @property
     def last_row(self) -> int:
         """Of the call, if it is one."""
-        return (
-            self.source.row_at(self.arguments.range().end.index - 1) if self.arguments else self.row
-        )
+        return rows_of(self.arguments, self.source.places)[1] if self.arguments else self.row
 
     @property
     def is_declaration(self) -> bool:
@@ -82,23 +81,23 @@ class Mention:
     @property
     def is_in_local_type(self) -> bool:
         """There, `self` is not the type that `around` gives."""
-        kinds = " ".join(node.kind() for node in self._nodes)
+        kinds = " ".join(node.type for node in self._nodes)
         return bool(re.search(r"\b(class\w*|object|impl_item) .*(function|method)", kinds))
 
     @property
     def is_shadowed(self) -> bool:
         """Whether a function around it has a parameter or a variable of this name."""
-        scopes = [n.range() for n in self._nodes if re.search("function|method|lambda", n.kind())]
+        scopes = [n for n in self._nodes if re.search("function|method|lambda", n.type)]
         if not scopes:
             return False
-        inside = mentions(self.source, self.name, scopes[-1].start.index, self.start)
+        inside = mentions(self.source, self.name, self.source.offset_of(scopes[-1]), self.start)
         return any(
             each.role == "binding" and not each.qualifier and not each.is_declaration
             for each in list(inside)[:3]
         )
 
     @cached_property
-    def _nodes(self) -> list[SgNode]:
+    def _nodes(self) -> list[Node]:
         return self.source.nodes_at(self.start)
 
 

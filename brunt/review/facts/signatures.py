@@ -6,38 +6,36 @@ import warnings
 from collections.abc import Sequence
 from inspect import Parameter, Signature
 
-from ast_grep_py import SgNode
+from tree_sitter import Node
 
 from brunt.repo.symbols import Declaration
 from brunt.repo.symbols.source import Source
+from brunt.repo.trees import text_of
 
-_ARGUMENTS = ("argument_list", "arguments", "call_suffix", "value_arguments")
+_ARGUMENTS = ("argument_list", "arguments", "call_suffix", "value_arguments", "annotated_lambda")
 _NAMED = re.compile(r"^\(?\s*\w+ = ")
 _SPREAD = re.compile(r"^(\.\.\.|\*)|(\.\.\.|_\*)$")
 
 
-def arguments_after(nodes: Sequence[SgNode]) -> SgNode | None:
+def arguments_after(nodes: Sequence[Node]) -> Node | None:
     """The arguments of the call whose callee ends with the innermost of these nodes."""
     for node in nodes[:4]:
-        after = node.next()
-        while after and after.kind() in ("type_arguments", "?."):
-            after = after.next()
+        after = node.next_sibling
+        while after and after.type in ("type_arguments", "?."):
+            after = after.next_sibling
         if after:
-            return after if after.kind() in _ARGUMENTS else None
+            return after if after.type in _ARGUMENTS else None
     return None
 
 
-def misfit(source: Source, arguments: SgNode, overloads: Sequence[Declaration]) -> str | None:
+def misfit(source: Source, arguments: Node, overloads: Sequence[Declaration]) -> str | None:
     """Why the call cannot work, or "" if it can. None if that cannot be told."""
     if source.family == "python":
         bound = bind(overloads[-1], arguments)
         return "" if isinstance(bound, dict) else bound
-    parts = arguments.named_children()
-    if parts and parts[0].kind() == "value_arguments":  # and then a trailing lambda
-        parts[:1] = parts[0].named_children()
-    parts = [part for part in parts if "comment" not in part.kind()]
-    many_results = source.family == "go" and [p.kind() for p in parts] == ["call_expression"]
-    if many_results or any(_SPREAD.search(part.text()) for part in parts):
+    parts = _given(arguments)
+    many_results = source.family == "go" and [p.type for p in parts] == ["call_expression"]
+    if many_results or any(_SPREAD.search(text_of(part)) for part in parts):
         return None
     fits = any(each.takes(len(parts)) for each in overloads)
     return "" if fits else f"the number of arguments, {len(parts)}, is not what it declares"
@@ -65,10 +63,10 @@ def fits_old_calls(source: Source, olds: list[Declaration], news: list[Declarati
     )
 
 
-def shifts(old: Declaration, new: Declaration, arguments: SgNode) -> bool:
+def shifts(old: Declaration, new: Declaration, arguments: Node) -> bool:
     """Whether an argument now goes to another parameter."""
     if old.parameters is not None and new.parameters is not None:
-        given = [each for each in arguments.named_children() if not _NAMED.search(each.text())]
+        given = [each for each in arguments.named_children if not _NAMED.search(text_of(each))]
         pairs = zip(old.parameters, new.parameters, given, strict=False)
         return any(was != now and was in new.parameters for was, now, _ in pairs)
     before, after, was, now = (
@@ -89,9 +87,9 @@ def same_kind(old: Declaration, new: Declaration) -> bool:
     return old.signature.startswith("async") == new.signature.startswith("async")
 
 
-def bind(function: Declaration, arguments: SgNode) -> dict[str, object] | str | None:
+def bind(function: Declaration, arguments: Node) -> dict[str, object] | str | None:
     """Which argument of a Python call goes to which parameter, or what is wrong with them."""
-    statement, signature = _parse(f"f{arguments.text()}"), _signature(function)
+    statement, signature = _parse(f"f{text_of(arguments)}"), _signature(function)
     if not (isinstance(statement, ast.Expr) and isinstance(call := statement.value, ast.Call)):
         return None
     keywords = {each.arg or "": each.arg for each in call.keywords}
@@ -101,6 +99,16 @@ def bind(function: Declaration, arguments: SgNode) -> dict[str, object] | str | 
         return dict(signature.bind(*range(len(call.args)), **keywords).arguments)
     except TypeError as error:
         return str(error)
+
+
+def _given(arguments: Node) -> list[Node]:
+    """In Kotlin and Swift, a lambda after the parentheses is an argument too."""
+    parts = [arguments] if arguments.type == "annotated_lambda" else arguments.named_children
+    if parts and parts[0].type == "value_arguments":
+        parts = [*parts[0].named_children, *parts[1:]]
+    after = arguments.parent.next_sibling if arguments.parent else None
+    trailing = [after] if after and after.type == "annotated_lambda" else []
+    return [part for part in (*parts, *trailing) if "comment" not in part.type]
 
 
 def _extends(old: Declaration, new: Declaration) -> bool:

@@ -8,6 +8,7 @@ from posixpath import basename, dirname
 from brunt.repo.filetypes import is_test_file, is_text
 from brunt.repo.languages import family
 from brunt.repo.symbols.source import Source
+from brunt.repo.trees import text_of
 from brunt.review.facts.mentions import SELVES, Mention, mentions
 from brunt.review.facts.model import Fact, Subject, Use
 from brunt.review.facts.project import EXPLICIT, Project, module_name, module_path
@@ -272,7 +273,7 @@ def _rank_of_call(subject: Subject, mention: Mention, rank: int) -> int:
         is_type = new.name != subject.name
         return 0 if is_import or is_type else doubtful
     passes_self = source.family in ("python", "rust") and mention.qualifier == subject.owner != ""
-    if passes_self and re.match(r"\(\s*&?(mut )?self\b", arguments.text()):
+    if passes_self and re.match(r"\(\s*&?(mut )?self\b", text_of(arguments)):
         return doubtful
     if why := misfit(source, arguments, subject.new):
         fitted = is_edited or not misfit(source, arguments, [old])
