@@ -108,8 +108,7 @@ class _Tools:
             lines[0] += f": {inert(proof.reason)}"
             lines += ["This does not show that the finding is wrong."] * (proof.status != "proven")
             lines.append(render_json(proof))
-        faults = [stage for stage in report.stages if stage.state == "failed"]
-        lines += [inert(f"Failed step {stage.name}: {stage.reason}") for stage in faults]
+        lines += [inert(f"Failed step {s.name}: {s.reason}") for s in report.failed_stages]
         lines.append(f"The whole change: {_outcome(report)}")
         return _result("\n".join(lines), failed=not tried or report.status != "complete")
 

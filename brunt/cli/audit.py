@@ -1,8 +1,9 @@
+import sys
 from typing import Any
 
 import click
 
-from brunt.cli.options import report_options, review_options
+from brunt.cli.options import read_arguments, report_options, review_options
 from brunt.cli.proving import proof_options
 
 
@@ -11,8 +12,8 @@ from brunt.cli.proving import proof_options
 @review_options
 @report_options
 @proof_options
-def audit(**options: Any) -> None:
+def audit(**given: Any) -> None:
     """Review whole files, as they stand in the working tree."""
-    from brunt.cli.reviewing import review
+    from brunt.cli.running import scan_and_report
 
-    review(options, audit=True)
+    sys.exit(scan_and_report(read_arguments(audit=True, **given)))

@@ -1,25 +1,43 @@
 import json
-from typing import Any
+import os
+import signal
+import sys
+import threading
+import traceback
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from brunt.cli.console import emit
-from brunt.cli.options import option
+from brunt.cli.console import emit, is_terminal, sigterm_as_ctrl_c
+from brunt.cli.options import ScanArguments, option, read_arguments
 from brunt.cli.scan import scan
 from brunt.errors import BruntError, system_errors
+from brunt.text import one_line
+
+if TYPE_CHECKING:
+    from brunt.report.model import Report
+
+_REFUSED = {
+    ("patch", "dry_run"): "--patch and --dry-run review none of the agent's work",
+    ("pr", "pr_comment", "pr_number"): "--pr and --pr-comment need commits that are pushed",
+}
 
 
-class _Hook(click.Command):
+class _HookCommand(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """To an agent, click's exit 2 means "keep working", and it would mean that every time."""
         try:
             return super().parse_args(ctx, args)
         except click.UsageError as error:
-            _answer(_failure(f"{error.format_message()} Correct the hook's command."))
+            _say_not_reviewed(f"{error.format_message()} Correct the hook's command.")
             ctx.exit(0)
 
 
-@click.command(cls=_Hook, params=list(scan.params))
+@click.command(cls=_HookCommand, params=list(scan.params))
 @option(
     "--max-rounds",
     type=click.IntRange(min=0),
@@ -34,35 +52,71 @@ class _Hook(click.Command):
     metavar="SECONDS",
     help="For the scan. Keep it under the hook's own timeout [540].",
 )
-def hook(**options: Any) -> None:
+def hook(max_rounds: int, time_limit: int, **given: Any) -> None:
     """Review a coding agent's work before it stops.
 
     A Stop hook for Claude Code and Codex. It reads their JSON on stdin, scans
     as `brunt scan` does, and answers in JSON on stdout. It always exits 0.
     """
-    from brunt.cli.hooking import answer_stop
-    from brunt.cli.running import sigterm_as_ctrl_c
-
     try:
-        with system_errors(), sigterm_as_ctrl_c():
-            answer = answer_stop(options)
+        with system_errors(), sigterm_as_ctrl_c(), _interrupted_after(time_limit):
+            emit(json.dumps(_answer(given, max_rounds)) + "\n")
     except BruntError as error:
-        answer = _failure(str(error))
+        _say_not_reviewed(str(error))
     except KeyboardInterrupt:
-        answer = _failure("It was interrupted, or reached --time-limit.")
+        _say_not_reviewed("It was interrupted, or reached --time-limit.")
     except Exception:  # noqa: BLE001
-        import traceback
-
         traceback.print_exc()
-        answer = _failure("brunt itself failed. Run `brunt scan`, and please report this.")
-    _answer(answer)
+        _say_not_reviewed("brunt itself failed. Run `brunt scan`, and please report this.")
 
 
-def _failure(cause: str) -> dict[str, str]:
-    from brunt.text import one_line
+def _answer(given: dict[str, Any], max_rounds: int) -> dict[str, str]:
+    from brunt.providers.base import STARTED_BY_BRUNT
+    from brunt.stop_hook import StopHook, read_event
 
-    return {"systemMessage": f"brunt: NOT REVIEWED. {one_line(cause, 600)}"}
+    if os.environ.get(STARTED_BY_BRUNT):  # this agent is the reviewer of another scan
+        return {}
+    for names, why in _REFUSED.items():
+        if any(map(given.get, names)):
+            raise BruntError(f"{why}. Leave them out.")
+    # A CI event would choose the pushed commits, and leave out what the agent has written since.
+    arguments = replace(read_arguments(**given), ci=None)
+    event = read_event(
+        b"" if sys.stdin is None or is_terminal(sys.stdin) else sys.stdin.buffer.read()
+    )
+    with chdir(event.cwd):
+        stop_hook = StopHook(event, arguments.range, arguments.options, arguments.outputs)
+        return stop_hook.answer(partial(_scan, arguments), max_rounds)
 
 
-def _answer(answer: dict[str, str]) -> None:
-    emit(json.dumps(answer) + "\n")
+def _scan(arguments: ScanArguments, range_: str | None) -> "Report":
+    from brunt.cli.output import choose_outputs
+    from brunt.cli.running import prepared, run_scan
+
+    outputs = replace(choose_outputs(arguments.format, arguments.outputs), stdout=None)
+    with prepared(replace(arguments, range=range_)) as scan:
+        report = run_scan(scan)
+    outputs.write(report)
+    return report
+
+
+def _say_not_reviewed(cause: str) -> None:
+    emit(json.dumps({"systemMessage": f"brunt: NOT REVIEWED. {one_line(cause, 600)}"}) + "\n")
+
+
+@contextmanager
+def _interrupted_after(seconds: int) -> Iterator[None]:
+    """Ends the scan as Ctrl-C does. An agent would kill a late hook, and say nothing."""
+
+    def interrupt() -> None:
+        if sys.platform == "win32":
+            signal.raise_signal(signal.SIGINT)
+        else:
+            signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
+
+    timer = threading.Timer(seconds, interrupt)
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()

@@ -1,13 +1,21 @@
-"""The options that several commands share."""
+"""The options that several commands share, and how they become those of the Python API."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar, cast
 
 import click
 
+from brunt.cli.console import say
+from brunt.errors import BruntError
+from brunt.forges import CIOptions
 from brunt.providers.choose import PROVIDERS
+from brunt.repo.limits import MAX_PATCH_BYTES
 from brunt.report.formats import FORMATS
+
+if TYPE_CHECKING:
+    from brunt.api import Options
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 option = click.option
@@ -107,3 +115,63 @@ report_options = together(
     ),
     option("--dry-run", is_flag=True, help="List what would be sent, and send nothing."),
 )
+
+pull_request_options = together(
+    option("--pr-comment", is_flag=True, help="Review the pull request, on GitHub or GitLab."),
+    option(
+        "--pr-number",
+        type=click.IntRange(min=1),
+        metavar="N",
+        help="The pull request to comment on [from CI].",
+    ),
+    option(
+        "--trust-label",
+        metavar="NAME",
+        help="In CI: --trust-change for the commit on which a maintainer adds this label.",
+    ),
+)
+
+
+@dataclass(frozen=True)
+class ScanArguments:
+    range: str | None
+    options: "Options"
+    ci: CIOptions | None
+    format: str | None
+    outputs: tuple[Path, ...]
+    dry_run: bool
+
+
+def read_arguments(
+    *,
+    range_: str | None = None,
+    diff: str | None = None,
+    patch: BinaryIO | None = None,
+    intent_text: str | None = None,
+    pr_comment: bool = False,
+    pr_number: int | None = None,
+    trust_label: str | None = None,
+    format_: str | None = None,
+    outputs: tuple[Path, ...] = (),
+    dry_run: bool = False,
+    **same_in_python: Any,
+) -> ScanArguments:
+    if None not in (range_, diff) and range_ != diff:
+        raise BruntError("Give the range once: as an argument or with --diff.")
+    options = cast("Options", as_overrides(same_in_python))
+    if intent_text:
+        if options.get("intent") is False:
+            raise BruntError("Give either --intent or --no-intent.")
+        options["intent"] = intent_text
+    if patch:
+        options["patch"] = patch.read(MAX_PATCH_BYTES + 1)
+    ci = CIOptions(say, pr_comment, pr_number, trust_label)
+    return ScanArguments(diff if range_ is None else range_, options, ci, format_, outputs, dry_run)
+
+
+def as_overrides(given: Mapping[str, Any]) -> dict[str, Any]:
+    """With --no-canary as the setting that it stands for."""
+    if given.get("no_canary") and given.get("canaries"):
+        raise BruntError("Give either --canaries or --no-canary.")
+    overrides = {name: value for name, value in given.items() if name != "no_canary"}
+    return overrides | ({"canaries": 0} if given.get("no_canary") else {})

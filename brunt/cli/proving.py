@@ -9,10 +9,7 @@ from brunt.cli.console import say
 from brunt.cli.options import option, together
 
 if TYPE_CHECKING:
-    from brunt.pipeline.job import Job
-    from brunt.pipeline.run import Afterwards
     from brunt.proof.prover import Case
-    from brunt.proof.request import Proving
 
 
 def _number(name: str, least: int, metavar: str, text: str) -> Any:
@@ -39,13 +36,6 @@ proof_options = together(
 )
 
 
-def start_proving(proving: "Proving", job: "Job") -> "Afterwards | None":
-    afterwards = proving.afterwards(job, _announce)
-    if proving.wishes and not proving.wishes.sandboxed:
-        say("Tests will run with no sandbox, with your files and network.", label="note")
-    return afterwards
-
-
-def _announce(case: "Case") -> None:
+def announce_proof(case: "Case") -> None:
     finding, proof = case.finding, case.proof
     say(f"{finding.path}:{finding.line}: {proof.status}, level {proof.level}", label="proof")

@@ -1,80 +1,58 @@
-"""From a command's options to a finished scan, with progress shown and signals heeded."""
+"""Runs the Python API's scan in a terminal: with progress, signals and outputs."""
 
 import asyncio
-import os
-import signal
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import anyio
 
-from brunt.cli.console import say
+from brunt.api import PreparedScan, prepare_scan
+from brunt.cli.console import say, signals_handled_by, sigterm_as_ctrl_c
+from brunt.cli.options import ScanArguments
+from brunt.cli.output import choose_outputs, show_in_actions
 from brunt.cli.progress import live_progress
-from brunt.errors import BruntError
-from brunt.pipeline.job import Job, Target, prepare
-from brunt.pipeline.run import Afterwards, run_job
-from brunt.repo.limits import MAX_PATCH_BYTES
+from brunt.cli.proving import announce_proof
+from brunt.pipeline.job import Job
 from brunt.report.model import NO_PROVIDER, Report
 from brunt.text import count
 
 Result = TypeVar("Result")
-_SIGNALS = (signal.SIGINT, signal.SIGTERM, *([signal.SIGHUP] if os.name == "posix" else []))
 
 
-def take_target(options: dict[str, Any], *, audit: bool = False) -> Target:
-    """Takes its own out of `options`."""
-    ranges = {options.pop(key, None) for key in ("range_", "diff")} - {None}
-    if len(ranges) > 1:
-        raise BruntError("Give the range once: as an argument or with --diff.")
-    patch, intent = options.pop("patch", None), options.pop("intent_text", None)
-    if intent and options.get("intent") is False:
-        raise BruntError("Give either --intent or --no-intent.")
-    return Target(
-        folder=Path.cwd(),
-        range=next(iter(ranges), None),
-        staged=options.pop("staged", False),
-        patch=patch.read(MAX_PATCH_BYTES + 1) if patch else None,
-        audit=audit,
-        scope=options.pop("scope", ()),
-        config=options.pop("config", None),
-        trust_change=options.pop("trust_change", None),
-        intent=intent or "",
-        previous=options.pop("previous", None),
-        trace=options.pop("trace", None),
-    )
+def scan_and_report(arguments: ScanArguments) -> int:
+    """All that `scan` and `audit` do. Gives the exit code."""
+    with prepared(arguments) as scan:
+        usual_format = None if arguments.outputs else scan.job.settings.format
+        outputs = choose_outputs(arguments.format or usual_format, arguments.outputs)
+        if arguments.dry_run:
+            outputs.show_estimate(scan.estimate())
+            return 0
+        report = run_scan(scan)
+        outputs.write(report)
+        commented = scan.post(report)
+    show_in_actions(report, commented)
+    return report.exit_code
 
 
-def as_overrides(options: dict[str, Any]) -> dict[str, Any]:
-    """What is left of `options`, as settings."""
-    overrides = dict(options)
-    if overrides.pop("no_canary", False):
-        if overrides.get("canaries"):
-            raise BruntError("Give either --canaries or --no-canary.")
-        overrides["canaries"] = 0
-    return overrides
+@contextmanager
+def prepared(arguments: ScanArguments) -> Iterator[PreparedScan]:
+    range_, options, dry_run = arguments.range, arguments.options, arguments.dry_run
+    scan = prepare_scan(range_, options, dry_run=dry_run, ci=arguments.ci, on_proof=announce_proof)
+    with sigterm_as_ctrl_c(), scan as opened:
+        if options.get("unsafe_no_sandbox") and not dry_run:
+            say("Tests will run with no sandbox, with your files and network.", label="note")
+        yield opened
 
 
-def prepare_job(target: Target, options: dict[str, Any]) -> Job:
-    with sigterm_as_ctrl_c():
-        return prepare(target, as_overrides(options), dict(os.environ))
-
-
-def run_scan(job: Job, afterwards: Afterwards | None = None) -> Report:
-    _announce(job)
+def run_scan(scan: PreparedScan) -> Report:
+    _announce(scan.job)
     # A local model's download draws a bar of its own, which must end first.
-    with live_progress(after_first_answer=job.provider_name == "local") as observer:
-        return run_interruptible(
-            lambda interrupt: run_job(
-                job,
-                observer=observer,
-                interrupt=interrupt,
-                afterwards=afterwards,
-                on_outage=partial(say, label="trying again"),
-            )
-        )
+    with live_progress(after_first_answer=scan.job.provider_name == "local") as on_progress:
+        on_outage = partial(say, label="trying again")
+        report = run_interruptible(lambda stop: scan.review(on_progress, stop, on_outage))
+    return scan.finish(report)
 
 
 def run_interruptible(work: Callable[[anyio.Event], Awaitable[Result]]) -> Result:
@@ -82,26 +60,10 @@ def run_interruptible(work: Callable[[anyio.Event], Awaitable[Result]]) -> Resul
 
     async def main() -> Result:
         interrupt, loop = anyio.Event(), asyncio.get_running_loop()
-        with _signals_handled(lambda *_: loop.call_soon_threadsafe(interrupt.set)):
+        with signals_handled_by(lambda *_: loop.call_soon_threadsafe(interrupt.set)):
             return await work(interrupt)
 
     return anyio.run(main)
-
-
-def sigterm_as_ctrl_c() -> AbstractContextManager[None]:
-    """So that it unwinds, and scratch folders and git processes go too."""
-    return _signals_handled(signal.default_int_handler)
-
-
-@contextmanager
-def _signals_handled(handler: Callable[[int, Any], Any]) -> Iterator[None]:
-    wanted = [each for each in _SIGNALS if each.name != "SIGHUP" or not signal.getsignal(each)]
-    before = {number: signal.signal(number, handler) for number in wanted}
-    try:
-        yield
-    finally:
-        for number, old in before.items():
-            signal.signal(number, old)
 
 
 def _announce(job: Job) -> None:
@@ -113,11 +75,10 @@ def _announce(job: Job) -> None:
     say(f"Scanning {listing.label}, {count(len(listing.deltas), 'file')}, with {reviewer}")
     if job.target.trace:
         say(f"Tracing to a new folder in {job.target.trace}")
-    has_history = listing.kind in ("range", "working-tree")
-    besides = {
-        "code that the model looks up in the repository (--lookups 0)": job.settings.lookups,
-        "commit messages and any pull request text (--no-intent)": job.settings.intent
-        and has_history,
-    }
-    if provider and (sent := [what for what, is_sent in besides.items() if is_sent]):
-        say(f"Also sent, unless you turn it off: {'; '.join(sent)}")
+    also_sent = []
+    if job.settings.lookups:
+        also_sent.append("code that the model looks up in the repository (--lookups 0)")
+    if job.settings.intent and listing.kind in ("range", "working-tree"):
+        also_sent.append("commit messages and any pull request text (--no-intent)")
+    if provider and also_sent:
+        say(f"Also sent, unless you turn it off: {'; '.join(also_sent)}")

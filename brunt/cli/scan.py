@@ -1,10 +1,16 @@
+import sys
 from typing import Any
 
 import click
 
-from brunt.cli.options import change_options, report_options, review_options
+from brunt.cli.options import (
+    change_options,
+    pull_request_options,
+    read_arguments,
+    report_options,
+    review_options,
+)
 from brunt.cli.proving import proof_options
-from brunt.cli.pull_request import pull_request_options
 
 
 @click.command()
@@ -13,12 +19,12 @@ from brunt.cli.pull_request import pull_request_options
 @report_options
 @pull_request_options
 @proof_options
-def scan(**options: Any) -> None:
+def scan(**given: Any) -> None:
     """Review a change.
 
     RANGE is what a branch adds, as in master..HEAD. Without one: this branch
     against the default branch, with uncommitted work.
     """
-    from brunt.cli.reviewing import review
+    from brunt.cli.running import scan_and_report
 
-    review(options)
+    sys.exit(scan_and_report(read_arguments(**given)))

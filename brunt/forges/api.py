@@ -72,14 +72,16 @@ class Api:
     ) -> Shape:
         return self._parse(shape, self._retrying(method, httpx.URL(url), body))
 
-    def pages(self, shape: type[Shape], path: str, **query: str) -> Iterator[Shape]:
-        """Every item of a list. One that does not exist, as before a first upload, is empty."""
+    def pages(
+        self, shape: type[Shape], path: str, *, may_be_missing: bool = False, **query: str
+    ) -> Iterator[Shape]:
+        """Every item of a list. With `may_be_missing`, a 404 stands for an empty list."""
         for page in count(1):
             url = self._url(path, {**query, "per_page": 100, "page": page})
             try:
                 response = self._retrying("GET", url, None)
             except ForgeError as error:
-                if error.status == 404 and page == 1:
+                if may_be_missing and error.status == 404 and page == 1:
                     return
                 raise
             yield from self._parse(list[shape], response)  # type: ignore[valid-type]

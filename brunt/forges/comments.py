@@ -12,11 +12,12 @@ from typing import Any, Literal, get_args
 from pydantic import ValidationError
 
 from brunt.forges.forge import Comment, Thread
-from brunt.memory.stored import Memory, pack, unpack
+from brunt.memory.stored import Memory, decode_stored, encode_stored
 from brunt.report.markdown import finding_paragraphs, finding_title, render_markdown
-from brunt.report.markup import fenced
+from brunt.report.markup import code, fenced
 from brunt.report.model import Finding, Report
 from brunt.report.value import Value
+from brunt.report.wording import category
 from brunt.text import one_line
 from brunt.vectors import Severity
 
@@ -40,7 +41,7 @@ class Approval(Value):
     who: str
 
 
-class State(Value):
+class SummaryState(Value):
     """What a summary keeps for the next scan."""
 
     version: Literal[1] = 1
@@ -52,16 +53,17 @@ class State(Value):
 
 
 @dataclass(frozen=True)
-class Summary:
+class SummaryComment:
     id: str
     category: str
     commit: str
     job: str | None  # release 1.0 wrote neither this nor a state
-    state: State | None
+    state: SummaryState | None
+    markers: str
 
 
 @dataclass(frozen=True)
-class Marked:
+class FindingThread:
     """A thread, and the finding that it is about."""
 
     thread: Thread
@@ -75,26 +77,27 @@ class Marked:
         return any(map(dismissal_reason, self.thread.replies))
 
 
-def read_summary(comment: Comment) -> Summary | None:
+def read_summary(comment: Comment) -> SummaryComment | None:
     if not (found := _SUMMARY.match(comment.body)):
         return None
-    state = unpack(found["state"] or "", State)
-    return Summary(comment.id, found["category"], found["commit"], found["job"], state)
+    state = decode_stored(found["state"] or "", SummaryState)
+    name, commit, job = found.group("category", "commit", "job")
+    return SummaryComment(comment.id, name, commit, job, state, markers=found[0])
 
 
-def read_thread(thread: Thread) -> Marked | None:
+def read_thread(thread: Thread) -> FindingThread | None:
     if not (found := _THREAD.match(thread.body)):
         return None
     told = thread.body[found.end() :].lstrip()
     severity: Any = next(
         (s for s in get_args(Severity) if told.startswith(f"**{s.title()}:")), "low"
     )
-    return Marked(thread, found["fingerprint"], found["kind"], found["job"], severity)
+    return FindingThread(thread, found["fingerprint"], found["kind"], found["job"], severity)
 
 
-def finding_in(marked: Marked) -> Finding | None:
-    """As much of it as its thread tells, for when no summary has it."""
-    thread = marked.thread
+def finding_in(own: FindingThread) -> Finding | None:
+    """The finding as far as its thread tells it, for when no summary remembers it."""
+    thread = own.thread
     told = _TITLE.match(_THREAD.sub("", thread.body, count=1))
     why, fix = (re.search(rf"^\*\*{word}:\*\* (.*)", thread.body, re.M) for word in ("Why", "Fix"))
     if told is None:
@@ -107,12 +110,12 @@ def finding_in(marked: Marked) -> Finding | None:
             line=thread.line or 1,
             end_line=thread.line or 1,
             vector=vector,
-            kind=marked.kind,
-            severity=marked.severity,
+            kind=own.kind,
+            severity=own.severity,
             title=title,
             scenario=why[1].strip() if why else "",
             fix=fix[1].strip() if fix else "",
-            fingerprint=marked.fingerprint,
+            fingerprint=own.fingerprint,
             gates="does not gate" not in tags,
             confirmed="unverified" not in tags,
             on_removed_code="removed code" in tags,
@@ -143,19 +146,19 @@ def thread_body(finding: Finding, report: Report, job: str, suggestion: str | No
 
 def summary_body(
     report: Report,
-    category: str,
     job: str,
-    state: State,
-    *,
+    state: SummaryState,
     notices: Sequence[str],
     files_url: str | None,
     commented: Collection[str],
 ) -> str:
-    kept, packed = next((s, text) for s in _smaller(state) if len(text := pack(s)) <= _STATE_BYTES)
+    for kept in _ever_smaller(state):
+        if len(packed := encode_stored(kept)) <= _STATE_BYTES:
+            break
     if lost := len(state.memory.findings) - len(kept.memory.findings):
         notices = [*notices, f"There is no room here to remember the {lost:,} least findings."]
     markers = (
-        f"<!-- brunt summary {category} {report.scan.head_commit} -->\n"
+        f"<!-- brunt summary {category(report)} {report.scan.head_commit} -->\n"
         f"<!-- brunt job {job} -->\n<!-- brunt state {packed} -->\n\n"
     )
     notes = list(report.notes)
@@ -170,14 +173,23 @@ def summary_body(
     )
 
 
+def not_started_body(earlier: SummaryComment) -> str:
+    """It keeps the state. The error stays in the log, where the CI system masks secrets."""
+    return (
+        f"{earlier.markers}\n\n## brunt NOT STARTED: the latest scan has no result\n\n"
+        f"The job's log says why. The scan before it was of {code(earlier.commit[:12])}, and its "
+        "open findings still count in the next scan.\n"
+    )
+
+
 def in_brief(finding: Finding) -> Finding:
-    """What it takes to find its code and its thread again."""
+    """Only the parts that a later scan needs to find the finding's code and thread."""
     flagged = tuple(line for line in finding.excerpt if line.flagged)
     cut = {"scenario": finding.scenario[:300], "fix": "", "replacement": None, "excerpt": flagged}
     return finding.model_copy(update=cut)
 
 
-def _smaller(state: State) -> Iterator[State]:
+def _ever_smaller(state: SummaryState) -> Iterator[SummaryState]:
     """The state, and then less and less of it. The gravest findings come first, and go last."""
     yield state
     findings = tuple(map(in_brief, state.memory.findings))
@@ -185,5 +197,5 @@ def _smaller(state: State) -> Iterator[State]:
         update={"memory": state.memory.model_copy(update={"findings": findings})}
     )
     while True:
-        yield State(memory=Memory(findings=findings), approval=state.approval)
+        yield SummaryState(memory=Memory(findings=findings), approval=state.approval)
         findings = findings[: len(findings) * 3 // 4]

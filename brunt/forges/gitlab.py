@@ -187,7 +187,7 @@ class GitLabMergeRequest:
         ]
 
     def hunks(self) -> Hunks:
-        diffs = self._gitlab.pages(_Diff, f"{self._path}/diffs")
+        diffs = self._gitlab.pages(_Diff, f"{self._path}/diffs", may_be_missing=True)
         self._diffs = {each.new_path: each for each in diffs}
         return {path: hunk_ranges(each.diff) for path, each in self._diffs.items()}
 

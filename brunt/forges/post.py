@@ -5,76 +5,83 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 from brunt.forges.api import ForgeError
-from brunt.forges.comments import Approval, State, summary_body
-from brunt.forges.decide import Actions, decide, next_state
-from brunt.forges.forge import Forge, PullRequest
-from brunt.forges.recall import memory_on, read_page
+from brunt.forges.comments import (
+    Approval,
+    SummaryState,
+    not_started_body,
+    read_summary,
+    summary_body,
+)
+from brunt.forges.decide import new_threads, next_state, thread_updates, worth_a_thread
+from brunt.forges.forge import Forge, NewThread, PullRequest
+from brunt.forges.own_comments import OwnComments, is_same_job
 from brunt.memory.stored import Memory
 from brunt.report import wording
-from brunt.report.model import Report
-from brunt.report.standing import category
+from brunt.report.model import NO_PROVIDER, Report
 from brunt.text import count
 
 
 @dataclass
 class Posted:
-    title: str  # of the pull request
     summary_url: str | None = None
-    commented: set[str] = field(default_factory=set)  # fingerprints, earlier threads' too
+    commented: set[str] = field(default_factory=set)  # fingerprints, of earlier threads too
     problems: list[str] = field(default_factory=list)
 
     @contextmanager
-    def noting(self, what: str) -> Iterator[None]:
+    def on_failure(self, consequence: str) -> Iterator[None]:
         try:
             yield
         except ForgeError as error:
-            self.problems.append(f"{what} {error}")
+            self.problems.append(f"{consequence} {error}")
 
 
 def post_report(
     forge: Forge,
+    comments: OwnComments,
     report: Report,
     job: str,
     approval: Approval | None = None,
     files_url: str | None = None,
 ) -> Posted:
-    """Does what it can. What it could not do is among the problems."""
-    posted, commit = Posted(forge.title), report.scan.head_commit or ""
-    with posted.noting("The summary comment was not written."):
-        page, name = read_page(forge), category(report)
-        earlier = page.summary_of(name, job)
-        stored = earlier.state if earlier else None
-        before = stored or State(memory=memory_on(page, name, job) or Memory())
-        hunks = None
-        with posted.noting("The inline comments were not posted."):
-            hunks = forge.hunks() if report.findings else {}
-        # Asked after the hunks, so that they are known to be this commit's.
+    """Does what it can, and lists the rest as problems."""
+    posted, category = Posted(), wording.category(report)
+    earlier = comments.summary_of(category, job)
+    memory = comments.memory(category, job) or Memory()
+    before = (earlier.state if earlier else None) or SummaryState(memory=memory)
+    with posted.on_failure("The summary comment was not written."):
         pull = forge.pull_request()
-        is_stale = pull is not None and pull.head.sha != commit
-        notices = list(_what_it_missed(forge, pull, report)) if pull else []
+        notices = list(_what_the_scan_missed(forge, pull, report)) if pull else []
         state = next_state(report, before, approval, is_whole=not notices)
-        actions = decide(report, before, state, page, hunks or {}, job, forge.suggestion)
-        posted.commented = actions.commented
-        if is_stale:
+        updates = thread_updates(report, before, state, comments.threads, job)
+        posted.commented = updates.commented
+        if pull and pull.head.sha != report.scan.head_commit:
             posted.problems += notices
-            if pull and earlier and earlier.commit == pull.head.sha:
+            if earlier and earlier.commit == pull.head.sha:
                 return posted  # a scan of the newer commit was quicker
-        elif hunks is not None:
-            _update_threads(forge, actions, report, posted)
-        body = summary_body(
-            report,
-            name,
-            job,
-            state,
-            notices=notices,
-            files_url=files_url,
-            commented=posted.commented,
-        )
+        else:
+            with posted.on_failure("The inline comments were not posted."):
+                if threads := _threads_to_post(forge, report, posted.commented, job):
+                    commit, lead = report.scan.head_commit or "", _review_text(threads, report)
+                    posted.commented.update(forge.post_threads(threads, commit, lead))
+            with posted.on_failure("The threads of findings that are gone were not resolved."):
+                for thread in (*updates.resolve, *updates.reopen):
+                    forge.set_resolved(thread, not thread.is_resolved)
+        body = summary_body(report, job, state, notices, files_url, posted.commented)
         posted.summary_url = forge.put_comment(body, earlier.id if earlier else None)
     return posted
 
 
-def _what_it_missed(forge: Forge, pull: PullRequest, report: Report) -> Iterator[str]:
+def post_not_started(forge: Forge, options_hash: str, scanned: PullRequest | None) -> None:
+    """Takes the result out of this job's summary, where it would pass for that of a later scan."""
+    pull = forge.pull_request()
+    if pull and scanned and pull.number == scanned.number and pull.head != scanned.head:
+        return  # the summary is for the newer commit's job to write
+    for summary in filter(None, map(read_summary, forge.own_comments())):
+        if is_same_job(summary.job, f"{options_hash}/{NO_PROVIDER}"):
+            forge.put_comment(not_started_body(summary), summary.id)
+
+
+def _what_the_scan_missed(forge: Forge, pull: PullRequest, report: Report) -> Iterator[str]:
     if (head := pull.head.sha) != report.scan.head_commit:
         yield f"The pull request has moved on to {head[:12]}, which this scan did not see."
         return
@@ -83,17 +90,20 @@ def _what_it_missed(forge: Forge, pull: PullRequest, report: Report) -> Iterator
             yield "This scan leaves out the pull request's earlier commits."
 
 
-def _update_threads(forge: Forge, actions: Actions, report: Report, posted: Posted) -> None:
-    lead = f"brunt has {count(len(actions.post), 'new finding')}."
+def _threads_to_post(
+    forge: Forge, report: Report, commented: set[str], job: str
+) -> list[NewThread]:
+    if not (findings := worth_a_thread(report, commented)):
+        return []
+    hunks = forge.hunks()
+    # The forge gives the hunks of its present head, and a push may have just moved that.
+    if (pull := forge.pull_request()) and pull.head.sha != report.scan.head_commit:
+        raise ForgeError(f"The pull request has moved on to {pull.head.sha[:12]}.")
+    return new_threads(findings, hunks, report, job, forge.suggestion)
+
+
+def _review_text(threads: list[NewThread], report: Report) -> str:
+    text = f"brunt has {count(len(threads), 'new finding')}."
     if report.status != "complete":
-        lead += f" **The scan is {wording.outcome(report)}**, so there may be more."
-    lead += " Its summary comment has the whole result."
-    with posted.noting("The inline comments were not posted."):
-        if actions.post:
-            commit = report.scan.head_commit or ""
-            posted.commented.update(forge.post_threads(actions.post, commit, lead))
-    with posted.noting("The threads of findings that are gone were not resolved."):
-        for thread in actions.resolve:
-            forge.set_resolved(thread, True)
-        for thread in actions.reopen:
-            forge.set_resolved(thread, False)
+        text += f" **The scan is {wording.outcome(report)}**, so there may be more."
+    return f"{text} Its summary comment has the whole result."

@@ -1,59 +1,59 @@
-"""Where a scan runs: which forge, which pull request, and what the CI run was started for."""
+"""What started a CI run, and which commits that asks brunt to scan."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+import re
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
 from brunt.errors import BruntError
 from brunt.forges import gitlab
-from brunt.forges.forge import Forge, PullRequest
-from brunt.forges.github.client import GitHub
+from brunt.forges.forge import PullRequest
 from brunt.forges.github.event import Event, read_event
-from brunt.forges.github.forge import GitHubPullRequest
 from brunt.repo.git import Git
 
 
 @dataclass(frozen=True)
 class Trigger:
-    """What started the run. Outside CI it says nothing."""
+    """Outside CI, it names no pull request and no range."""
 
-    env: Mapping[str, str]
-    number: int | None  # of the pull request that it concerns
-    pull: PullRequest | None  # if it also gives that one's commits
-    range: Callable[[Git], str | None]  # for when it gives none
-    is_queued: bool = False  # in a merge queue, where a scan reads its pull request but never posts
+    number: int | None  # of the pull request that the run concerns
+    pull: PullRequest | None  # if the event also gives that pull request's commits
+    range: Callable[[Git], str | None]  # for a run that concerns no pull request
+    is_queued: bool  # in a merge queue, where a scan reads its pull request but never posts
     event: Event | None = None  # None on GitLab
 
-    @contextmanager
-    def forge(self, number: int) -> Iterator[Forge]:
-        if self.event is None:
-            with gitlab.GitLab(self.env) as api:
-                yield gitlab.GitLabMergeRequest(api, number)
-        else:
-            with GitHub(self.env, Path.cwd()) as github:
-                yield GitHubPullRequest(github, number, self.event)
-
-    def pull_request(self, number: int) -> PullRequest:
-        with self.forge(number) as forge:  # a missing token stops the scan before it costs
-            own = self.pull if self.pull and self.pull.number == number else None
-            if pull := own or forge.pull_request():
-                return pull
-        raise BruntError(
-            f"This token cannot see {forge.title} (403 or 404). Check the number, the "
-            "repository, and that the token may read pull requests."
-        )
+    def choose_range(
+        self, given: str | None, pull: PullRequest | None, git: Git, will_comment: bool
+    ) -> str | None:
+        if self.is_queued and not self.pull:  # GitHub's queue tests a commit of its own
+            return given or self.range(git)
+        if given is None:
+            return pull.range if pull else self.range(git)
+        return _ending_at_head(given, pull, git) if pull and will_comment else given
 
 
 def read_trigger(env: Mapping[str, str]) -> Trigger:
     if gitlab.is_on_gitlab(env):
         number = env.get("CI_MERGE_REQUEST_IID", "")
         return Trigger(
-            env,
             int(number) if number.isdecimal() else None,
             gitlab.pipeline_request(env),
             lambda _: gitlab.pushed_range(env),
             is_queued=env.get("CI_MERGE_REQUEST_EVENT_TYPE") == "merge_train",
         )
     event = read_event(env)
-    return Trigger(env, event.number, event.pull, event.range, bool(event.merge_group), event)
+    return Trigger(event.number, event.pull, event.range, bool(event.merge_group), event)
+
+
+def _ending_at_head(spec: str, pull: PullRequest, git: Git) -> str:
+    """Comments land by line number, so a range that the user gave must end at the right commit."""
+    ends = re.fullmatch(r"(.*?)(?:\.\.\.?(.*))?", spec, re.DOTALL)
+    assert ends is not None
+    start, end = (f"{spec[:-2]}^", spec[:-2]) if spec.endswith("^!") else ends.groups()
+    end = end or "HEAD"
+    # CI may check out a merge of the pull request, with its head as the second parent.
+    if pull.head.sha not in (git.resolve(end), git.resolve(f"{end}^2")):
+        raise BruntError(
+            f"'{spec}' does not end at pull request {pull.number}'s head, {pull.head.sha[:12]}, "
+            "so comments would land on the wrong lines. Leave the range out."
+        )
+    return f"{start or 'HEAD'}..{pull.head.sha}"

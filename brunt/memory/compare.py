@@ -2,15 +2,35 @@
 
 from collections.abc import Iterable, Sequence
 
-from brunt.memory.locate import Earlier
+from brunt.memory.locate import EarlierFindings
 from brunt.memory.stored import Dismissal, Memory
-from brunt.policy.baseline import Accepted, Baseline
 from brunt.report.model import Finding, Report
 from brunt.text import count
 from brunt.vectors import Severity, rank
 
 
-def with_history(report: Report, memory: Memory, earlier: Earlier) -> Report:
+class FindingsByPlace:
+    """Looks up the findings that a comment is about, by the fingerprint and kind in its marker."""
+
+    def __init__(self, findings: Sequence[Finding]) -> None:
+        self.all = findings
+        self._by_place: dict[str, list[Finding]] = {}
+        for each in findings:
+            self._by_place.setdefault(each.lasting_id.partition(":")[0], []).append(each)
+
+    def named_by(self, fingerprint: str, kind: str) -> list[Finding]:
+        """Models name kinds loosely, so a finding that is alone on its line matches any kind."""
+        near = self._by_place.get(fingerprint.partition(":")[0], [])
+        exact = [each for each in near if (each.lasting_id, each.kind) == (fingerprint, kind)]
+        return exact or [each for each in near if each.kind == kind or len(near) == 1]
+
+    def dismissed_by(self, fingerprint: str, kind: str, severity: Severity) -> list[Finding]:
+        """A dismissal never covers another kind of bug on its line, or a graver bug."""
+        named = self.named_by(fingerprint, kind)
+        return [e for e in named if e.kind == kind and rank(e.severity) <= rank(severity)]
+
+
+def with_history(report: Report, memory: Memory, earlier: EarlierFindings) -> Report:
     report = report.model_copy(update={"findings": (*report.findings, *earlier.unreadable)})
     before = _ids(memory.all_findings)
     now = [*report.findings, *report.suppressed]
@@ -30,11 +50,11 @@ def with_history(report: Report, memory: Memory, earlier: Earlier) -> Report:
 
 
 def with_dismissals(report: Report, dismissals: Sequence[Dismissal]) -> Report:
-    everything = [*report.findings, *report.suppressed]
+    findings = FindingsByPlace([*report.findings, *report.suppressed])
     reasons = {
         finding.fingerprint: f"dismissed by {each.who}: {each.reason}"
         for each in dismissals
-        for finding in covered_by(each.fingerprint, each.kind, each.severity, everything)
+        for finding in findings.dismissed_by(each.fingerprint, each.kind, each.severity)
     }
     gone = [
         each.set_aside(reason)
@@ -43,29 +63,6 @@ def with_dismissals(report: Report, dismissals: Sequence[Dismissal]) -> Report:
     ]
     kept = tuple(each for each in report.findings if each.fingerprint not in reasons)
     return report.model_copy(update={"findings": kept, "suppressed": (*report.suppressed, *gone)})
-
-
-def covered_by(
-    fingerprint: str, kind: str, severity: Severity, findings: Sequence[Finding]
-) -> list[Finding]:
-    """What dismissing such a comment dismisses: never another bug on its line, or a graver one."""
-    return [
-        each
-        for each in named(fingerprint, kind, findings)
-        if each.kind == kind and rank(each.severity) <= rank(severity)
-    ]
-
-
-def named(fingerprint: str, kind: str, findings: Sequence[Finding]) -> list[Finding]:
-    """The findings that a comment with this fingerprint is about. It matches as a baseline does."""
-    place = fingerprint.partition(":")[0]
-    near = [each for each in findings if each.lasting_id.startswith(place)]
-    exact = [each for each in near if (each.lasting_id, each.kind) == (fingerprint, kind)]
-    entry = Baseline(version=1, accepted=(Accepted(fingerprint=fingerprint, kind=kind),))
-    covered = entry.covered(
-        [each.model_copy(update={"fingerprint": each.lasting_id}) for each in near]
-    )
-    return exact or [each for each in near if each.lasting_id in covered]
 
 
 def _ids(findings: Iterable[Finding]) -> set[str]:

@@ -17,15 +17,17 @@ _TOLD = ("vector", "kind", "severity", "title", "scenario", "fix", "source", "ap
 
 
 @dataclass
-class Earlier:
+class EarlierFindings:
     candidates: list[Candidate] = field(default_factory=list)  # where their code is now
     unreadable: list[Finding] = field(default_factory=list)  # this scan cannot read their files
     outside: list[Finding] = field(default_factory=list)  # not what this scan is about
     gone: list[Finding] = field(default_factory=list)  # their code has changed
 
 
-def locate_earlier(findings: Sequence[Finding], change: Change, vectors: Sequence[str]) -> Earlier:
-    finder, earlier = _Finder(change), Earlier()
+def locate_earlier(
+    findings: Sequence[Finding], change: Change, vectors: Sequence[str]
+) -> EarlierFindings:
+    finder, earlier = _Finder(change), EarlierFindings()
     changed = {delta.path for delta in change.listing.deltas}
     spots = finder.find(findings)
     for finding in findings:

@@ -11,7 +11,7 @@ from brunt.canary.planted import CaughtBug
 from brunt.canary.score import Score, attempts_allowed, tally
 from brunt.concurrency import compute, gather
 from brunt.memory.carry import carry_over, split_for_second_look
-from brunt.memory.stored import Reviewed
+from brunt.memory.stored import ReviewedPack
 from brunt.pipeline.by_rules import apply_rules
 from brunt.pipeline.job import Job
 from brunt.pipeline.ledger import Ledger
@@ -96,11 +96,13 @@ class ModelReview:
         ledger.notes += judged.notes
         return is_done
 
-    def _worth_remembering(self, reviews: Sequence[PackReview]) -> Iterator[tuple[str, Reviewed]]:
+    def _worth_remembering(
+        self, reviews: Sequence[PackReview]
+    ) -> Iterator[tuple[str, ReviewedPack]]:
         for each in reviews:
             if each.stored and not each.missed_its_canary:
                 key = self._cache.memory_key(each.task.pack, each.task.brief, each.task.sample)
-                yield key, Reviewed(**dict(each.stored))
+                yield key, ReviewedPack(**dict(each.stored))
 
     async def _apply_rules(self) -> list[Candidate]:
         """Sure hits are findings of their own. All hits are leads for the model."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from brunt.change.load import Change
-from brunt.memory.stored import Reviewed
+from brunt.memory.stored import ReviewedPack
 from brunt.report.model import CROSS_FILE, MODEL, Canaries, FileEntry, FileState, Stage, Usage
 from brunt.review.candidates import Candidate
 from brunt.review.packs import Pack
@@ -40,7 +40,7 @@ class Ledger:
         self.guidelines: tuple[str, ...] = ()
         self.read: set[str] = set()  # the files of which a reviewer saw lines
         self.cached_reviews = 0
-        self.reviews: dict[str, Reviewed] = {}  # those that a later scan need not repeat
+        self.reviews: dict[str, ReviewedPack] = {}  # those that a later scan need not repeat
         self.remembered: set[tuple[str, int]] = set()  # rows whose findings come from memory
         self.notes: list[str] = []
         self.stopped: str | None = None  # why the files that are still owed were not reached

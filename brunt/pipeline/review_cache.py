@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from brunt.canary.planted import CaughtBug
-from brunt.memory.stored import Reviewed
+from brunt.memory.stored import ReviewedPack
 from brunt.pipeline.job import Job
 from brunt.providers.base import Request
 from brunt.providers.cache import AnswerCache, cache_key
@@ -24,7 +24,7 @@ from brunt.review.requests import Brief, review_request
 _SPLIT = -1  # in place of a sample's number
 
 
-class StoredReview(Reviewed):
+class StoredReview(ReviewedPack):
     claims: tuple[Claim, ...] = ()  # about real code
     caught: CaughtBug | None = None  # None if canaries were off
     # The test that its reviewer passed, and the `canaries` setting of that test.

@@ -17,7 +17,7 @@ from brunt.errors import BruntError
 from brunt.files import check_writable
 from brunt.memory.carry import carry_over
 from brunt.memory.compare import with_dismissals, with_history
-from brunt.memory.locate import Earlier, locate_earlier
+from brunt.memory.locate import EarlierFindings, locate_earlier
 from brunt.memory.sources import cache_key
 from brunt.memory.stored import Memory, memory_of, with_memory
 from brunt.pipeline.by_model import ModelReview
@@ -189,7 +189,7 @@ async def unless_interrupted(
 
 
 def _report(
-    job: Job, ledger: Ledger, earlier: Earlier, client: Client | None, started: datetime
+    job: Job, ledger: Ledger, earlier: EarlierFindings, client: Client | None, started: datetime
 ) -> Report:
     if "security" in job.vector_names:
         ledger.candidates += builtin_findings(job.change)

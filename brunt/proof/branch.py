@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 from brunt.credentials import Scrubber
 from brunt.errors import BruntError
-from brunt.forges.github.client import GitHub
-from brunt.forges.github.pulls import open_pull_request
+from brunt.forges.github.client import GitHub, open_pull_request
 from brunt.proof.folders import scratch_folder
 from brunt.proof.project import Project
 from brunt.proof.prover import Case

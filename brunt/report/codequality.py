@@ -9,7 +9,6 @@ from pydantic import RootModel
 from brunt.report import wording
 from brunt.report.json import render_json
 from brunt.report.model import Finding, Report
-from brunt.report.standing import explanation, is_held_back
 from brunt.text import inert
 
 _SEVERITIES = {"critical": "blocker", "high": "critical", "medium": "major", "low": "minor"}
@@ -22,12 +21,12 @@ def render_codequality(report: Report) -> str:
 
 def _finding(finding: Finding, report: Report) -> dict[str, Any]:
     tags = ", ".join([*wording.labels(finding, report), f"id {finding.short_id}"])
-    told = [f"{label}: {text}" for label, text in explanation(finding)]
+    told = [f"{label}: {text}" for label, text in wording.explanation(finding)]
     return _issue(
         " ".join([f"{finding.title.rstrip('.')}.", *told, f"({tags})"]),
         f"{finding.vector}/{finding.kind}",
         finding.lasting_id,
-        "info" if is_held_back(finding, report) else _SEVERITIES[finding.severity],
+        "info" if wording.is_held_back(finding, report) else _SEVERITIES[finding.severity],
         finding.path,
         finding.line,
     )

@@ -8,14 +8,13 @@ from urllib.parse import quote
 from brunt.report import wording
 from brunt.report.markup import code, fenced, prose
 from brunt.report.model import Finding, Report, SetAside
-from brunt.report.standing import explanation
 from brunt.text import inert, one_line
 
 _ROOM_FOR_CUTS = 1000  # bytes, for the sections' headings and their "more" lines
 _LONGEST_REASON = 600
 
 
-class _Item(NamedTuple):
+class _ListItem(NamedTuple):
     brief: str
     detail: str = ""  # goes first when room is short
 
@@ -32,15 +31,13 @@ def render_markdown(
     findings = [_finding(each, report, files_url, explained) for each in report.findings]
     notes = [*report.notes, wording.missed_canaries(report)]
     sections = {
-        "Failed steps": [
-            _bullet(stage.name, stage.reason) for stage in report.stages if stage.state == "failed"
-        ],
+        "Failed steps": [_bullet(stage.name, stage.reason) for stage in report.failed_stages],
         "Not reviewed": list(_failed_files(report)),
         "Findings": findings,
         "Fixed": [_bullet(f"{each.path}:{each.line}", each.title) for each in report.fixed],
-        "Refuted": [_set_aside(each) for each in report.dismissed if each.was_reported],
-        "The change": [_Item(f"In short: {prose(report.summary)}\n")] if report.summary else [],
-        "Notes": [_Item(f"- Note: {prose(note)}\n") for note in notes if note],
+        "Refuted": list(map(_set_aside, report.refuted)),
+        "The change": [_ListItem(f"In short: {prose(report.summary)}\n")] if report.summary else [],
+        "Notes": [_ListItem(f"- Note: {prose(note)}\n") for note in notes if note],
         "Suppressed": list(map(_set_aside, report.suppressed)),
         "Skipped": [_bullet(file.path, file.reason) for file in report.files_in("skipped")],
     }
@@ -57,7 +54,7 @@ def finding_title(finding: Finding, report: Report) -> str:
 
 def finding_paragraphs(finding: Finding) -> list[str]:
     return [
-        *(f"**{label}:** {prose(text)}" for label, text in explanation(finding)),
+        *(f"**{label}:** {prose(text)}" for label, text in wording.explanation(finding)),
         *(f"**Also:** {code(f'{at.path}:{at.line}')} {prose(at.text)}" for at in finding.related),
     ]
 
@@ -84,42 +81,42 @@ def _head(report: Report, notices: Sequence[str]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _bullet(name: str, reason: str | None) -> _Item:
-    return _Item(f"- {code(name)}: {prose(one_line(reason or '', _LONGEST_REASON))}\n")
+def _bullet(name: str, reason: str | None) -> _ListItem:
+    return _ListItem(f"- {code(name)}: {prose(one_line(reason or '', _LONGEST_REASON))}\n")
 
 
-def _set_aside(finding: SetAside) -> _Item:
+def _set_aside(finding: SetAside) -> _ListItem:
     return _bullet(f"{finding.path}:{finding.line}", f"{finding.title} ({finding.reason})")
 
 
-def _failed_files(report: Report) -> Iterator[_Item]:
+def _failed_files(report: Report) -> Iterator[_ListItem]:
     for reason, paths in wording.by_reason(report.files_in("failed")).items():
         lead = f"- Because {prose(one_line(reason, _LONGEST_REASON))}\n"
         for index, path in enumerate(paths):
-            yield _Item(f"{'' if index else lead}  - {code(path)}\n")
+            yield _ListItem(f"{'' if index else lead}  - {code(path)}\n")
 
 
 def _finding(
     finding: Finding, report: Report, files_url: str | None, explained: Collection[str]
-) -> _Item:
+) -> _ListItem:
     place = code(f"{finding.path}:{finding.line}")
     if files_url:
         place = f"[{place}]({files_url}/{quote(finding.path)}#L{finding.line})"
     brief = f"- {place} {finding_title(finding, report)}\n"
     if finding.fingerprint in explained:
-        return _Item(f"{brief.rstrip()}. See its comment.\n")
+        return _ListItem(f"{brief.rstrip()}. See its comment.\n")
     excerpt = [inert(f"{row.mark} {row.text}") for row in finding.excerpt]
     blocks = [*([fenced(excerpt, "diff")] if excerpt else []), *finding_paragraphs(finding)]
     if finding.replacement:
         blocks += ["**Replace with:**", fenced(map(inert, finding.replacement.split("\n")))]
     lines = "".join(f"\n{block}\n" for block in blocks).split("\n")
     # Four spaces, a tab stop: a line's own tabs then stay whole.
-    return _Item(brief, "\n".join(f"    {line}" if line else "" for line in lines) + "\n")
+    return _ListItem(brief, "\n".join(f"    {line}" if line else "" for line in lines) + "\n")
 
 
-def _fit(sections: dict[str, list[_Item]], room: int) -> str:
+def _fit(sections: dict[str, list[_ListItem]], room: int) -> str:
     """Every item in brief, in order, for as long as there is room; then their details."""
-    kept: dict[str, list[_Item]] = {heading: [] for heading in sections}
+    kept: dict[str, list[_ListItem]] = {heading: [] for heading in sections}
     for heading, items in sections.items():
         for item in items:
             if _size(item.brief) <= room:

@@ -213,10 +213,21 @@ class Report(Value):
             return 2 if self.could_not_start else 3
         return int(any(finding.gates for finding in self.findings))
 
+    @property
+    def failed_stages(self) -> list[Stage]:
+        return [stage for stage in self.stages if stage.state == "failed"]
+
+    @property
+    def refuted(self) -> list[SetAside]:
+        return [each for each in self.dismissed if each.was_reported]
+
     def with_failed_stage(self, name: str, reason: str) -> "Report":
         stages = (*self.stages, Stage(name=name, state="failed", reason=reason))
         status = "incomplete" if self.status == "complete" else self.status
         return self.model_copy(update={"stages": stages, "status": status})
+
+    def with_notes(self, *notes: str) -> "Report":
+        return self.model_copy(update={"notes": (*self.notes, *notes)})
 
     def files_in(self, state: FileState) -> list[FileEntry]:
         return [file for file in self.files if file.state == state]

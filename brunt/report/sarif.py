@@ -13,7 +13,6 @@ from brunt.report import wording
 from brunt.report.json import render_json
 from brunt.report.markup import prose
 from brunt.report.model import Finding, Report, ScanInfo, Status
-from brunt.report.standing import category, explanation, is_held_back, level
 from brunt.report.value import Value
 from brunt.vectors import OTHER, all_kinds, builtin_vectors
 
@@ -57,7 +56,7 @@ def render_sarif(report: Report) -> str:
     )
     run = om.Run(
         tool=om.Tool(driver=driver),
-        automation_details=om.RunAutomationDetails(id=f"{category(report)}/"),
+        automation_details=om.RunAutomationDetails(id=f"{wording.category(report)}/"),
         invocations=[invocation],
         results=[
             _result(each, name, report) for each, name in zip(findings, rule_ids, strict=True)
@@ -77,7 +76,7 @@ def _rule_id(finding: Finding, report: Report) -> str:
     security = builtin_vectors()["security"]
     if finding.vector != security.name and all(k.name != finding.kind for k in security.kinds):
         return name
-    return f"{name}/{'low' if is_held_back(finding, report) else finding.severity}"
+    return f"{name}/{'low' if wording.is_held_back(finding, report) else finding.severity}"
 
 
 def _rule(rule_id: str, example: Finding) -> om.ReportingDescriptor:
@@ -108,7 +107,7 @@ def _result(finding: Finding, rule_id: str, report: Report) -> om.Result:
     labels = ", ".join([finding.severity, *wording.labels(finding, report)])
     message = _message(
         f"{finding.title.rstrip('.')}.",
-        *(f"{label}: {text}" for label, text in explanation(finding)),
+        *(f"{label}: {text}" for label, text in wording.explanation(finding)),
         f"({labels})",
     )
     related = [
@@ -120,7 +119,7 @@ def _result(finding: Finding, rule_id: str, report: Report) -> om.Result:
     line_hash = name if ":" in name else f"{name}:{finding.kind}"
     return om.Result(
         rule_id=rule_id,
-        level=level(finding, report),
+        level=wording.level(finding, report),
         message=message,
         locations=[_location(finding.path, finding.line, finding.end_line)],
         related_locations=related or None,
@@ -149,9 +148,8 @@ def _notifications(report: Report, cut: int) -> Iterator[om.Notification]:
     yield notice("note" if report.status == "complete" else "error", wording.closing_line(report))
     if cut:
         yield notice("error", f"{cut:,} more are left out: GitHub keeps {MOST_RESULTS:,} findings.")
-    for stage in report.stages:
-        if stage.state == "failed":
-            yield notice("error", f"Failed step {stage.name}: {stage.reason}")
+    for stage in report.failed_stages:
+        yield notice("error", f"Failed step {stage.name}: {stage.reason}")
     for file in report.files_in("failed"):
         yield notice("error", f"Not reviewed: {file.path} ({file.reason})", file.path)
     for file in report.files_in("skipped"):

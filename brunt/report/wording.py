@@ -1,21 +1,23 @@
-"""The sentences that every format shares, so that they all tell the same story."""
+"""The sentences, labels and levels that the formats share, so that they all agree."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from hashlib import sha256
 
 from brunt.report.model import (
     CROSS_FILE,
     MODEL,
     NO_PROVIDER,
     RULES,
+    TURNED_OFF,
     FileEntry,
     Finding,
     Report,
     Usage,
 )
 from brunt.text import count
+from brunt.vectors import builtin_vectors, reaches
 
 _SILENT_SOURCES = (MODEL, CROSS_FILE)
-_MOST_NAMED = 8
 
 
 def closing_line(report: Report) -> str:
@@ -71,11 +73,6 @@ def canaries(report: Report) -> str:
         return f"rules caught {caught} canaries of kinds they cover, no model was tested"
     text = f"{caught} canaries caught, {result.decoys_flagged}/{result.decoys} decoys flagged"
     return text + (f" (cached, proven {result.checked_at})" if result.from_cache else "")
-
-
-def files_read(report: Report) -> str | None:
-    named, rest = report.files_read[:_MOST_NAMED], len(report.files_read[_MOST_NAMED:])
-    return f"also read: {', '.join(named)}{f' and {rest} more' * bool(rest)}" if named else None
 
 
 def missed_canaries(report: Report) -> str | None:
@@ -137,3 +134,49 @@ def by_reason(files: Iterable[FileEntry]) -> dict[str, list[str]]:
     for file in files:
         grouped.setdefault(file.reason or "", []).append(file.path)
     return grouped
+
+
+def is_held_back(finding: Finding, report: Report) -> bool:
+    """Whether something other than its severity keeps the finding from gating."""
+    scan = report.scan
+    severe = reaches(finding.severity, scan.fail_on)
+    doubted = finding.outside_change or finding.votes < scan.min_votes
+    return not finding.gates and (severe or doubted)
+
+
+def level(finding: Finding, report: Report) -> str:
+    """SARIF's level. Only what gates is an error."""
+    if finding.gates:
+        return "error"
+    return "note" if finding.severity == "low" or is_held_back(finding, report) else "warning"
+
+
+def category(report: Report) -> str:
+    """A scan replaces only the results of its own category, so one that checks less gets its own.
+
+    GitHub stores this name.
+    """
+    is_off = any(stage.name == "canaries" and stage.reason == TURNED_OFF for stage in report.stages)
+    return category_of(report.scan.provider, not is_off, report.scan.vectors, report.scan.scope)
+
+
+def category_of(
+    provider: str, has_canaries: bool, vectors: Sequence[str], scope: Sequence[str]
+) -> str:
+    parts = ["brunt"]
+    if provider == RULES:
+        parts.append("rules")
+    elif not has_canaries:
+        parts.append("no-canary")
+    if not builtin_vectors().keys() <= set(vectors):
+        parts.append("only-" + "+".join(sorted(vectors)))
+    if scope:
+        parts.append("scope-" + sha256(ascii(sorted(set(scope))).encode()).hexdigest()[:12])
+    return "/".join(parts)
+
+
+def explanation(finding: Finding) -> list[tuple[str, str]]:
+    """Labelled sentences that follow the title."""
+    proof = finding.proof.reason if finding.proof else ""
+    parts = [("Why", finding.scenario), ("Fix", finding.fix), ("Proof", proof)]
+    return [(label, text) for label, text in parts if text]

@@ -2,7 +2,8 @@ import pytest
 
 from brunt.forges.decide import MOST_THREADS
 from brunt.forges.github.client import GitHub
-from brunt.forges.github.forge import GitHubPullRequest
+from brunt.forges.github.pull_request import GitHubPullRequest
+from brunt.forges.own_comments import read_own_comments
 from brunt.forges.post import post_report
 from tests.support.github import BOT, LONGEST_BODY
 from tests.support.reports import finding, report
@@ -24,7 +25,8 @@ def post(repo, github):
         ends = {"base_commit": github.sha("master"), "head_commit": github.sha("HEAD")}
         with GitHub(github.env, repo.path) as client:
             result = report(*findings, scan=ends | (scan or {}), **fields)
-            return post_report(GitHubPullRequest(client, 1), result, "job/anthropic")
+            forge = GitHubPullRequest(client, 1)
+            return post_report(forge, read_own_comments(forge), result, "job/anthropic")
 
     return run
 

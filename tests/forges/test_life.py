@@ -6,8 +6,7 @@ from pathlib import Path
 import pytest
 
 from brunt.forges import ci_run
-from brunt.forges.decide import Page
-from brunt.forges.recall import read_page
+from brunt.forges.own_comments import OwnComments, read_own_comments
 from tests.forges.teams import TRUST, OnGitHub, OnGitLab
 
 GOOD = """\
@@ -254,9 +253,13 @@ def test_an_author_who_resolves_a_thread_dismisses_nothing(opened):
 
 
 def test_a_run_that_began_before_another_posted_loses_nothing(opened, monkeypatch):
-    pages = [Page()]
+    empty = [OwnComments()]
+
+    def read(forge):
+        return empty.pop() if empty else read_own_comments(forge)
+
     with monkeypatch.context() as patch:
-        patch.setattr(ci_run, "read_page", lambda it: pages.pop() if pages else read_page(it))
+        patch.setattr(ci_run, "read_own_comments", read)
         assert opened.run().exit_code == 3
     assert (titles(opened.run().findings), opened.states) == (sorted(BUGS), ALL_OPEN)
 

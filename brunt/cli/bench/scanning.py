@@ -23,7 +23,8 @@ from brunt.cli.bench import MOST_MINED_CASES
 from brunt.cli.bench.mining import mine_here
 from brunt.cli.bench.reading import store_here
 from brunt.cli.console import emit, say
-from brunt.cli.running import as_overrides, run_interruptible
+from brunt.cli.options import as_overrides
+from brunt.cli.running import run_interruptible
 from brunt.errors import BruntError
 from brunt.providers.budget import DEFAULT_CAP_USD
 from brunt.report.json import render_json

@@ -12,6 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 from brunt.credentials import read_key
 from brunt.errors import BruntError
 from brunt.forges.api import Api, ForgeError, Shape, unless_denied
+from brunt.forges.forge import PullRequest
 from brunt.repo.git import Git
 from brunt.report.value import Value
 
@@ -19,21 +20,29 @@ _REPOSITORY = r"[\w-][\w.-]*/(?!\.\.?$)[\w.-]+"
 _REMOTE = re.compile(rf"(?:\w+://)?(?:[^/]*@)?([\w.-]+)(?::\d+)?[:/]({_REPOSITORY})", re.ASCII)
 
 
-class User(Value):
+class GitHubUser(Value):
     login: str
 
 
-class _Problem(Value):
+class _GraphQLError(Value):
     message: str = ""
 
 
-class _Answer(Value):
+class _GraphQLAnswer(Value):
     data: dict[str, Any] | None = None
-    errors: tuple[_Problem, ...] = ()
+    errors: tuple[_GraphQLError, ...] = ()
 
 
 class _Access(Value):
     permission: str
+
+
+class Link(Value):
+    html_url: str
+
+
+class _Comparison(Value):
+    status: str
 
 
 class GitHub(Api):
@@ -59,7 +68,7 @@ class GitHub(Api):
     def graphql(self, shape: type[Shape], query: str, **variables: object) -> Shape:
         """It answers 200 to what it refuses; that becomes a 403."""
         url = f"{self.root.removesuffix('/v3')}/graphql"
-        answer = self.call(_Answer, "POST", url, {"query": query, "variables": variables})
+        answer = self.call(_GraphQLAnswer, "POST", url, {"query": query, "variables": variables})
         with suppress(ValidationError):
             if not answer.errors:
                 return TypeAdapter(shape).validate_python(answer.data)
@@ -69,16 +78,39 @@ class GitHub(Api):
     def own_login(self) -> str | None:
         """Whom the token's comments appear under. None for an app that GitHub does not name."""
         with unless_denied():
-            return self.call(User, "GET", f"{self.root}/user").login
+            return self.call(GitHubUser, "GET", f"{self.root}/user").login
         # An app's token has no user, and only GraphQL names its bot.
         with unless_denied():
-            viewer = self.graphql(dict[Literal["viewer"], User], "{viewer{login}}").get("viewer")
+            viewer = self.graphql(dict[Literal["viewer"], GitHubUser], "{viewer{login}}").get(
+                "viewer"
+            )
             return f"{viewer.login.removesuffix('[bot]')}[bot]" if viewer else None
         return None
 
     def may_write(self, login: str) -> bool:
         access = self.get(_Access, f"/collaborators/{quote(login)}/permission")
         return access.permission in ("admin", "write")  # `maintain` is reported as `write`
+
+    def find_pull_request(self, number: int) -> PullRequest | None:
+        """None if GitHub does not show it to this token."""
+        with unless_denied():
+            return self.get(PullRequest, f"/pulls/{number}")
+        return None
+
+    def is_ancestor(self, older: str | None, newer: str) -> bool:
+        """None stands for the empty tree, from which a scan of a first commit starts."""
+        if older in (None, newer):
+            return True
+        return self.get(_Comparison, f"/compare/{older}...{newer}", per_page=1).status == "ahead"
+
+
+def open_pull_request(
+    env: Mapping[str, str], repo_root: Path, *, head: str, base: str, title: str, body: str
+) -> str:
+    """Gives its URL. `head` is a branch that is already pushed. Raises BruntError."""
+    with GitHub(env, repo_root) as github:
+        wanted = {"head": head, "base": base, "title": title, "body": body}
+        return github.send(Link, "POST", "/pulls", wanted).html_url
 
 
 def _repository(env: Mapping[str, str], folder: Path) -> str:

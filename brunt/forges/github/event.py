@@ -9,7 +9,7 @@ from pydantic import AliasChoices, Field, ValidationError
 from brunt.change.base import branch_ref, default_base
 from brunt.errors import BruntError
 from brunt.forges.forge import Commit, Label, PullRequest, Sha
-from brunt.forges.github.client import User
+from brunt.forges.github.client import GitHubUser
 from brunt.repo.git import Git
 from brunt.report.value import Value
 
@@ -46,7 +46,7 @@ class _Run(Value):
 class Event(Value):
     action: str | None = None
     label: Label | None = None
-    sender: User | None = None
+    sender: GitHubUser | None = None
     pull_request: PullRequest | None = None
     merge_group: _MergeGroup | None = None
     issue: _Issue | None = None

@@ -7,7 +7,6 @@ from urllib.parse import quote
 from brunt.report import wording
 from brunt.report.markdown import render_markdown
 from brunt.report.model import Report
-from brunt.report.standing import explanation, level
 from brunt.text import inert, one_line
 
 SUMMARY_BYTES = 2**20  # for one step; GitHub shows nothing of a longer one
@@ -24,10 +23,13 @@ def annotations(report: Report, commented: Collection[str] = ()) -> Iterator[str
         room["error"] -= 1
         yield annotation("error", _failures(report), title=f"brunt: {wording.outcome(report)}")
     for finding in report.findings:
-        weight = level(finding, report)
+        weight = wording.level(finding, report)
         if room[weight] and finding.fingerprint not in commented:
             room[weight] -= 1
-            lines = [finding.title, *(f"{label}: {text}" for label, text in explanation(finding))]
+            lines = [
+                finding.title,
+                *(f"{label}: {text}" for label, text in wording.explanation(finding)),
+            ]
             tags = [finding.severity, finding.kind, *wording.labels(finding, report)]
             yield annotation(
                 _COMMANDS[weight],
@@ -69,10 +71,6 @@ def files_url(report: Report, env: Mapping[str, str]) -> str | None:
 
 def _failures(report: Report) -> list[str]:
     lines = [wording.closing_line(report)]
-    lines += [
-        f"Failed step {stage.name}: {stage.reason}"
-        for stage in report.stages
-        if stage.state == "failed"
-    ]
+    lines += [f"Failed step {stage.name}: {stage.reason}" for stage in report.failed_stages]
     reasons = list(wording.by_reason(report.files_in("failed")).items())[:_MOST_OF_A_LEVEL]
     return lines + [f"Not reviewed: {one_line(', '.join(paths))}: {why}" for why, paths in reasons]

@@ -1,15 +1,15 @@
 """GitHub closes every open alert that an upload lacks. These refuse one that did not recheck it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NoReturn
 from urllib.parse import quote
 
 from brunt.change.load import EMPTY
 from brunt.errors import BruntError
-from brunt.forges.api import unless_denied
+from brunt.forges.api import Shape, unless_denied
 from brunt.forges.forge import Commit, Sha
 from brunt.forges.github.client import GitHub
-from brunt.forges.github.pulls import find_pull_request, is_ancestor, starts_early_enough
 from brunt.repo.filetypes import WITHHELD
 from brunt.report.sarif import TOOL, RunFacts
 from brunt.report.value import Value
@@ -82,9 +82,7 @@ def check_against_github(github: GitHub, analysis: Analysis, ref: str) -> None:
         is_checked = _check_pull_request(github, analysis, number)
     alerts = [
         alert
-        for alert in github.pages(
-            _Alert, "/code-scanning/alerts", tool_name=TOOL, ref=ref, state="open"
-        )
+        for alert in _listed(github, _Alert, "alerts", ref=ref, state="open")
         if _same_category(alert.most_recent_instance.category, analysis)
     ]
     # A token for code scanning alone may see no commits. With no alert to close, it need not.
@@ -104,13 +102,13 @@ def check_against_github(github: GitHub, analysis: Analysis, ref: str) -> None:
 
 def _check_pull_request(github: GitHub, analysis: Analysis, number: int) -> bool:
     """False if GitHub does not show it."""
-    scan, pull = analysis.facts.scan, find_pull_request(github, number)
+    scan, pull = analysis.facts.scan, github.find_pull_request(number)
     if pull is None:
         return False
     remedy = f"Scan {pull.range}."
     if scan.head_commit != pull.head.sha:
         _refuse(f"the scan is not of pull request {number}'s present head", remedy)
-    if not starts_early_enough(github, scan.base_commit, pull):
+    if not github.is_ancestor(scan.base_commit, pull.base.sha):
         _refuse("the scan leaves out the pull request's earlier commits", remedy)
     return True
 
@@ -124,14 +122,20 @@ def _check_branch(github: GitHub, analysis: Analysis, ref: str) -> bool:
         return tip is not None
     # A busy branch moves on during an audit. That is fine unless a later audit got in first.
     remedy = "Pull the branch, and audit it again."
-    if not is_ancestor(github, commit, tip):
+    if not github.is_ancestor(commit, tip):
         _refuse(f"the audited commit {commit[:12]} is not on {ref}", remedy)
-    uploads = github.pages(_Uploaded, "/code-scanning/analyses", tool_name=TOOL, ref=ref)
+    uploads = _listed(github, _Uploaded, "analyses", ref=ref)
     # The newest comes first.
     latest = next((each for each in uploads if _same_category(each.category, analysis)), None)
-    if latest and not is_ancestor(github, latest.commit_sha, commit):
+    if latest and not github.is_ancestor(latest.commit_sha, commit):
         _refuse(f"GitHub has an audit of the later commit {latest.commit_sha[:12]}", remedy)
     return True
+
+
+def _listed(github: GitHub, shape: type[Shape], name: str, **query: str) -> Iterator[Shape]:
+    """Before a repository's first upload, these lists do not exist."""
+    path = f"/code-scanning/{name}"
+    return github.pages(shape, path, may_be_missing=True, tool_name=TOOL, **query)
 
 
 def _not_rechecked(alert: _Alert, analysis: Analysis) -> bool:

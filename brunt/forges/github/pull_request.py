@@ -8,9 +8,8 @@ from pydantic import AliasPath, Field
 
 from brunt.forges.api import ForgeError, unless_denied
 from brunt.forges.forge import Author, Comment, Hunks, NewThread, PullRequest, Thread, hunk_ranges
-from brunt.forges.github.client import GitHub, User
+from brunt.forges.github.client import GitHub, GitHubUser, Link
 from brunt.forges.github.event import Event
-from brunt.forges.github.pulls import Link, find_pull_request, starts_early_enough
 from brunt.report.value import Value
 
 # Only GraphQL knows threads, and whether they are resolved.
@@ -23,9 +22,9 @@ _RESOLVE = "mutation($threadId: ID!) { %s(input: {threadId: $threadId}) { thread
 _LIST = ("repository", "pullRequest", "reviewThreads")
 
 
-class _Comment(Value):
+class _RestComment(Value):
     id: int
-    user: User | None = None  # none for a deleted account
+    user: GitHubUser | None = None  # none for a deleted account
     body: str = ""
     in_reply_to_id: int | None = None
     path: str = ""
@@ -34,24 +33,24 @@ class _Comment(Value):
     start_line: int | None = None
 
     @property
-    def plain(self) -> Comment:
+    def as_comment(self) -> Comment:
         author = Author(self.user.login, self.user.login) if self.user else None
         return Comment(str(self.id), self.body, author)
 
 
-class _File(Value):
+class _PullFile(Value):
     filename: str
     patch: str | None = None  # left out for a large or binary file
 
 
-class _Node(Value):
+class _ThreadNode(Value):
     id: str
     is_resolved: bool = Field(False, validation_alias="isResolved")
     first: int = Field(0, validation_alias=AliasPath("comments", "nodes", 0, "databaseId"))
 
 
-class _Nodes(Value):
-    nodes: tuple[_Node, ...] = Field(validation_alias=AliasPath(*_LIST, "nodes"))
+class _ThreadPage(Value):
+    nodes: tuple[_ThreadNode, ...] = Field(validation_alias=AliasPath(*_LIST, "nodes"))
     has_more: bool = Field(False, validation_alias=AliasPath(*_LIST, "pageInfo", "hasNextPage"))
     end: str | None = Field(None, validation_alias=AliasPath(*_LIST, "pageInfo", "endCursor"))
 
@@ -64,15 +63,15 @@ class GitHubPullRequest:
         self.title = f"pull request {number}"
 
     def pull_request(self) -> PullRequest | None:
-        return find_pull_request(self._github, self._number)
+        return self._github.find_pull_request(self._number)
 
     def own_comments(self) -> list[Comment]:
-        comments = self._github.pages(_Comment, f"/issues/{self._number}/comments")
-        return [each.plain for each in comments if self._is_own(each.user)]
+        comments = self._github.pages(_RestComment, f"/issues/{self._number}/comments")
+        return [each.as_comment for each in comments if self._is_own(each.user)]
 
     def own_threads(self) -> list[Thread]:
-        replies: dict[int | None, list[_Comment]] = {}
-        for each in self._github.pages(_Comment, f"/pulls/{self._number}/comments"):
+        replies: dict[int | None, list[_RestComment]] = {}
+        for each in self._github.pages(_RestComment, f"/pulls/{self._number}/comments"):
             replies.setdefault(each.in_reply_to_id, []).append(each)
         firsts = [each for each in replies.get(None, ()) if self._is_own(each.user)]
         nodes = {node.first: node for node in self._nodes()} if firsts else {}
@@ -84,14 +83,14 @@ class GitHubPullRequest:
                 line=each.line and (each.start_line or each.line),
                 commit=each.commit_id,
                 is_resolved=node.is_resolved,
-                replies=tuple(reply.plain for reply in replies.get(each.id, ())),
+                replies=tuple(reply.as_comment for reply in replies.get(each.id, ())),
             )
             for each in firsts
-            for node in [nodes.get(each.id) or _Node.model_validate({"id": ""})]
+            for node in [nodes.get(each.id) or _ThreadNode.model_validate({"id": ""})]
         ]
 
     def hunks(self) -> Hunks:
-        files = self._github.pages(_File, f"/pulls/{self._number}/files")
+        files = self._github.pages(_PullFile, f"/pulls/{self._number}/files", may_be_missing=True)
         return {file.filename: hunk_ranges(file.patch or "") for file in files}
 
     def may_write(self, author: Author) -> bool:
@@ -104,7 +103,7 @@ class GitHubPullRequest:
         return Author(sender.login, sender.login) if sender and is_approval else None
 
     def covers_all_commits(self, base_commit: str | None, pull: PullRequest) -> bool:
-        return starts_early_enough(self._github, base_commit, pull)
+        return self._github.is_ancestor(base_commit, pull.base.sha)
 
     def post_threads(self, threads: Sequence[NewThread], commit: str, lead: str) -> list[str]:
         comments = list(map(_inline, threads))
@@ -130,18 +129,18 @@ class GitHubPullRequest:
     def _login(self) -> str | None:
         return self._github.own_login()
 
-    def _is_own(self, user: User | None) -> bool:
+    def _is_own(self, user: GitHubUser | None) -> bool:
         """Anyone can write a comment that looks like ours, so the author decides."""
-        if self._login is None:  # any app's, but never a person's, who may have left since
+        if self._login is None:  # GitHub did not name our app: take any app's, but no person's
             return user is not None and user.login.endswith("[bot]")
         return user is not None and user.login == self._login
 
-    def _nodes(self) -> Iterator[_Node]:
+    def _nodes(self) -> Iterator[_ThreadNode]:
         owner, name = self._github.repository.split("/")
         asked: dict[str, object] = {"owner": owner, "name": name, "number": self._number}
         with unless_denied():
             while True:
-                page = self._github.graphql(_Nodes, _THREADS, **asked)
+                page = self._github.graphql(_ThreadPage, _THREADS, **asked)
                 yield from page.nodes
                 if not page.has_more:
                     return
