@@ -3,7 +3,7 @@
 import random
 import shutil
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from benchmarks import timing
@@ -13,6 +13,9 @@ from brunt.bench.store import Store
 
 _VARIANTS, _REPEATS = ("one", "two"), 10
 _MODULES = 200
+_NOUNS = "order user price item cart stock invoice refund coupon address parcel account".split()
+_VERBS = "load save check count merge send parse render cancel update".split()
+_STORE = "def get(key{}):\n    return TABLE[key]\n\n\nTABLE = {{}}\n"
 
 
 def repository(name: str, fill: Callable[[Path], None]) -> Path:
@@ -50,12 +53,57 @@ def history(commits: int, repo: Path) -> None:
             subject = f"Add step {number}"
             text += f"def step{number}(items, at):\n    return at <= len(items) - {number}\n\n"
         modules[path] = text
-        stream.append(
-            f"commit refs/heads/master\ncommitter Example <dev@example.com> {number} +0000\n"
-            f"data {len(subject)}\n{subject}\nM 644 inline {path}\ndata {len(text)}\n{text}\n"
+        stream.append(_commit("master", subject, {path: text}, second=number))
+    _import(repo, stream)
+
+
+def monorepo(files: int, repo: Path) -> None:
+    """Modules of about 1 KB. The change is one line: `store.get` gains a parameter."""
+    rng = random.Random(1)
+    modules = {
+        f"services/s{number // 1200}/p{number // 40}/m{number}.py": _module(rng, number)
+        for number in range(files - 1)
+    }
+    base = _commit("master", "Import", modules | {"store.py": _STORE.format("")})
+    change = _commit("change", "Add a default", {"store.py": _STORE.format(", default")}, "master")
+    git(repo, "symbolic-ref", "HEAD", "refs/heads/change")
+    _import(repo, [base, change])
+
+
+def _module(rng: random.Random, number: int) -> str:
+    """One module in 5,000 calls `store.get`. All the others call `get` on something else."""
+    source = "options" if number % 5000 else "store"
+    parts = ["from shared import options\n" if number % 5000 else "import store\n"]
+    for _ in range(5):
+        verb, noun, other = rng.choice(_VERBS), *rng.sample(_NOUNS, 2)
+        parts.append(
+            f"def {verb}_{noun}_{rng.randrange(50_000)}({noun}, {other}):\n"
+            f"    limit = {source}.get('{noun}_limit')\n"
+            f"    if {noun}.total > limit * {rng.randrange(1000)}:\n"
+            f"        raise ValueError({other}.name)\n"
+            f"    return {other}.{verb}({noun})\n"
         )
-    importer = ["git", "fast-import", "--quiet"]
-    subprocess.run(importer, cwd=repo, input="".join(stream).encode(), check=True)
+    return "\n\n".join(parts)
+
+
+def _commit(
+    branch: str, subject: str, files: Mapping[str, str], parent: str = "", second: int = 0
+) -> str:
+    """One commit, in the format of `git fast-import`."""
+    lines = [
+        f"commit refs/heads/{branch}",
+        f"committer Example <dev@example.com> {second} +0000",
+        f"data {len(subject)}\n{subject}",
+        *([f"from refs/heads/{parent}"] if parent else []),
+        *(f"M 644 inline {path}\ndata {len(text)}\n{text}" for path, text in files.items()),
+    ]
+    return "\n".join([*lines, ""])
+
+
+def _import(repo: Path, commits: Iterable[str]) -> None:
+    # A real repository stores the newest version of most files whole, and not as a delta.
+    importer = ["git", "fast-import", "--quiet", "--depth=0"]
+    subprocess.run(importer, cwd=repo, input="".join(commits).encode(), check=True)
     git(repo, "reset", "--hard")
 
 
