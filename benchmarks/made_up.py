@@ -13,8 +13,8 @@ from brunt.bench.store import Store
 
 _VARIANTS, _REPEATS = ("one", "two"), 10
 _MODULES = 200
-_NOUNS = "order user price item cart stock invoice refund coupon address parcel account".split()
-_VERBS = "load save check count merge send parse render cancel update".split()
+_NOUNS = ("order", "user", "price", "item", "cart", "stock", "invoice", "refund", "coupon")
+_VERBS = ("load", "save", "check", "count", "merge", "send", "parse", "render", "cancel")
 _STORE = "def get(key{}):\n    return TABLE[key]\n\n\nTABLE = {{}}\n"
 
 

@@ -36,7 +36,8 @@ def list_range(git: Git, spec: str) -> Listing:
         return list_working_tree(git, spec)
     deltas = _diff(git, base.commit or git.empty_tree(), head)
     label = re.sub(r"\b([0-9a-f]{12})[0-9a-f]{28,}\b", r"\1", short_name(spec))
-    before, after = Snapshot(git, base.commit), Snapshot(git, head)
+    before = Snapshot(git, base.commit)
+    after = Snapshot(git, head, head_overlay(deltas), before)
     listing = Listing("range", label, tuple(deltas), before, after, head)
     return replace(listing, base_tip=base.tip, notes=base.notes)
 
@@ -114,9 +115,10 @@ def _uncommitted_listing(
     base: str | None,
     head: str | None,
 ) -> Listing:
-    after = Snapshot(git, base, head_overlay(deltas))
+    before = Snapshot(git, base)
+    after = Snapshot(git, base, head_overlay(deltas), before)
     uncommitted = frozenset(head_overlay(own))
-    return Listing(kind, label, tuple(deltas), Snapshot(git, base), after, head, uncommitted)
+    return Listing(kind, label, tuple(deltas), before, after, head, uncommitted)
 
 
 def _untracked(git: Git) -> list[Delta]:

@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import chain
 from os.path import realpath
 from pathlib import Path
 
@@ -28,8 +29,9 @@ class Trust:
 
     @cached_property
     def paths(self) -> list[str]:
-        """Every path that policy could be read from."""
-        return sorted({*self._base.files, *self._touched})
+        """The paths at which policy is found by name: Markdown files, and hidden ones."""
+        known = chain(self._base.files, self._touched)
+        return sorted({p for p in known if p.endswith(".md") or p.startswith(".") or "/." in p})
 
     def read(self, paths: Sequence[str]) -> dict[str, bytes]:
         """Each of these policy files that exists, in the version that counts."""

@@ -36,8 +36,17 @@ _LOCK_FILES = _words(
     "package-lock.json npm-shrinkwrap.json pnpm-lock.yaml go.sum go.work.sum packages.lock.json "
     "package.resolved pylock.toml .terraform.lock.hcl"
 )
-_MINIFIED = re.compile(r"[.-]min\.(js|mjs|css)$|\.(js|mjs|cjs|css|ts)\.map$")
-_GENERATED = re.compile(r"_pb2(_grpc)?\.pyi?$|\.pb(\.gw)?\.(go|cc|h)$|\.snap$")
+_KINDS_BY_EXTENSION = {
+    suffix: kind for kind, suffixes in _SKIPPED_EXTENSIONS.items() for suffix in suffixes
+}
+_MINIFIED = (
+    *(".min.js", ".min.mjs", ".min.css", "-min.js", "-min.mjs", "-min.css"),
+    *(".js.map", ".mjs.map", ".cjs.map", ".css.map", ".ts.map"),
+)
+_GENERATED = (
+    *("_pb2.py", "_pb2.pyi", "_pb2_grpc.py", "_pb2_grpc.pyi", ".snap"),
+    *(".pb.go", ".pb.cc", ".pb.h", ".pb.gw.go", ".pb.gw.cc", ".pb.gw.h"),
+)
 _CREDENTIALS = re.compile(
     r"\.env(\..*)?|.*\.(env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfstate|tfstate\.backup)"
     r"|id_(rsa|dsa|ecdsa|ed25519)(_sk)?|[._]netrc|\.(npmrc|pypirc|pgpass|htpasswd|git-credentials)"
@@ -57,6 +66,7 @@ _TEST_FILE = re.compile(
     r"|(^|/)(test[-_][^/]*|[^/]*[-_.](test|spec)|tests?|conftest)\.\w+$"
     r"|(^|/)(jest|vitest)\.[^/]*$|[a-z]Tests?\.\w+$"
 )
+_MAY_BE_TEST = re.compile("est|spec|__mocks__|e2e|benches")  # ten times faster
 _OTHER_TEXT = _words("json xml ini cfg conf md rst txt")
 _PROSE = _words("md markdown rst txt adoc")
 _PROSE_NAMES = _words("readme license licence copying notice authors changelog changes")
@@ -75,22 +85,23 @@ _PROJECT_FILE = re.compile(
 
 
 def is_credential_file(path: str) -> bool:
-    matched = _CREDENTIALS.fullmatch(basename(path).lower())
-    return bool(matched) and not language_of(path) and extension(path) not in _SAMPLES
+    if language_of(path) or extension(path) in _SAMPLES:
+        return False
+    return bool(_CREDENTIALS.fullmatch(basename(path).lower()))
 
 
 def skip_reason(path: str) -> str | None:
     """What the name says that the file is, if such files are not reviewed."""
+    if path.endswith(_MINIFIED) and not is_credential_file(path):
+        return MINIFIED
+    is_generated = path.endswith(_GENERATED) or is_installed(path)
+    if language_of(path):  # most files, and this runs for every file of the repository
+        return GENERATED if is_generated else None
     if is_credential_file(path):
         return WITHHELD
     if basename(path).lower() in _LOCK_FILES:
         return LOCK
-    if _MINIFIED.search(path):
-        return MINIFIED
-    if _GENERATED.search(path) or is_installed(path):
-        return GENERATED
-    suffix = extension(path)
-    return next((why for why, known in _SKIPPED_EXTENSIONS.items() if suffix in known), None)
+    return GENERATED if is_generated else _KINDS_BY_EXTENSION.get(extension(path))
 
 
 def is_source(path: str) -> bool:
@@ -139,4 +150,4 @@ def is_text(path: str) -> bool:
 
 
 def is_test_file(path: str) -> bool:
-    return bool(_TEST_FILE.search(path))
+    return bool(_MAY_BE_TEST.search(path) and _TEST_FILE.search(path))

@@ -1,10 +1,13 @@
 """Runs git so that neither the user's configuration nor the locale changes what it says."""
 
 import os
+import re
 import subprocess
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from brunt.errors import BruntError
@@ -14,6 +17,7 @@ _DROPPED_VARIABLES = ("GIT_DIFF_OPTS", "GIT_EXTERNAL_DIFF")
 _FIXED_VARIABLES = {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
 _COMMAND = ("git", "-c", "core.fsmonitor=false")
 _CHUNK = 1 << 20
+_PARTIAL_CLONE = r"^(remote\..*\.promisor|extensions\.partialclone)$"
 
 
 class GitError(BruntError):
@@ -96,12 +100,43 @@ class Git:
         fields = decode(self.run("check-attr", "-z", "--stdin", name, stdin=asked)).split("\0")
         return dict(zip(fields[0::3], fields[2::3], strict=False))
 
+    def fetch_missing(self, ids: Iterable[str]) -> set[str]:
+        """Fetches the blobs that a partial clone lacks, and gives those that it still lacks.
+
+        git would do that by itself, but with one request to the server for each blob.
+        """
+        missing = set(ids) if self._promisors else set()
+        for remote in self._promisors:
+            if missing := self._absent(missing):
+                with suppress(GitError):
+                    self.with_settings({"fetch.negotiationAlgorithm": "noop"}).run(
+                        *("fetch", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--stdin"),
+                        *("--recurse-submodules=no", "--filter=blob:none", "--", remote),
+                        stdin=_lines(missing),
+                    )
+        return self._absent(missing)
+
+    def _absent(self, ids: set[str]) -> set[str]:
+        """Unlike `cat-file`, `rev-list --missing` fetches nothing."""
+        if not ids:
+            return ids
+        command = ("rev-list", "--objects", "--ignore-missing", "--missing=allow-any", "--stdin")
+        return ids.difference(self.run(*command, stdin=_lines(ids)).decode().split())
+
+    @cached_property
+    def _promisors(self) -> list[str]:
+        """The remotes from which a partial clone gets the objects that it lacks."""
+        settings = self.line("config", "--get-regexp", _PARTIAL_CLONE)
+        found = re.findall(r"(?m)^remote\.(.*)\.promisor true$|^extensions\S+ (.*)", settings)
+        return list(dict.fromkeys(map("".join, found)))
+
     def blobs(self, ids: Sequence[str], limit: int) -> Iterator[bytes]:
         """Each blob's first `limit` bytes, streamed from one process."""
         if not ids:
             return
+        self.fetch_missing(ids)
         with tempfile.TemporaryFile() as wanted, tempfile.TemporaryFile() as errors:
-            wanted.write("\n".join([*ids, ""]).encode())
+            wanted.write(_lines(ids))
             wanted.seek(0)
             with subprocess.Popen(
                 [*_COMMAND, "cat-file", "--batch", "--buffer"],
@@ -110,6 +145,7 @@ class Git:
                 stdin=wanted,
                 stdout=subprocess.PIPE,
                 stderr=errors,
+                bufsize=_CHUNK,
             ) as process:
                 assert process.stdout is not None
                 for blob_id in ids:
@@ -132,3 +168,7 @@ class Git:
         # A relative folder on PATH would let the repository bring its own git.
         path = os.pathsep.join(filter(os.path.isabs, os.get_exec_path(kept)))
         return kept | _FIXED_VARIABLES | {"PATH": path}
+
+
+def _lines(ids: Iterable[str]) -> bytes:
+    return "\n".join([*ids, ""]).encode()

@@ -63,6 +63,13 @@ def file_text(path: str, data: bytes) -> str:
     return "".join(f"{_with_bytes(line, encoding)}\n" for line in split_lines(text))
 
 
+def utf8_text(path: str, data: bytes) -> bytes:
+    """`file_text` for searching, with LF line endings. Most files need no decoding for that."""
+    if not data.isascii() or 0 in data or data.find(b"coding") >= 0:
+        data = file_text(path, data).encode()
+    return data.replace(b"\r\n", b"\n") if ord("\r") in data else data
+
+
 def encoding_of(path: str, data: bytes) -> str:
     """The encoding that the file names, in a way that its own tools obey."""
     if marked := marked_encoding(data):

@@ -3,7 +3,6 @@
 Changed files, facts, look-ups and proofs all read through it.
 """
 
-import math
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import repeat
@@ -32,6 +31,7 @@ class Reader:
         self._changed: dict[str, ChangedFile] = {}
         self._unmasked: dict[str, ChangedFile] = {}
         self._recent: dict[str, Masked] = {}
+        self._index: TextIndex | None = None
         self._lock = RLock()  # look-ups run in threads
 
     def withheld(self, path: str, version: Version | None = None) -> str | None:
@@ -91,7 +91,8 @@ class Reader:
         with self._lock:
             for path in list(self._recent)[:-_FILES_KEPT]:
                 del self._recent[path]
-            new = {path: self._head.files[path] for path in others if path not in self._recent}
+            at_hand = self._head.fetched([path for path in others if path not in self._recent])
+            new = {path: self._head.files[path] for path in at_hand}
             self._recent |= {file.path: self._masker.mask([file])[0] for file in self._load(new)}
             masked = [self._recent[path] for path in others if path in self._recent]
         found = {file.path: file for file in self._masker.share_secrets(masked)}
@@ -101,27 +102,22 @@ class Reader:
         """Other versions of the head's files, such as those with a fix applied."""
         return self.mask(self._load({p: v for p, v in versions.items() if not self.withheld(p, v)}))
 
-    def find(self, pattern: Pattern, seconds: float = math.inf) -> list[str]:
-        """The files that match before masking. Match again in what `read` gives, and send that."""
-        return self._index.find(pattern, seconds)
+    @property
+    def index(self) -> TextIndex:
+        """It searches unmasked text. Match again in what `read` gives, and send only that."""
+        with self._lock:
+            self._index = self._index or TextIndex(self._head, self.paths)
+            return self._index
+
+    def find(self, pattern: Pattern) -> list[str]:
+        return sorted(self.index.find(pattern))
 
     def holders(self, words: Iterable[str]) -> dict[str, set[str]]:
-        """The files that hold each word before masking, in one pass. `a__b` is two words."""
-        return self._index.holders(words)
+        return self.index.holders(words)
 
     @property
     def finds_all(self) -> bool:
-        """False in a repository so large that `find` leaves files out."""
-        return self._index.is_whole
-
-    @property
-    def _index(self) -> TextIndex:
-        with self._lock:
-            return self._built_index
-
-    @cached_property
-    def _built_index(self) -> TextIndex:
-        return TextIndex(self._head, self.paths)
+        return not self.index.gap
 
     def _load(self, versions: Mapping[str, Version]) -> list[ChangedFile]:
         limit = max(map(size_limit, versions), default=0) + 1

@@ -1,7 +1,9 @@
 """The repository's files at one moment: a commit, with uncommitted versions laid over it."""
 
 import os
+import re
 import stat
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,6 +14,7 @@ from brunt.errors import BruntError
 from brunt.repo.git import Git
 
 FILE, EXECUTABLE, SYMLINK, SUBMODULE = "100644", "100755", "120000", "160000"
+_TREE_ENTRY = re.compile(r"(\d+) \w+ (\w+)\t([^\0]*)\0", re.ASCII)
 
 
 class Version(NamedTuple):
@@ -66,20 +69,37 @@ class Snapshot:
     git: Git
     commit: str | None  # None before the first commit, or outside a repository
     overlay: Mapping[str, Version | None] = field(default_factory=dict)  # None: the path is gone
+    # What the overlay lies on, if not the commit. A large tree is then listed only once.
+    below: "Snapshot | None" = None
 
     @cached_property
-    def files(self) -> Mapping[str, Version]:
-        files = {}
-        if self.commit:
-            listing = self.git.run("ls-tree", "-r", "-z", "--full-tree", self.commit)
-            for record in listing.split(b"\0")[:-1]:
-                about, _, path = record.partition(b"\t")
-                mode, _, blob_id = about.decode().split()
-                files[path_text(path)] = Version(mode, blob_id)
-        return {path: each for path, each in {**files, **self.overlay}.items() if each}
+    def files(self) -> dict[str, Version]:
+        files = self.below.files.copy() if self.below else tree_files(self.git, self.commit)
+        for path, version in self.overlay.items():
+            if version:
+                files[path] = version
+            else:
+                files.pop(path, None)
+        return files
 
     def read(self, paths: Sequence[str], limit: int) -> Iterator[tuple[str, bytes]]:
         """The regular files among `paths`. A symlink is never followed."""
-        found = [path for path in paths if path in self.files and self.files[path].is_regular]
-        contents = read_versions(self.git, [self.files[path] for path in found], limit)
-        return zip(found, contents, strict=True)
+        files = self.files
+        found = {path: each for path in paths if (each := files.get(path)) and each.is_regular}
+        return zip(found, read_versions(self.git, list(found.values()), limit), strict=True)
+
+    def fetched(self, paths: Sequence[str]) -> Sequence[str]:
+        """These regular files, less those that a partial clone lacks and cannot fetch."""
+        contents = (self.files[path].content for path in paths)
+        missing = self.git.fetch_missing(each for each in contents if isinstance(each, str))
+        return [p for p in paths if self.files[p].content not in missing] if missing else paths
+
+
+def tree_files(git: Git, commit: str | None, *paths: str) -> dict[str, Version]:
+    """The commit's files, or only those at `paths`."""
+    if commit is None:
+        return {}
+    literal = git.with_variables(GIT_LITERAL_PATHSPECS="1")
+    listing = path_text(literal.run("ls-tree", "-r", "-z", "--full-tree", commit, "--", *paths))
+    entries = map(re.Match.groups, _TREE_ENTRY.finditer(listing))
+    return {path: Version(sys.intern(mode), blob_id) for mode, blob_id, path in entries}

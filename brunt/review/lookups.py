@@ -4,9 +4,11 @@ import posixpath
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from itertools import accumulate, islice, zip_longest
+from functools import cached_property, partial
+from itertools import accumulate, chain, islice, zip_longest
 from typing import NamedTuple
 
 from brunt.repo.filetypes import is_source, is_test_file
@@ -30,6 +32,7 @@ _MOST_HITS = 20
 _LINES_AROUND = {1: 10, 2: 6, 3: 4, 4: 3, 5: 2, 6: 2, 7: 1, 8: 1}  # by the number of new hits
 _LINES_BEFORE, _LINES_AFTER = 8, 62
 _MOST_DEFINITIONS = 3
+_NAME = re.compile(r"[\w$]+")
 _RESULTS = "What they gave, less most lines that are shown above:"
 _DECLARES = (
     r"(?i:def|class|fn|func?|function|type|struct|interface|enum|trait|object|const|let|va[rl]"
@@ -63,6 +66,7 @@ class Repository:
     def look_up(self, lookups: Sequence[Lookup], shown: Shown, tokens: int) -> Round:
         """The lines of all results are given together, file by file, less those in `shown`."""
         wanted = list(dict.fromkeys(lookups))
+        self._prepare(wanted[:MOST_LOOKUPS])
         results = [self._answer(each, shown) for each in wanted[:MOST_LOOKUPS]]
         lines = [_new_lines(each, shown) for each in results]
         share = _share(lines, tokens)
@@ -88,8 +92,14 @@ class Repository:
         code = [_RESULTS, render_shown(found, bare=True)] if found else []
         return Round("\n".join([*headings, *code]), found)
 
+    def _prepare(self, lookups: Sequence[Lookup]) -> None:
+        """One pass over the repository serves all the searches, and one git process all reads."""
+        if patterns := [pattern for each in lookups for pattern in _patterns(each)]:
+            self.reader.index.prepare(patterns)
+        self.reader.read(_path(each) for each in lookups if each.kind == "read")
+
     def _answer(self, lookup: Lookup, shown: Shown) -> Result:
-        path = posixpath.normpath(lookup.path.strip())
+        path = _path(lookup)
         if len(lookup.text) + len(path) > _LONGEST_TEXT:
             return Result(note="Refused: it is too long.")
         try:
@@ -98,7 +108,7 @@ class Repository:
                     return self._read(path, lookup.line)
                 case "search" if lookup.text.strip():
                     return self._search(Pattern(lookup.text, _LARGEST_PATTERN), path, shown)
-                case "definition" if names := re.findall(r"[\w$]+", lookup.text):
+                case "definition" if names := _NAME.findall(lookup.text):
                     return self._definition(names, path, shown)
         except BadPattern as error:
             return Result(note=f"Refused: {one_line(str(error), 80)}.")
@@ -116,7 +126,7 @@ class Repository:
 
     def _search(self, pattern: Pattern, path: str, shown: Shown) -> Result:
         # Only masked text is matched for the result, so that no pattern can spell out a secret.
-        paths = self._find(pattern, path)
+        paths = self._find(pattern, path, _FILES_TRIED + 1)
         matching = (
             hits
             for file in self._files(paths[:_FILES_TRIED])
@@ -128,21 +138,19 @@ class Repository:
         new = [(file, index) for file, index in hits if index not in shown.get(file, ())]
         more = len(hits) > _MOST_HITS or len(by_file) > _FILES_SHOWN or len(paths) > _FILES_TRIED
         note = "The list was cut: there are more matches." if more else "" if hits else "No match."
-        if not self.reader.finds_all:
-            note += " The repository is too large for all of it to be searched."
+        if gap := self.reader.index.gap:
+            note += f" {gap}"
         around = _around(new[:_MOST_HITS], _LINES_AROUND.get(len(new), 0))
         return Result([*hits[:_MOST_HITS], *around], note, frozenset(hits))
 
     def _definition(self, names: Sequence[str], path: str, shown: Shown) -> Result:
         """`names` are the parts of `Shop.total` or `shop::total`. `path` is only a hint."""
         name, owner = names[-1], "".join(names[-2:-1])
-        likely = (each.replace("{name}", re.escape(name)) for each in (_DECLARES, _MAY_DECLARE))
-        listed = [path for each in likely for path in self._find(Pattern(each, holds=name), ".")]
-        paths = dict.fromkeys(listed or self._find(Pattern.word(name), "."))
-        ranked = sorted(paths, key=lambda each: not _is_under(each, path))[:_FILES_SHOWN]
+        paths = self._best_files(_declaring(name), path)
+        paths = paths or self._best_files([Pattern.word(name)], path)
         found = [
             (file, each)
-            for file in self._files(ranked)
+            for file in self._files(paths)
             for each in declarations(file)
             if each.name == name
         ]
@@ -158,16 +166,31 @@ class Repository:
         ]
         return Result(lines, "There are more of this name." * (len(found) > _MOST_DEFINITIONS))
 
-    def _find(self, pattern: Pattern, path: str) -> list[str]:
-        found = {*self.reader.find(pattern, _SEARCH_SECONDS)}
-        found |= {name for name, file in self.overlay.items() if pattern.lines(file.head_text)}
-        folders = {folder for each in self.near for folder in _folders(each)}
+    def _best_files(self, patterns: Sequence[Pattern], hint: str) -> list[str]:
+        """Files under the hint come first, and then those that an earlier pattern matches."""
+        places = dict.fromkeys([hint, "."])
+        found = (self._find(each, place, _FILES_SHOWN) for place in places for each in patterns)
+        return list(dict.fromkeys(chain.from_iterable(found)))[:_FILES_SHOWN]
 
-        def rank(path: str) -> tuple[object, ...]:
-            closeness = sum(folder in folders for folder in _folders(path))
-            return is_test_file(path), not is_source(path), -closeness, path
+    def _find(self, pattern: Pattern, place: str, most: int) -> list[str]:
+        """The first files that match: tests last, source first, and then the nearest."""
+        is_wanted = partial(_is_under, place=place)
+        found: list[str] = []
+        tests: list[str] = []
+        for path in self.reader.index.find(pattern, _SEARCH_SECONDS, self._rank, is_wanted):
+            (tests if is_test_file(path) else found).append(path)
+            if len(found) == most:
+                break
+        planted = (path for path, file in self.overlay.items() if pattern.lines(file.head_text))
+        paths = {*found, *tests[:most], *filter(is_wanted, planted)}
+        return sorted(paths, key=lambda path: (is_test_file(path), self._rank(path)))[:most]
 
-        return sorted((each for each in found if _is_under(each, path)), key=rank)
+    def _rank(self, path: str) -> tuple[bool, int, str]:
+        return not is_source(path), -len(self._near_folders.intersection(_folders(path))), path
+
+    @cached_property
+    def _near_folders(self) -> set[str]:
+        return {folder for path in self.near for folder in _folders(path)}
 
     def _files(self, paths: Sequence[str]) -> Iterator[ChangedFile]:
         """A few at a time, as masking is slow and most searches need only the first."""
@@ -175,6 +198,25 @@ class Repository:
             batch = paths[start : start + _FILES_SHOWN + 1]
             found = {file.path: file for file in self.reader.read(batch)} | dict(self.overlay)
             yield from (found[path] for path in batch if path in found)
+
+
+def _path(lookup: Lookup) -> str:
+    return posixpath.normpath(lookup.path.strip())
+
+
+def _patterns(lookup: Lookup) -> list[Pattern]:
+    """Patterns with the words that this look-up will search for."""
+    if len(lookup.text) <= _LONGEST_TEXT:
+        with suppress(BadPattern):  # it is refused when its turn comes
+            if lookup.kind == "search" and lookup.text.strip():
+                return [Pattern(lookup.text, _LARGEST_PATTERN)]
+            if lookup.kind == "definition" and (names := _NAME.findall(lookup.text)):
+                return _declaring(names[-1])
+    return []
+
+
+def _declaring(name: str) -> list[Pattern]:
+    return [Pattern(each.replace("{name}", re.escape(name))) for each in (_DECLARES, _MAY_DECLARE)]
 
 
 def _around(hits: Sequence[Line], reach: int) -> Iterator[Line]:
@@ -220,4 +262,4 @@ def _is_under(path: str, place: str) -> bool:
 
 
 def _folders(path: str) -> Iterator[str]:
-    return accumulate(path.split("/")[:-1], posixpath.join)
+    return accumulate(path.split("/")[:-1], "{}/{}".format)
