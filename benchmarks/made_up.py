@@ -8,8 +8,15 @@ from pathlib import Path
 
 from benchmarks import timing
 from benchmarks.release_pair import built_once, git, unpack
-from brunt.bench.records import Bug, Case, Found, Manifest, Scan, StoredVariant
-from brunt.bench.store import Store
+from brunt.bench.records import (
+    BenchCase,
+    KnownBug,
+    RunManifest,
+    StoredFinding,
+    StoredScan,
+    StoredVariant,
+)
+from brunt.bench.store import RunStore
 
 _VARIANTS, _REPEATS = ("one", "two"), 10
 _MODULES = 200
@@ -109,10 +116,10 @@ def _import(repo: Path, commits: Iterable[str]) -> None:
 
 def stored_run(scans: int, repo: Path) -> None:
     """Two variants that each report three of eight places in a case, by chance."""
-    rng, store = random.Random(1), Store(repo)
-    bugs = (Bug(path="a.py", lines=(10, 10)),)
+    rng, store = random.Random(1), RunStore(repo)
+    bugs = (KnownBug(path="a.py", lines=(10, 10)),)
     cases = tuple(
-        Case(id=f"case{number}", repo=".", base="a", head="b", bugs=bugs)
+        BenchCase(id=f"case{number}", repo=".", base="a", head="b", bugs=bugs)
         for number in range(scans // (len(_VARIANTS) * _REPEATS))
     )
     variants = tuple(
@@ -120,16 +127,18 @@ def stored_run(scans: int, repo: Path) -> None:
         for name in _VARIANTS
     )
     started = "2000-01-01T00:00:00+00:00"
-    manifest = Manifest(
+    manifest = RunManifest(
         label="", started_at=started, repeats=_REPEATS, max_cost=10, variants=variants, cases=cases
     )
     store.save("run", manifest)
-    for attempt, (variant, case, repeat) in enumerate(store.load("run").owed):
+    for attempt, (variant, case, repeat) in enumerate(store.load("run").remaining):
         found = tuple(map(_found, rng.sample(range(10, 90, 10), 3)))
         turn = {"attempt": attempt, "variant": variant, "case": case, "repeat": repeat}
-        store.append("run", Scan(**turn, outcome="complete", seconds=1, found=found))
+        store.append("run", StoredScan(**turn, outcome="complete", seconds=1, found=found))
 
 
-def _found(line: int) -> Found:
+def _found(line: int) -> StoredFinding:
     what = {"vector": "correctness", "kind": "logic", "severity": "high", "title": "A bug"}
-    return Found(path="a.py", line=line, end_line=line, fingerprint=str(line), severe=True, **what)
+    return StoredFinding(
+        path="a.py", line=line, end_line=line, fingerprint=str(line), severe=True, **what
+    )

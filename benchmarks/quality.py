@@ -24,7 +24,7 @@ from platformdirs import user_cache_path
 
 from benchmarks.release_pair import built_once, git
 from brunt.bench.judge import judge_findings
-from brunt.bench.records import Bug, Found
+from brunt.bench.records import KnownBug, StoredFinding
 from brunt.bench.runner import stored_findings
 from brunt.concurrency import gather
 from brunt.errors import BruntError
@@ -37,8 +37,10 @@ from brunt.report.model import Report, load_report
 CASES = Path(__file__).with_name("regressions.jsonl")
 
 
-def known_bugs(case: dict) -> list[Bug]:
-    return [Bug(path=bug["path"], lines=bug["lines"], summary=bug["what"]) for bug in case["bugs"]]
+def known_bugs(case: dict) -> list[KnownBug]:
+    return [
+        KnownBug(path=bug["path"], lines=bug["lines"], summary=bug["what"]) for bug in case["bugs"]
+    ]
 
 
 def write_bench_cases(cases: list[dict], repos: Path, file: Path) -> None:
@@ -69,8 +71,8 @@ def scan(repo: Path, reports: Path, options: list[str]) -> None:
 
 async def judge_all(
     provider: Provider, cases: list[dict], reports: list[Report], repos: Path, seconds: float | None
-) -> list[list[Found] | None]:
-    async def judge(case: dict, report: Report) -> list[Found] | None:
+) -> list[list[StoredFinding] | None]:
+    async def judge(case: dict, report: Report) -> list[StoredFinding] | None:
         if not report.findings:
             return []
         target = Target(repos / case["id"], "master..HEAD")
@@ -91,12 +93,12 @@ async def judge_all(
         return await gather(partial(judge, *pair) for pair in zip(cases, reports, strict=True))
 
 
-def found_bugs(judged: list[Found]) -> set[int]:
+def found_bugs(judged: list[StoredFinding]) -> set[int]:
     """Numbered from 1."""
     return {index + 1 for each in judged for index in each.judgement.bugs}
 
 
-def count(case: dict, report: Report, judged: list[Found]) -> Counter:
+def count(case: dict, report: Report, judged: list[StoredFinding]) -> Counter:
     """An incomplete scan counts as no stop."""
     found, counts = found_bugs(judged), Counter()
     for number, bug in enumerate(case["bugs"], 1):

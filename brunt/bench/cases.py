@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from brunt.bench.records import Bug, Case
+from brunt.bench.records import BenchCase, KnownBug
 from brunt.change.load import Change
 from brunt.errors import BruntError
 from brunt.files import read_file
@@ -20,9 +20,9 @@ _FORM = '{"id": "a", "repo": ".", "base": "v1", "head": "v2", "bugs": []}'
 _BUG_FORM = '{"path": "src/a.py", "lines": [12, 14], "vector": "security", "summary": "..."}'
 
 
-def load_cases(path: Path) -> dict[str, Case]:
+def load_cases(path: Path) -> dict[str, BenchCase]:
     """Each case under its place in the file, which later errors about it can name."""
-    cases: dict[str, Case] = {}
+    cases: dict[str, BenchCase] = {}
     lines_of: dict[str, int] = {}
     for number, line in enumerate(split_lines(_read(path)), 1):
         if not line.strip():
@@ -90,8 +90,8 @@ def _text(fields: dict[str, Any], key: str, form: str, default: str | None = Non
     return default
 
 
-def _case(value: Any, folder: Path) -> Case:
-    fields = _fields(value, list(Case.model_fields), "a case", _FORM)
+def _case(value: Any, folder: Path) -> BenchCase:
+    fields = _fields(value, list(BenchCase.model_fields), "a case", _FORM)
     if type(fields.get("id")) is int:
         fields["id"] = str(fields["id"])
     bugs = [] if fields.get("bugs") is None else fields["bugs"]
@@ -106,7 +106,7 @@ def _case(value: Any, folder: Path) -> Case:
     repo = _text(fields, "repo", _FORM)
     if "://" in repo or repo.startswith("git@"):
         raise BruntError("'repo' must be a folder. Clone the repository and give its path.")
-    return Case(
+    return BenchCase(
         id=_text(fields, "id", _FORM),
         repo=str((folder / posixpath.expanduser(repo.replace("\\", "/"))).resolve()),
         base=_text(fields, "base", _FORM),
@@ -115,8 +115,8 @@ def _case(value: Any, folder: Path) -> Case:
     )
 
 
-def _bug(value: Any) -> Bug:
-    fields = _fields(value, list(Bug.model_fields), "a bug", _BUG_FORM)
+def _bug(value: Any) -> KnownBug:
+    fields = _fields(value, list(KnownBug.model_fields), "a bug", _BUG_FORM)
     given = fields.get("lines")
     lines: list[Any] = [
         int(each) if isinstance(each, str) and each.strip().isdecimal() and len(each) < 10 else each
@@ -128,7 +128,7 @@ def _bug(value: Any) -> Bug:
             f"'lines' cannot be {one_line(json.dumps(given), 60)}. Give the bug's first and last "
             "line at the head, counted from 1, such as [12, 14]."
         )
-    return Bug(
+    return KnownBug(
         path=posixpath.normpath(_text(fields, "path", _BUG_FORM).replace("\\", "/")),
         lines=(lines[0], lines[-1]),
         vector=_text(fields, "vector", _BUG_FORM, "correctness").lower(),
@@ -136,16 +136,16 @@ def _bug(value: Any) -> Bug:
     )
 
 
-def range_case(spec: str, folder: Path, env: Mapping[str, str]) -> Case:
+def range_case(spec: str, folder: Path, env: Mapping[str, str]) -> BenchCase:
     listing = list_target(Target(folder, spec), env)
     if listing.kind != "range" or listing.head_commit is None:
         raise BruntError(f"A run needs commits, which cannot change under it. Give {spec}..HEAD.")
     git = listing.head.git
     base = listing.base.commit or git.empty_tree()
-    return Case(id=spec, repo=str(git.root), base=base, head=listing.head_commit, bugs=None)
+    return BenchCase(id=spec, repo=str(git.root), base=base, head=listing.head_commit, bugs=None)
 
 
-def check_repository(case: Case, env: Mapping[str, str]) -> None:
+def check_repository(case: BenchCase, env: Mapping[str, str]) -> None:
     try:
         Git.discover(Path(case.repo), env)
     except BruntError:
@@ -155,7 +155,7 @@ def check_repository(case: Case, env: Mapping[str, str]) -> None:
         ) from None
 
 
-def check_case(case: Case, change: Change, *, by_meaning: bool) -> None:
+def check_case(case: BenchCase, change: Change, *, by_meaning: bool) -> None:
     if not change.listing.deltas:
         raise BruntError(
             "the head adds nothing to the base, so there is nothing to review. "
@@ -167,7 +167,7 @@ def check_case(case: Case, change: Change, *, by_meaning: bool) -> None:
             raise BruntError("a judge cannot match a bug that has no 'summary'. Say what is wrong.")
 
 
-def _check_label(bug: Bug, change: Change) -> None:
+def _check_label(bug: KnownBug, change: Change) -> None:
     """A label that no finding can match would pass for a miss."""
     listing = change.listing
     changed = {delta.path: delta for delta in listing.deltas}

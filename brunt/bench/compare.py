@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from brunt.bench.measures import MEASURES, Measure, Repeats, by_variant
-from brunt.bench.records import Case, Run
+from brunt.bench.measures import MEASURES, CaseScans, Measure, by_variant
+from brunt.bench.records import BenchCase, BenchRun
 from brunt.bench.stats import ALPHA, Interval, difference, runs_needed
-from brunt.bench.store import Store
+from brunt.bench.store import RunStore
 from brunt.errors import BruntError
 from brunt.policy.settings import nearest
 from brunt.report.value import Value
@@ -18,7 +18,7 @@ Verdict = Literal["better", "worse", "higher", "lower", "within noise", "too few
 _FEW_CASES = 6  # the fewest on which a sign test can reach 95%
 
 
-class Shift(Value):
+class ScoreChange(Value):
     before: float
     after: float
     interval: Interval
@@ -28,41 +28,41 @@ class Shift(Value):
     """With too few runs: how many would show a difference like this one."""
 
 
-class Comparison(Value):
+class VariantComparison(Value):
     before: str
     after: str
     cases: int
     setup: dict[str, tuple[str | None, str | None]]
     """Only what differs."""
-    scores: dict[str, Shift]
+    scores: dict[str, ScoreChange]
     notes: tuple[str, ...]
 
 
-class Comparisons(Value):
+class ComparisonReport(Value):
     version: Literal[1] = 1
-    comparisons: tuple[Comparison, ...]
+    comparisons: tuple[VariantComparison, ...]
 
 
 @dataclass(frozen=True)
-class Side:
+class VariantScans:
     title: str
     setup: dict[str, str]
-    cases: Sequence[Repeats]
+    cases: Sequence[CaseScans]
 
 
-def sides(run: Run, prefix: str = "") -> dict[str, Side]:
+def variant_scans(run: BenchRun, prefix: str = "") -> dict[str, VariantScans]:
     result = {}
     for stored, cases in zip(run.manifest.variants, by_variant(run).values(), strict=True):
         models = sorted({model for each in cases for scan in each.ended for model in scan.models})
         setup = run.manifest.setup_of(stored) | {"scans_at_once": str(run.manifest.jobs)}
         setup |= {"models_that_answered": ", ".join(models)} if models else {}
-        result[stored.name] = Side(prefix + stored.name, setup, cases)
+        result[stored.name] = VariantScans(prefix + stored.name, setup, cases)
     return result
 
 
-def compare_runs(store: Store, first: str, second: str) -> Comparisons:
+def compare_runs(store: RunStore, first: str, second: str) -> ComparisonReport:
     """Each is RUN or RUN:VARIANT. Several variants pair up by name, or each with a lone one."""
-    before, after = _chosen(store, first), _chosen(store, second)
+    before, after = _load_variants(store, first), _load_variants(store, second)
     if 1 in (len(before), len(after)):
         pairs = [(old, new) for old in before.values() for new in after.values()]
     else:
@@ -70,10 +70,10 @@ def compare_runs(store: Store, first: str, second: str) -> Comparisons:
     if not pairs:
         example = f"{first}:{next(iter(before))} {second}:{next(iter(after))}"
         raise BruntError(f"The runs have no variant in common. Name one of each: {example}")
-    return Comparisons(comparisons=tuple(compare(old, new) for old, new in pairs))
+    return ComparisonReport(comparisons=tuple(compare(old, new) for old, new in pairs))
 
 
-def compare(before: Side, after: Side) -> Comparison:
+def compare(before: VariantScans, after: VariantScans) -> VariantComparison:
     old, new = _in_common(before.cases, after.cases)
     if not old:
         raise BruntError(
@@ -85,7 +85,7 @@ def compare(before: Side, after: Side) -> Comparison:
         for key in before.setup | after.setup
         if before.setup.get(key) != after.setup.get(key)
     }
-    scores = {name: shift(measure, old, new) for name, measure in MEASURES.items()}
+    scores = {name: score_change(measure, old, new) for name, measure in MEASURES.items()}
     notes = []
     if apart := len(before.cases) + len(after.cases) - 2 * len(old):
         notes.append(f"Left out: {count(apart, 'case')} with no equal on the other side.")
@@ -107,7 +107,7 @@ def compare(before: Side, after: Side) -> Comparison:
     models = setup.get("models_that_answered", ())
     if "provider" in setup and models and all(models):
         notes.append("Both the provider and the model differ, so either may be the cause.")
-    return Comparison(
+    return VariantComparison(
         before=before.title,
         after=after.title,
         cases=len(old),
@@ -117,9 +117,9 @@ def compare(before: Side, after: Side) -> Comparison:
     )
 
 
-def shift(
-    measure: Measure, before: Sequence[Repeats], after: Sequence[Repeats], alpha: float = ALPHA
-) -> Shift | None:
+def score_change(
+    measure: Measure, before: Sequence[CaseScans], after: Sequence[CaseScans], alpha: float = ALPHA
+) -> ScoreChange | None:
     old, new = measure.sample(before), measure.sample(after)
     found = difference(measure.statistic, old, new, alpha)
     if found is None:
@@ -127,18 +127,14 @@ def shift(
     verdict: Verdict = "higher" if found.change > 0 else "lower"
     needed = None
     if found.is_noise:
-        # A measure of agreement has one observation a case, however many runs there are.
-        grows = any(len(old.get(each.case.id, ())) == len(each.ended) for each in before) or any(
-            len(each) > 1 for each in old.values()
-        )
-        needed = runs_needed(measure.statistic, old, new, alpha) if grows else None
+        needed = None if measure.once_per_case else runs_needed(measure.statistic, old, new, alpha)
         verdict = "too few runs" if needed else "within noise"
     elif measure.better:
         verdict = "better" if verdict == measure.better else "worse"
     low, high = found.change - found.margin, found.change + found.margin
     if measure.unit == "share":
         low, high = max(low, -1), min(high, 1)
-    return Shift(
+    return ScoreChange(
         before=round(found.before, 6),
         after=round(found.after, 6),
         interval=(round(low, 6), round(high, 6)),
@@ -148,29 +144,29 @@ def shift(
 
 
 def _in_common(
-    before: Sequence[Repeats], after: Sequence[Repeats]
-) -> tuple[list[Repeats], list[Repeats]]:
-    """A case is its commits and labelled lines, whatever it was called or wherever it lay."""
+    before: Sequence[CaseScans], after: Sequence[CaseScans]
+) -> tuple[list[CaseScans], list[CaseScans]]:
+    """Pairs the cases that have the same commits and labelled lines, whatever their names."""
 
-    def essence(case: Case) -> object:
+    def identity(case: BenchCase) -> object:
         places = case.bugs and frozenset((bug.path, bug.lines) for bug in case.bugs)
         return case.base, case.head, places
 
-    waiting: dict[object, list[Repeats]] = {}
+    waiting: dict[object, list[CaseScans]] = {}
     for each in reversed(after):
-        waiting.setdefault(essence(each.case), []).append(each)
+        waiting.setdefault(identity(each.case), []).append(each)
     old, new = [], []
     for each in before:
-        if twins := waiting.get(essence(each.case)):
-            twin = twins.pop()
-            by_meaning = each.by_meaning and twin.by_meaning
-            case = twin.case.model_copy(update={"id": each.case.id})
+        if equals := waiting.get(identity(each.case)):
+            other = equals.pop()
+            by_meaning = each.by_meaning and other.by_meaning
+            case = other.case.model_copy(update={"id": each.case.id})
             old.append(replace(each, by_meaning=by_meaning))
-            new.append(Repeats(case, twin.ended, by_meaning))
+            new.append(CaseScans(case, other.ended, by_meaning))
     return old, new
 
 
-def _chosen(store: Store, spec: str) -> dict[str, Side]:
+def _load_variants(store: RunStore, spec: str) -> dict[str, VariantScans]:
     try:
         run_id, variant = store.find(spec), ""
     except BruntError:
@@ -178,7 +174,7 @@ def _chosen(store: Store, spec: str) -> dict[str, Side]:
             raise
         name, _, variant = spec.partition(":")
         run_id = store.find(name)
-    known = sides(store.load(run_id), f"{run_id}:")
+    known = variant_scans(store.load(run_id), f"{run_id}:")
     if variant and variant not in known:
         raise BruntError(f"Run {run_id} has no variant '{variant}'. {nearest(variant, known)}")
     return {variant: known[variant]} if variant else known

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from brunt.bench.matching import recurring
-from brunt.bench.measures import Repeats
-from brunt.bench.records import Scan
+from brunt.bench.measures import CaseScans
+from brunt.bench.records import StoredScan
 from brunt.report.value import Value
 from brunt.vectors import Severity
 
 
-class Sighting(Value):
+class GridRow(Value):
     """A labelled bug or a finding."""
 
     path: str
@@ -34,11 +34,11 @@ class CaseGrid(Value):
     id: str
     outcomes: dict[str, tuple[str, ...]]
     """By variant and repeat: passed, gated, untrusted, failed or pending."""
-    bugs: tuple[Sighting, ...] | None
-    findings: tuple[Sighting, ...]
+    bugs: tuple[GridRow, ...] | None
+    findings: tuple[GridRow, ...]
 
 
-def case_grid(variants: Mapping[str, Repeats], repeats: int) -> CaseGrid:
+def case_grid(variants: Mapping[str, CaseScans], repeats: int) -> CaseGrid:
     first = next(iter(variants.values()))
     case = first.case
     scans = [scan for each in variants.values() for scan in each.ended]
@@ -81,12 +81,12 @@ def case_grid(variants: Mapping[str, Repeats], repeats: int) -> CaseGrid:
     return CaseGrid(
         id=case.id,
         outcomes={name: _outcomes(each.ended, repeats) for name, each in variants.items()},
-        bugs=None if case.bugs is None else tuple(map(Sighting.model_validate, bugs)),
-        findings=tuple(map(Sighting.model_validate, seen)),
+        bugs=None if case.bugs is None else tuple(map(GridRow.model_validate, bugs)),
+        findings=tuple(map(GridRow.model_validate, seen)),
     )
 
 
-def _outcomes(scans: Iterable[Scan], repeats: int) -> tuple[str, ...]:
+def _outcomes(scans: Iterable[StoredScan], repeats: int) -> tuple[str, ...]:
     words = ["pending"] * repeats
     for scan in scans:
         known = {"complete": "gated" if scan.gated else "passed", "untrusted": "untrusted"}

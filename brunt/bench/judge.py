@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
-from brunt.bench.records import Bug, Found, Judgement
+from brunt.bench.records import BugJudgement, KnownBug, StoredFinding
 from brunt.change.load import Change
 from brunt.errors import BruntError
 from brunt.providers.base import Request, Tokens
@@ -43,14 +43,14 @@ class _JudgeItem(Value):
     also: tuple[int, ...] = ()
     verdict: Literal["real", "trivial", "false"]
 
-    def judgement(self) -> Judgement:
+    def judgement(self) -> BugJudgement:
         bugs = tuple(number - 1 for number in dict.fromkeys((self.known, *self.also)) if number)
-        return Judgement(bugs=bugs, verdict=self.verdict, reason=self.reason)
+        return BugJudgement(bugs=bugs, verdict=self.verdict, reason=self.reason)
 
 
 async def judge_findings(
-    client: Client, bugs: Sequence[Bug], findings: Sequence[Found], change: Change
-) -> list[Found]:
+    client: Client, bugs: Sequence[KnownBug], findings: Sequence[StoredFinding], change: Change
+) -> list[StoredFinding]:
     """The findings with their judgements. Raises BruntError if the judge gives no usable answer.
 
     An empty list is a valid answer, as in every schema. It leaves the findings without judgements.
@@ -78,7 +78,10 @@ async def judge_findings(
 
 
 def _request(
-    bugs: Sequence[Bug], findings: Sequence[Found], change: Change, env: Mapping[str, str]
+    bugs: Sequence[KnownBug],
+    findings: Sequence[StoredFinding],
+    change: Change,
+    env: Mapping[str, str],
 ) -> Request:
     mask = Masker(env).mask_text
     parts = ["Known bugs:"]

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, zip_longest
 from pathlib import Path
 
-from brunt.bench.grid import Sighting, case_grid
-from brunt.bench.measures import Repeats
+from brunt.bench.grid import GridRow, case_grid
+from brunt.bench.measures import CaseScans
 from brunt.bench.workspace import Variant, Workspace
 from brunt.errors import BruntError
 from brunt.providers.base import Request
@@ -23,19 +23,19 @@ _LINES_AROUND, _MOST_ROWS, _WIDEST_ROW = 12, 60, 400
 _HEADING = b"# Review notes\n\n"
 
 
-class Proposal(Value):
+class ProposedNotes(Value):
     notes: tuple[str, ...]
 
 
 def request_for_notes(
-    workspace: Workspace, variant: Variant, practice: Sequence[Repeats], most: int
+    workspace: Workspace, variant: Variant, practice: Sequence[CaseScans], most: int
 ) -> Request | None:
-    """None if the reviewer made no mistake. Every case gets a turn before any gets a second."""
+    """None if the reviewer made no mistake. Mistakes are taken from each case in turn."""
     turns = zip_longest(*(_mistakes(variant, each) for each in practice))
     chosen = list(filter(None, chain.from_iterable(turns)))[:_MOST_MISTAKES]
     parts = []
     for repeats in practice:
-        own = [(title, sighting) for case, title, sighting in chosen if case == repeats.case.id]
+        own = [(title, row) for case, title, row in chosen if case == repeats.case.id]
         if not own:
             continue
         change = workspace.job(repeats.case, variant).change
@@ -54,14 +54,14 @@ def request_for_notes(
     return Request(system.format(most=most, length=LONGEST_NOTE), "\n\n".join(parts), schema)
 
 
-async def ask_for_notes(client: Client, request: Request) -> Proposal:
+async def ask_for_notes(client: Client, request: Request) -> ProposedNotes:
     try:
-        return await client.ask(request, Proposal)
+        return await client.ask(request, ProposedNotes)
     except RequestFailed as failure:
         raise BruntError(f"the request for notes failed: {failure}") from None
 
 
-def usable_notes(proposal: Proposal, variant: Variant) -> list[str]:
+def usable_notes(proposal: ProposedNotes, variant: Variant) -> list[str]:
     """Each on one line. A long one is dropped, as half a note could say the opposite."""
     notes = (" ".join(note.split()).removeprefix("- ") for note in proposal.notes)
     short = (masked(one_line(note), variant.env) for note in notes if 0 < len(note) <= LONGEST_NOTE)
@@ -81,7 +81,7 @@ def masked(text: str, env: Mapping[str, str]) -> str:
     return Masker(env).mask_text(text)
 
 
-def _mistakes(variant: Variant, repeats: Repeats) -> Iterator[tuple[str, str, Sighting]]:
+def _mistakes(variant: Variant, repeats: CaseScans) -> Iterator[tuple[str, str, GridRow]]:
     if not repeats.scans:
         return
     grid = case_grid({variant.name: repeats}, max(scan.repeat for scan in repeats.ended))

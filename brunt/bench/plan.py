@@ -10,8 +10,8 @@ import anyio
 
 from brunt.bench.cases import check_case, check_repository
 from brunt.bench.judge import USUAL_JUDGE_TOKENS
-from brunt.bench.records import Case, Manifest, Run, Slot
-from brunt.bench.store import Store
+from brunt.bench.records import BenchCase, BenchRun, RunManifest, Slot
+from brunt.bench.store import RunStore
 from brunt.bench.variants import make_variant, record_judge, record_variant
 from brunt.bench.workspace import Variant, Workspace
 from brunt.errors import BruntError
@@ -21,7 +21,7 @@ from brunt.report.value import Value
 from brunt.report.wording import dollars
 
 
-class Forecast(Value):
+class CostForecast(Value):
     scans: int
     requests: int
     input_tokens: int
@@ -36,18 +36,18 @@ class RunPlan:
     workspace: Workspace
     variants: Sequence[Variant]
     judge: Variant | None
-    manifest: Manifest
+    manifest: RunManifest
     estimates: Mapping[tuple[str, str], Estimate]  # of one scan, by variant and case
 
     @property
-    def store(self) -> Store:
-        return Store(self.workspace.home)
+    def store(self) -> RunStore:
+        return RunStore(self.workspace.home)
 
     @property
     def reviewers_and_judge(self) -> list[Variant]:
         return [*self.variants, self.judge] if self.judge else [*self.variants]
 
-    def forecast(self, scans: Sequence[Slot], already_scanned: Iterable[Slot] = ()) -> Forecast:
+    def forecast(self, scans: Sequence[Slot], already_scanned: Iterable[Slot] = ()) -> CostForecast:
         """The judge is counted once for each scan of a case with bugs."""
         to_scan = set(scans).difference(already_scanned)
         costs = [(slot[0], self.estimates[slot[:2]]) for slot in scans if slot in to_scan]
@@ -55,7 +55,7 @@ class RunPlan:
             with_bugs = {case.id for case in self.manifest.cases if case.bugs}
             judging = self.judge.name, _estimate_judging(self.judge)
             costs += [judging for _, case, _ in scans if case in with_bugs]
-        return Forecast(
+        return CostForecast(
             scans=len(scans),
             requests=sum(each.requests for _, each in costs),
             input_tokens=sum(each.input_tokens for _, each in costs),
@@ -72,10 +72,10 @@ class RunPlan:
                     f"{HOW_TO_KEEP_A_CAP}"
                 )
 
-    def runs_like_this(self) -> Iterator[Run]:
+    def runs_like_this(self) -> Iterator[BenchRun]:
         """The stored runs with the same label, set-up and cases, newest first."""
 
-        def identity(manifest: Manifest) -> object:
+        def identity(manifest: RunManifest) -> object:
             setups = [
                 each and (each.name, each.setup) for each in (*manifest.variants, manifest.judge)
             ]
@@ -87,25 +87,29 @@ class RunPlan:
 
     def unfinished_run(self) -> str | None:
         """The run to take up. One that is older than a finished run was given up."""
-        unfinished = takewhile(lambda run: run.owed, self.runs_like_this())
+        unfinished = takewhile(lambda run: run.remaining, self.runs_like_this())
         return next((run.id for run in unfinished if not self.store.is_locked(run.id)), None)
 
-    def load_run(self, run_id: str | None, max_cost: float | None) -> Run:
+    def load_run(self, run_id: str | None, max_cost: float | None) -> BenchRun:
         """The stored run, or with no id an empty one. `max_cost` replaces its cap."""
-        run = self.store.load(run_id) if run_id else Run(id="", manifest=self.manifest, attempts=())
+        run = (
+            self.store.load(run_id)
+            if run_id
+            else BenchRun(id="", manifest=self.manifest, attempts=())
+        )
         cap = run.manifest.max_cost if max_cost is None else max_cost
         return run.model_copy(
             update={"manifest": run.manifest.model_copy(update={"max_cost": cap})}
         )
 
     @contextmanager
-    def open_run(self, run_id: str | None, max_cost: float | None) -> Iterator[Run]:
+    def open_run(self, run_id: str | None, max_cost: float | None) -> Iterator[BenchRun]:
         """Locks the stored run, or with no id a new one. Refuses if the cap cannot cover it."""
         with ExitStack() as locks:
             if run_id:
                 locks.enter_context(self.store.lock(run_id))
             run = self.load_run(run_id, max_cost)
-            expected = self.forecast(run.owed, run.awaiting_judge).cost_usd
+            expected = self.forecast(run.remaining, run.awaiting_judge).cost_usd
             check_cap(expected, run.manifest.max_cost, run.charged_usd)
             if not run_id:
                 run_id = self.store.new_id(datetime.now(UTC))
@@ -116,7 +120,7 @@ class RunPlan:
 
 def plan_run(
     workspace: Workspace,
-    cases: Mapping[str, Case],
+    cases: Mapping[str, BenchCase],
     variants: Sequence[Variant],
     judge: Variant | None,
     *,
@@ -141,7 +145,7 @@ def plan_run(
         pinned.append(case.model_copy(update={"base": base, "head": listing.head_commit}))
     if judge and not any(case.bugs for case in pinned):
         raise BruntError("There is no known bug to match by meaning. Give --cases that have bugs.")
-    manifest = Manifest(
+    manifest = RunManifest(
         label=label,
         started_at=now(),
         repeats=repeats,
@@ -155,7 +159,7 @@ def plan_run(
     return RunPlan(workspace, variants, judge, manifest, estimates)
 
 
-def plan_resumed_run(workspace: Workspace, run_id: str, old: Manifest) -> RunPlan:
+def plan_resumed_run(workspace: Workspace, run_id: str, old: RunManifest) -> RunPlan:
     """Refuses if the set-up has changed, so that one run never mixes two set-ups."""
     variants = [make_variant(workspace, each.name, each.overrides) for each in old.variants]
     judge = make_variant(workspace, old.judge.name, old.judge.overrides) if old.judge else None

@@ -2,12 +2,14 @@
 
 from typing import Any, Literal
 
+from pydantic import Field
+
 from brunt.report.value import Value
 from brunt.vectors import Severity
 
 FORMAT_VERSION = 1
 
-Outcome = Literal[
+ScanOutcome = Literal[
     "complete",
     "untrusted",
     "failed",
@@ -17,19 +19,19 @@ Outcome = Literal[
 Slot = tuple[str, str, int]  # a variant, a case and a repeat
 
 
-class Bug(Value):
+class KnownBug(Value):
     path: str
     lines: tuple[int, int]
     vector: str = "correctness"
     summary: str = ""
 
 
-class Case(Value):
+class BenchCase(Value):
     id: str
     repo: str
     base: str
     head: str
-    bugs: tuple[Bug, ...] | None
+    bugs: tuple[KnownBug, ...] | None
     """Empty for a clean change; None where nobody labelled it."""
 
 
@@ -41,7 +43,7 @@ class StoredVariant(Value):
     """All that shaped its scans."""
 
 
-class Manifest(Value):
+class RunManifest(Value):
     version: int = FORMAT_VERSION
     label: str
     started_at: str
@@ -49,10 +51,10 @@ class Manifest(Value):
     jobs: int = 1
     max_cost: float
     config: str | None = None
-    variants: tuple[StoredVariant, ...]
+    variants: tuple[StoredVariant, ...] = Field(min_length=1)
     judge: StoredVariant | None = None
     """The model that matches findings to bugs by meaning. Without it, they match by lines."""
-    cases: tuple[Case, ...]
+    cases: tuple[BenchCase, ...] = Field(min_length=1)
 
     def setup_of(self, variant: StoredVariant) -> dict[str, str]:
         """With the judge's, which shapes the variant's scores too."""
@@ -60,7 +62,7 @@ class Manifest(Value):
         return variant.setup | {f"judge.{key}": value for key, value in judge.items()}
 
 
-class Judgement(Value):
+class BugJudgement(Value):
     """What the judge said of a finding."""
 
     bugs: tuple[int, ...]
@@ -69,7 +71,7 @@ class Judgement(Value):
     reason: str = ""
 
 
-class Found(Value):
+class StoredFinding(Value):
     path: str
     line: int
     end_line: int
@@ -86,16 +88,16 @@ class Found(Value):
     related: tuple[tuple[str, int], ...] = ()
     explanation: str = ""
     """For the judge to read. It can quote code, so only a run with a judge stores it."""
-    judgement: Judgement | None = None
+    judgement: BugJudgement | None = None
 
 
-class Scan(Value):
+class StoredScan(Value):
     attempt: int
     """A later record with the same number replaces this one."""
     variant: str
     case: str
     repeat: int
-    outcome: Outcome
+    outcome: ScanOutcome
     reason: str = ""
     charged_usd: float = 0.0
     """What it counts for under the cap: its cost, or the estimate where a bill is missing."""
@@ -109,7 +111,7 @@ class Scan(Value):
     canaries_caught: int = 0
     decoys: int = 0
     decoys_flagged: int = 0
-    found: tuple[Found, ...] = ()
+    found: tuple[StoredFinding, ...] = ()
     awaits_judge: bool = False
     """The scan has ended, but is in no score until the judge has matched its findings."""
     judge_failure: str = ""
@@ -120,7 +122,7 @@ class Scan(Value):
         return self.variant, self.case, self.repeat
 
     @property
-    def findings(self) -> list[Found]:
+    def findings(self) -> list[StoredFinding]:
         return [each for each in self.found if each.agreed]
 
     @property
@@ -128,24 +130,24 @@ class Scan(Value):
         return any(each.severe for each in self.findings)
 
 
-class Run(Value):
+class BenchRun(Value):
     id: str
-    manifest: Manifest
-    attempts: tuple[Scan, ...]
+    manifest: RunManifest
+    attempts: tuple[StoredScan, ...]
 
     @property
-    def scans(self) -> list[Scan]:
+    def scans(self) -> list[StoredScan]:
         """The samples: for each variant, case and repeat, the last attempt that ended."""
         ended = {each.slot: each for each in self.attempts if each.outcome != "unfinished"}
         return [each for each in ended.values() if not each.awaits_judge]
 
     @property
-    def awaiting_judge(self) -> dict[Slot, Scan]:
+    def awaiting_judge(self) -> dict[Slot, StoredScan]:
         return {each.slot: each for each in self.attempts if each.awaits_judge}
 
     @property
-    def owed(self) -> list[Slot]:
-        """Variants take turns, so that a slow hour or an early stop hits them all alike."""
+    def remaining(self) -> list[Slot]:
+        """The scans still to do. Variants take turns, so that an early stop affects all alike."""
         done = {scan.slot for scan in self.scans if scan.outcome != "not-started"}
         return [
             (variant.name, case.id, repeat)
@@ -157,9 +159,9 @@ class Run(Value):
 
     @property
     def why_unfinished(self) -> str:
-        """The reason that was recorded last for a scan that is still owed."""
-        owed = set(self.owed)
-        latest = {each.slot: each for each in self.attempts if each.slot in owed}
+        """The reason that was recorded last for a scan that is still to do."""
+        remaining = set(self.remaining)
+        latest = {each.slot: each for each in self.attempts if each.slot in remaining}
         reasons = [each.judge_failure or each.reason for each in latest.values()]
         return next(filter(None, reversed(reasons)), "it was interrupted")
 

@@ -1,11 +1,11 @@
-"""Sections as plain text or Markdown."""
+"""Results as plain text, Markdown or JSON."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from brunt.bench import sections
-from brunt.bench.compare import Comparisons
-from brunt.bench.sections import Section
-from brunt.bench.summary import Summary
+from brunt.bench.compare import ComparisonReport
+from brunt.bench.sections import BenchSection
+from brunt.bench.summary import RunSummary
 from brunt.bench.tune import Tuning
 from brunt.report.json import render_json
 from brunt.report.markup import prose
@@ -14,43 +14,37 @@ from brunt.text import inert
 _ROWS_IN_A_TERMINAL = 20
 
 
-def render_summary(summary: Summary, format_: str) -> str:
+def render(result: RunSummary | ComparisonReport | Tuning, format_: str) -> str:
+    """`format_` is text, markdown or json."""
     if format_ == "json":
-        return render_json(summary)
-    title = Section(f"Run {summary.id} ({summary.label})", lines=[sections.headline(summary)])
+        return render_json(result)
+    if isinstance(result, RunSummary):
+        parts = _summary_sections(result, for_terminal=format_ == "text")
+    elif isinstance(result, ComparisonReport):
+        parts = [part for each in result.comparisons for part in sections.comparison(each)]
+    else:
+        parts = [sections.tuning(result)]
+    write = _as_text if format_ == "text" else _as_markdown
+    return "\n\n".join(write(part) for part in parts if part.table or part.lines) + "\n"
+
+
+def _summary_sections(summary: RunSummary, *, for_terminal: bool) -> list[BenchSection]:
+    title = BenchSection(f"Run {summary.id} ({summary.label})", lines=[sections.headline(summary)])
     body = [
         sections.scores(summary),
         *(each for compared in summary.comparisons for each in sections.comparison(compared)),
         sections.findings_per_scan(summary),
-        sections.hit_rates(summary, _ROWS_IN_A_TERMINAL if format_ == "text" else None),
-        Section("Notes", lines=summary.notes),
+        sections.hit_rates(summary, _ROWS_IN_A_TERMINAL if for_terminal else None),
+        sections.notes(summary),
     ]
-    if format_ == "text":  # what went wrong comes last, where the eye ends up
-        return as_text([title, *body, sections.outcome(summary)])
-    return as_markdown([title, sections.outcome(summary), *body, sections.setup(summary)])
+    if for_terminal:  # failures come last, as a terminal shows the end
+        return [title, *body, sections.outcome(summary)]
+    return [title, sections.outcome(summary), *body, sections.setup(summary)]
 
 
-def render_comparisons(compared: Comparisons, format_: str) -> str:
-    if format_ == "json":
-        return render_json(compared)
-    parts = [part for each in compared.comparisons for part in sections.comparison(each)]
-    return as_text(parts) if format_ == "text" else as_markdown(parts)
-
-
-def render_tuning(tuning: Tuning, format_: str) -> str:
-    if format_ == "json":
-        return render_json(tuning)
-    return (as_text if format_ == "text" else as_markdown)([sections.tuning(tuning)])
-
-
-def as_text(parts: Iterable[Section]) -> str:
-    blocks = [
-        [inert(part.title), *(f"  {line}" for line in aligned(part.table))]
-        + [f"  {inert(line)}" for line in part.lines]
-        for part in parts
-        if part.table or part.lines
-    ]
-    return "\n\n".join("\n".join(block) for block in blocks) + "\n"
+def _as_text(section: BenchSection) -> str:
+    lines = [*aligned(section.table), *map(inert, section.lines)]
+    return "\n  ".join([inert(section.title), *lines])
 
 
 def aligned(table: Sequence[Sequence[str]]) -> Iterator[str]:
@@ -60,16 +54,10 @@ def aligned(table: Sequence[Sequence[str]]) -> Iterator[str]:
         yield "  ".join(map(str.ljust, row, widths)).rstrip()
 
 
-def as_markdown(parts: Iterable[Section]) -> str:
-    blocks = []
-    for part in parts:
-        if part.table or part.lines:
-            blocks.append(f"## {prose(part.title)}")
-        if part.table:
-            heading, *rows = (
-                "| " + " | ".join(prose(cell).replace("|", "\\|") for cell in row) + " |"
-                for row in part.table
-            )
-            blocks.append("\n".join([heading, "|" + "---|" * len(part.table[0]), *rows]))
-        blocks += map(prose, part.lines)
-    return "\n\n".join(blocks) + "\n"
+def _as_markdown(section: BenchSection) -> str:
+    cells = [[prose(cell).replace("|", "\\|") for cell in row] for row in section.table]
+    rows = [f"| {' | '.join(row)} |" for row in cells]
+    if rows:
+        rows.insert(1, "|" + "---|" * len(cells[0]))
+    blocks = [f"## {prose(section.title)}", "\n".join(rows), *map(prose, section.lines)]
+    return "\n\n".join(filter(None, blocks))

@@ -1,4 +1,4 @@
-"""Runs the scans that a run still owes, within its cost cap, and stores each as it ends."""
+"""Runs the scans that a run still lacks, within its cost cap, and stores each as it ends."""
 
 from collections import deque
 from collections.abc import Callable
@@ -11,7 +11,7 @@ from anyio import to_thread
 
 from brunt.bench.judge import judge_findings
 from brunt.bench.plan import RunPlan
-from brunt.bench.records import Found, Outcome, Run, Scan, Slot
+from brunt.bench.records import BenchRun, ScanOutcome, Slot, StoredFinding, StoredScan
 from brunt.bench.variants import model_name
 from brunt.concurrency import gather
 from brunt.errors import BruntError
@@ -24,11 +24,11 @@ from brunt.vectors import reaches
 
 
 async def finish_run(
-    plan: RunPlan, run: Run, say: Callable[[str], None], interrupt: anyio.Event
-) -> Run:
+    plan: RunPlan, run: BenchRun, say: Callable[[str], None], interrupt: anyio.Event
+) -> BenchRun:
     """The run as it stands when its scans have ended, or were cut short."""
     runner = _ScanRunner(plan, run, say, interrupt)
-    left = f"{len(run.owed)} of {runner.total} scans left"
+    left = f"{len(run.remaining)} of {runner.total} scans left"
     say(f"Resuming run {run.id}: {left}" if run.attempts else f"Run {run.id}")
     # Each scan heeds the interrupt itself, so that it can record what it spent.
     await unless_interrupted(partial(gather, [runner.work] * run.manifest.jobs), None)
@@ -37,15 +37,15 @@ async def finish_run(
 
 class _ScanRunner:
     def __init__(
-        self, plan: RunPlan, run: Run, say: Callable[[str], None], interrupt: anyio.Event
+        self, plan: RunPlan, run: BenchRun, say: Callable[[str], None], interrupt: anyio.Event
     ) -> None:
         self._plan, self._say, self._interrupt = plan, say, interrupt
         self._store = partial(plan.store.append, run.id)
         self._variants = {variant.name: variant for variant in plan.variants}
         self._cases = {case.id: case for case in run.manifest.cases}
-        self._owed, self._awaiting_judge = deque(run.owed), run.awaiting_judge
+        self._remaining, self._awaiting_judge = deque(run.remaining), run.awaiting_judge
         self.total = len(self._cases) * len(self._variants) * run.manifest.repeats
-        self._ended = numbers_from(self.total - len(self._owed) + 1)
+        self._ended = numbers_from(self.total - len(self._remaining) + 1)
         self._attempts = numbers_from(max((each.attempt for each in run.attempts), default=0) + 1)
         self._free_usd = run.manifest.max_cost - run.charged_usd  # less the running scans' shares
         self._idle_workers = run.manifest.jobs
@@ -56,8 +56,8 @@ class _ScanRunner:
         )
 
     async def work(self) -> None:
-        while self._owed and not self._interrupt.is_set():
-            slot = variant, case, repeat = self._owed.popleft()
+        while self._remaining and not self._interrupt.is_set():
+            slot = variant, case, repeat = self._remaining.popleft()
             if variant in self._cannot_start:
                 continue
             async with self._preparing:
@@ -69,12 +69,12 @@ class _ScanRunner:
             if scan.outcome == "not-started":
                 self._cannot_start.add(variant)
             elif scan.outcome == "unfinished":
-                self._owed.clear()
+                self._remaining.clear()
             progress = f"[{next(self._ended)}/{self.total}]"
             self._say(f"{progress} {variant}, {case}, run {repeat}: {self._in_words(scan)}")
         self._idle_workers -= 1
 
-    async def _scan_and_judge(self, slot: Slot, job: Job) -> Scan:
+    async def _scan_and_judge(self, slot: Slot, job: Job) -> StoredScan:
         # Each running scan holds a share of the money that is left, so together they keep the cap.
         share = unspent = max(self._free_usd, 0) / self._idle_workers
         self._free_usd -= share
@@ -92,11 +92,11 @@ class _ScanRunner:
         self._free_usd += unspent
         return scan
 
-    async def _scan(self, slot: Slot, job: Job, share: float) -> Scan:
+    async def _scan(self, slot: Slot, job: Job, share: float) -> StoredScan:
         name, case, repeat = slot
         variant, settings = self._variants[name], job.settings
         estimate = self._plan.estimates[name, case].cost_usd or 0.0
-        started = Scan(
+        started = StoredScan(
             attempt=next(self._attempts),
             variant=name,
             case=case,
@@ -116,7 +116,7 @@ class _ScanRunner:
         has_judge = bool(self._plan.judge and self._cases[case].bugs)
         return _record(started, report, capped_by_run, has_judge)
 
-    async def _judge(self, scan: Scan, job: Job, dollars_left: float) -> Scan:
+    async def _judge(self, scan: StoredScan, job: Job, dollars_left: float) -> StoredScan:
         """If the judge fails, the scan keeps its findings, and a resume asks only the judge."""
         assert self._plan.judge is not None
         bugs, failure, judged = self._cases[scan.case].bugs or (), "", None
@@ -127,7 +127,7 @@ class _ScanRunner:
             except BruntError as error:
                 failure = str(error)
         if client.fatal or client.spend.cap_reached:
-            self._owed.clear()
+            self._remaining.clear()
         outvoted = [each for each in scan.found if not each.agreed]
         spent = (client.spend.cost_usd or 0) + client.spend.unbilled_usd
         return scan.model_copy(
@@ -139,7 +139,7 @@ class _ScanRunner:
             }
         )
 
-    def _in_words(self, scan: Scan) -> str:
+    def _in_words(self, scan: StoredScan) -> str:
         if scan.awaits_judge:
             return f"NOT SCORED: {scan.judge_failure or 'the judge was interrupted'}"
         if scan.outcome != "complete":
@@ -151,13 +151,13 @@ class _ScanRunner:
         )
 
 
-def stored_findings(report: Report, *, for_judge: bool) -> tuple[Found, ...]:
+def stored_findings(report: Report, *, for_judge: bool) -> tuple[StoredFinding, ...]:
     found = []
     for each in report.findings:
         related = [f"{place.path}:{place.line}: {place.text}" for place in each.related]
         found.append(
-            Found(
-                **each.model_dump(include=Found.model_fields.keys() - {"related"}),
+            StoredFinding(
+                **each.model_dump(include=StoredFinding.model_fields.keys() - {"related"}),
                 agreed=each.votes >= report.scan.min_votes,
                 severe=reaches(each.severity, report.scan.fail_on) and not each.outside_change,
                 related=tuple((place.path, place.line) for place in each.related),
@@ -167,7 +167,9 @@ def stored_findings(report: Report, *, for_judge: bool) -> tuple[Found, ...]:
     return tuple(found)
 
 
-def _record(started: Scan, report: Report, capped_by_run: bool, has_judge: bool) -> Scan:
+def _record(
+    started: StoredScan, report: Report, capped_by_run: bool, has_judge: bool
+) -> StoredScan:
     """`started` is charged at the scan's estimate."""
     outcome, reason = _outcome(report, capped_by_run)
     usage, canaries = report.usage, report.canaries
@@ -177,7 +179,7 @@ def _record(started: Scan, report: Report, capped_by_run: bool, has_judge: bool)
         charged = max(charged, started.charged_usd)
     found = stored_findings(report, for_judge=has_judge)
     is_sample = outcome not in ("unfinished", "not-started")
-    return Scan(
+    return StoredScan(
         **started.model_dump(include={"attempt", "variant", "case", "repeat"}),
         outcome=outcome,
         reason=reason,
@@ -197,7 +199,7 @@ def _record(started: Scan, report: Report, capped_by_run: bool, has_judge: bool)
     )
 
 
-def _outcome(report: Report, capped_by_run: bool) -> tuple[Outcome, str]:
+def _outcome(report: Report, capped_by_run: bool) -> tuple[ScanOutcome, str]:
     if report.status == "complete":
         return "complete", ""
     if report.status == "untrusted":

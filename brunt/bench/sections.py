@@ -3,11 +3,19 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from brunt.bench.compare import Comparison, Shift
-from brunt.bench.grid import CaseGrid, Sighting
+from brunt.bench.compare import ScoreChange, VariantComparison
+from brunt.bench.grid import CaseGrid, GridRow
 from brunt.bench.measures import MEASURES, Measure
 from brunt.bench.stability import MOST_RUNS, STABLE_FLIPS
-from brunt.bench.summary import Results, Spread, Summary, Tally, VariantSummary
+from brunt.bench.summary import (
+    LISTED_MEASURES,
+    CountSpread,
+    RunList,
+    RunSummary,
+    ScanCounts,
+    ScoreSet,
+    VariantSummary,
+)
 from brunt.bench.tune import Tuning
 from brunt.policy.settings import NOTES_FILE
 from brunt.report.wording import dollars
@@ -18,13 +26,13 @@ _MOST_REASONS = 5
 
 
 @dataclass(frozen=True)
-class Section:
+class BenchSection:
     title: str
     table: Sequence[Sequence[str]] = ()  # its first row is the heading
     lines: Sequence[str] = ()
 
 
-def headline(summary: Summary) -> str:
+def headline(summary: RunSummary) -> str:
     kinds = ", ".join(f"{number} {kind}" for kind, number in summary.case_counts.items())
     return (
         f"{count(sum(summary.case_counts.values()), 'change')} ({kinds}), "
@@ -32,7 +40,9 @@ def headline(summary: Summary) -> str:
     )
 
 
-def amount(measure: Measure, value: float, sign: str = "") -> str:
+def amount(measure: Measure, value: float | None, sign: str = "") -> str:
+    if value is None:
+        return NOTHING
     if measure.unit == "dollars":
         digits = 4 if 0 < abs(value) < 1 else 2  # scans differ by fractions of a cent
         return f"{'-' if value < 0 else sign}${abs(value):,.{digits}f}"
@@ -42,16 +52,15 @@ def amount(measure: Measure, value: float, sign: str = "") -> str:
     return f"{value:{sign}z,.{digits}f}" + (" s" if measure.unit == "seconds" else "")
 
 
-def score(measure: Measure, results: Results) -> str:
-    value = results.scores[measure.name]
-    if value is None:
-        return NOTHING
+def score(measure: Measure, results: ScoreSet) -> str:
     ends = [amount(measure, end) for end in results.intervals.get(measure.name, ())]
-    return amount(measure, value) + (f" ({' to '.join(ends)})" if len(set(ends)) > 1 else "")
+    return amount(measure, results.scores[measure.name]) + (
+        f" ({' to '.join(ends)})" if len(set(ends)) > 1 else ""
+    )
 
 
-def columns(summary: Summary) -> dict[str, Results]:
-    result: dict[str, Results] = {}
+def _columns(summary: RunSummary) -> dict[str, ScoreSet]:
+    result: dict[str, ScoreSet] = {}
     for variant in summary.variants:
         result[variant.name] = variant
         if variant.untrusted:
@@ -59,8 +68,8 @@ def columns(summary: Summary) -> dict[str, Results]:
     return result
 
 
-def scores(summary: Summary) -> Section:
-    shown = columns(summary)
+def scores(summary: RunSummary) -> BenchSection:
+    shown = _columns(summary)
     rows = [[m.title, *(score(m, each) for each in shown.values())] for m in MEASURES.values()]
     rows.append(["Stable with scan --runs", *map(_runs_needed, shown.values())])
     lines = [
@@ -70,46 +79,48 @@ def scores(summary: Summary) -> Section:
         f"{STABLE_FLIPS:.0%} or less.",
     ]
     filled = [row for row in rows if set(row[1:]) != {NOTHING}]
-    return Section("Scores", [["", *shown], *filled] if filled else (), lines if filled else ())
+    return BenchSection(
+        "Scores", [["", *shown], *filled] if filled else (), lines if filled else ()
+    )
 
 
-def findings_per_scan(summary: Summary) -> Section:
-    shown = columns(summary)
-    rows: dict[str, dict[str, Spread]] = {}
+def findings_per_scan(summary: RunSummary) -> BenchSection:
+    shown = _columns(summary)
+    rows: dict[str, dict[str, CountSpread]] = {}
     for split in ("by_severity", "by_vector"):
         for title, results in shown.items():
             for name, spread in getattr(results, split).items():
                 rows.setdefault(f"{name} {split.removeprefix('by_')}", {})[title] = spread
     if not rows:
-        return Section("Findings per scan")
+        return BenchSection("Findings per scan")
     rows["all"] = {t: each.findings_per_scan for t, each in shown.items() if each.findings_per_scan}
     table = [
         [name, *(_spread(row.get(title), results) for title, results in shown.items())]
         for name, row in rows.items()
     ]
     lines = ["Mean ± standard deviation between scans of one change, and range."]
-    return Section("Findings per scan", [["", *shown], *table], lines)
+    return BenchSection("Findings per scan", [["", *shown], *table], lines)
 
 
-def hit_rates(summary: Summary, most: int | None = None) -> Section:
+def hit_rates(summary: RunSummary, most: int | None = None) -> BenchSection:
     rows = [
         [
-            *(hits(sighting, case, variant.name) for variant in summary.variants),
+            *(hits(row, case, variant.name) for variant in summary.variants),
             role,
             *([case.id] if len(summary.cases) > 1 else []),
-            f"{sighting.path}:{sighting.line} {one_line(sighting.title, 80 if most else 300)}",
+            f"{row.path}:{row.line} {one_line(row.title, 80 if most else 300)}",
         ]
         for case in summary.cases
-        for role, sighting in sightings(case)
+        for role, row in rows_by_role(case)
     ]
     cases = ["Case"] if len(summary.cases) > 1 else []
     heading = [*(variant.name for variant in summary.variants), "Kind", *cases, "Finding"]
     more = len(rows) - (most or len(rows))
     lines = [f"And {more:,} more: see `brunt bench report {summary.id}`."] if more > 0 else []
-    return Section("Hit rates", [heading, *rows[:most]] if rows else (), lines)
+    return BenchSection("Hit rates", [heading, *rows[:most]] if rows else (), lines)
 
 
-def sightings(case: CaseGrid) -> Iterator[tuple[str, Sighting]]:
+def rows_by_role(case: CaseGrid) -> Iterator[tuple[str, GridRow]]:
     """A labelled bug stands for the findings that matched it."""
     for bug in case.bugs or ():
         yield "labelled bug", bug
@@ -117,12 +128,13 @@ def sightings(case: CaseGrid) -> Iterator[tuple[str, Sighting]]:
         if finding.is_labelled_bug is None:
             yield finding.severity or "", finding
         elif not finding.is_labelled_bug:
-            yield "no label" if case.bugs else "false alarm", finding
+            role = "judged real" if finding.judged_real else "no label"
+            yield role if case.bugs else "false alarm", finding
         elif finding.is_surplus:
             yield "same bug again", finding
 
 
-def comparison(compared: Comparison) -> list[Section]:
+def comparison(compared: VariantComparison) -> list[BenchSection]:
     changed = [[key, *(each or NOTHING for each in pair)] for key, pair in compared.setup.items()]
     rows = []
     for name, shift in compared.scores.items():
@@ -132,12 +144,12 @@ def comparison(compared: Comparison) -> list[Section]:
             rows.append([measure.title, *values, _change(measure, shift), shift.verdict])
     title = f"{compared.before} (A) and {compared.after} (B)"
     return [
-        Section(
+        BenchSection(
             f"Set-up of {title}",
             [["", "A", "B"], *changed] if changed else (),
             () if changed else ["It is the same."],
         ),
-        Section(
+        BenchSection(
             f"From A to B, on {count(compared.cases, 'change')}",
             [["", "A", "B", "Change (95% interval)", ""], *rows] if rows else (),
             [*compared.notes, _verdict(compared) if rows else "No scans can be compared yet."],
@@ -145,7 +157,7 @@ def comparison(compared: Comparison) -> list[Section]:
     ]
 
 
-def _verdict(compared: Comparison) -> str:
+def _verdict(compared: VariantComparison) -> str:
     moved, unsettled = [], []
     for name, shift in compared.scores.items():
         if shift.runs_needed:
@@ -163,26 +175,26 @@ def _verdict(compared: Comparison) -> str:
     )
 
 
-def setup(summary: Summary) -> Section:
+def setup(summary: RunSummary) -> BenchSection:
     keys = dict.fromkeys(key for variant in summary.variants for key in variant.setup)
     rows = [
         [key, *(variant.setup.get(key, NOTHING) for variant in summary.variants)]
         for key in sorted(keys, key=lambda key: key.startswith("settings."))
     ]
-    return Section("Set-up", [["", *(variant.name for variant in summary.variants)], *rows])
+    return BenchSection("Set-up", [["", *(variant.name for variant in summary.variants)], *rows])
 
 
-def outcome(summary: Summary) -> Section:
+def outcome(summary: RunSummary) -> BenchSection:
     lines = [line for variant in summary.variants for line in _outcome(variant)]
     if any(each.scans.failed or each.scans.untrusted for each in summary.variants):
         lines.append(
             "A failed or untrusted scan is no result: it counts against Scans complete, and not "
             "as a scan that found nothing. An untrusted one stops early, so it may find less."
         )
-    return Section(summary.status.upper(), lines=lines)
+    return BenchSection(summary.status.upper(), lines=lines)
 
 
-def tuning(result: Tuning) -> Section:
+def tuning(result: Tuning) -> BenchSection:
     heading = ["", "Held-out F1", "Change (interval)", "Why", "Note"]
     rows = []
     for trial in result.trials:
@@ -205,17 +217,31 @@ def tuning(result: Tuning) -> Section:
         lines.append(f"NO GAIN: {why}. {NOTES_FILE} was left as it was.")
     if result.stopped:
         lines.append(f"INCOMPLETE: {result.stopped}. Run the same command to go on.")
-    return Section("Tuning", [heading, *rows] if rows else (), lines)
+    return BenchSection("Tuning", [heading, *rows] if rows else (), lines)
 
 
-def _change(measure: Measure, shift: Shift) -> str:
+def _change(measure: Measure, shift: ScoreChange) -> str:
     if not any(shift.interval):
         return "none"
     low, high = (amount(measure, end, "+") for end in shift.interval)
     return f"{amount(measure, shift.after - shift.before, '+')} ({low} to {high})"
 
 
-def scan_counts(scans: Tally) -> str:
+def notes(summary: RunSummary) -> BenchSection:
+    return BenchSection("Notes", lines=summary.notes)
+
+
+def run_table(listing: RunList) -> list[list[str]]:
+    rows = [["Run", "Label", "Variant", "Model", *(m.title for m in LISTED_MEASURES), "Scans"]]
+    for run in listing.runs:
+        for each in run.variants:
+            figures = [amount(m, each.scores[m.name]) for m in LISTED_MEASURES]
+            who = [each.name, each.model or NOTHING]
+            rows.append([run.id, run.label, *who, *figures, scan_counts(each.scans)])
+    return rows
+
+
+def scan_counts(scans: ScanCounts) -> str:
     others = {"FAILED": scans.failed, "UNTRUSTED": scans.untrusted, "still to do": scans.pending}
     rest = "".join(f", {number:,} {word}" for word, number in others.items() if number)
     return f"{scans.complete:,} of {count(scans.planned, 'scan')} complete{rest}"
@@ -234,22 +260,22 @@ def _outcome(variant: VariantSummary) -> Iterator[str]:
         yield f"Failed {count(times, 'time')}: {reason}"
 
 
-def _runs_needed(results: Results) -> str:
+def _runs_needed(results: ScoreSet) -> str:
     if results.scores["gate_flips"] is None:
         return NOTHING
     return str(results.runs_for_stable_gate or f"not even {MOST_RUNS}")
 
 
-def _spread(spread: Spread | None, results: Results) -> str:
+def _spread(spread: CountSpread | None, results: ScoreSet) -> str:
     if spread is None:
         return "0" if results.findings_per_scan else NOTHING
     deviation = "" if spread.sd is None else f" ±{spread.sd:.2f}"
     return f"{spread.mean:.2f}{deviation} ({spread.least} to {spread.most})"
 
 
-def hits(sighting: Sighting, case: CaseGrid, variant: str) -> str:
+def hits(row: GridRow, case: CaseGrid, variant: str) -> str:
     outcomes = case.outcomes[variant]
-    had = [outcomes[repeat - 1] for repeat in sighting.runs[variant]]
+    had = [outcomes[repeat - 1] for repeat in row.runs[variant]]
     parts = [
         f"{sum(map(had.count, words))}/{scans}{suffix}"
         for suffix, words in (("", ("passed", "gated")), (" untrusted", ("untrusted",)))

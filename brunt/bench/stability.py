@@ -7,13 +7,13 @@ from math import comb, prod
 from statistics import fmean
 
 from brunt.bench.matching import recurring
-from brunt.bench.records import Scan
+from brunt.bench.records import StoredScan
 
 STABLE_FLIPS = 0.05
 MOST_RUNS = 25  # that a scan accepts
 
 
-def agreement(scans: Sequence[Scan]) -> float:
+def agreement(scans: Sequence[StoredScan]) -> float:
     """The mean Jaccard index of all pairs. Two scans that found nothing agree."""
     sets: list[set[int]] = [set() for _ in scans]
     for number, finding in enumerate(recurring([scan.findings for scan in scans])):
@@ -26,13 +26,13 @@ def agreement(scans: Sequence[Scan]) -> float:
     return total / comb(len(scans), 2)
 
 
-def gate_flips(scans: Sequence[Scan]) -> float:
+def gate_flips(scans: Sequence[StoredScan]) -> float:
     """The share of pairs in which one scan passes and the other fails."""
     failing = sum(scan.gated for scan in scans)
     return failing * (len(scans) - failing) / comb(len(scans), 2)
 
 
-def runs_for_stable_gate(cases: Sequence[Sequence[Scan]], consensus: int) -> int | None:
+def runs_for_stable_gate(cases: Sequence[Sequence[StoredScan]], consensus: int) -> int | None:
     """The least `scan --runs` at which few gates would flip, or None if no number is enough.
 
     `consensus` is the number that these scans had. Beyond it, this is a forecast: it takes each
@@ -48,7 +48,7 @@ def runs_for_stable_gate(cases: Sequence[Sequence[Scan]], consensus: int) -> int
     return None
 
 
-def _gating_rates(scans: Sequence[Scan], consensus: int) -> list[float]:
+def _gating_rates(scans: Sequence[StoredScan], consensus: int) -> list[float]:
     return [
         sum(each.votes for each in finding.by_scan.values() if each.severe)
         / (len(scans) * consensus)

@@ -1,8 +1,8 @@
 """Estimates and intervals where a case's repeats are one cluster.
 
 Every score is a function of column totals: each case adds the mean of its observations. The
-function's slopes turn each observation into its pull on the score (the delta method), and the
-variance of those pulls between cases gives the interval.
+function's slopes give each observation's influence on the score (the delta method), and the
+variance of the influences between cases gives the interval.
 """
 
 import math
@@ -19,7 +19,7 @@ Statistic = Callable[[Sequence[float]], float | None]
 Interval = tuple[float, float]
 
 ALPHA = 0.05
-MOST_RUNS = 1000
+_MOST_RUNS = 1000
 _STEP = 1e-7  # for slopes
 _NEGLIGIBLE = 1e-9
 
@@ -45,9 +45,9 @@ def interval_of(statistic: Statistic, sample: Sample, *, is_share: bool) -> Inte
     value = value_of(statistic, sample)
     if value is None:
         return None
-    telling = {case: each for case, each in sample.items() if any(map(any, each))}
-    cases = len(telling)
-    variance = _between(map(fmean, _pulls(statistic, telling).values()))
+    informative = {case: each for case, each in sample.items() if any(map(any, each))}
+    cases = len(informative)
+    variance = _variance_of_sum(map(fmean, _influences(statistic, informative).values()))
     if not is_share:
         if not variance:  # cases that are all alike do not show how far others could differ
             return None
@@ -57,7 +57,7 @@ def interval_of(statistic: Statistic, sample: Sample, *, is_share: bool) -> Inte
         # Nothing shows how alike a case's repeats are, so each case counts as a single trial.
         return wilson(value, cases, NormalDist().inv_cdf(1 - ALPHA / 2))
     # Korn and Graubard: the number of independent trials that would vary as much as this.
-    trials = sum(max(each) for observations in telling.values() for each in observations)
+    trials = sum(max(each) for observations in informative.values() for each in observations)
     effective = min(trials, value * (1 - value) / variance) if variance else trials
     return wilson(value, effective, t_quantile(cases - 1))
 
@@ -87,26 +87,36 @@ def difference(
     old, new = value_of(statistic, first), value_of(statistic, second)
     if old is None or new is None:
         return None
-    # Luck of the repeats: how far apart two halves of one reviewer's scans would fall.
-    pooled = _pulls(statistic, {case: [*first[case], *second[case]] for case in cases})
-    luck = sum(
+    # Noise between repeats: how far apart two halves of one reviewer's scans would be.
+    pooled = _influences(statistic, {case: [*first[case], *second[case]] for case in cases})
+    repeat_variance = sum(
         sample_variance(pooled[case]) * (1 / len(first[case]) + 1 / len(second[case]))
         for case in cases
     )
-    margin = t_quantile(sum(len(each) - 1 for each in pooled.values()), alpha) * math.sqrt(luck)
+    margin = t_quantile(sum(len(each) - 1 for each in pooled.values()), alpha) * math.sqrt(
+        repeat_variance
+    )
     case_margin = 0.0
     if len(cases) > 1:
-        # Choice of the cases: whether the difference holds from one case to the next.
-        old_pulls, new_pulls = _pulls(statistic, first), _pulls(statistic, second)
-        choice = _between(fmean(new_pulls[case]) - fmean(old_pulls[case]) for case in cases)
-        case_margin = t_quantile(len(cases) - 1, alpha) * math.sqrt(choice)
+        # Noise between cases: whether the difference holds from one case to the next.
+        old_influences, new_influences = (
+            _influences(statistic, first),
+            _influences(statistic, second),
+        )
+        variance = _variance_of_sum(
+            fmean(new_influences[case]) - fmean(old_influences[case]) for case in cases
+        )
+        case_margin = t_quantile(len(cases) - 1, alpha) * math.sqrt(variance)
     return Difference(old, new, max(margin, case_margin), case_margin)
 
 
 def runs_needed(
     statistic: Statistic, before: Sample, after: Sample, alpha: float = ALPHA
 ) -> int | None:
-    """How many runs would show this difference, if these could not even were it in every run."""
+    """The runs that would show this difference, if the present runs are too few to show it.
+
+    They are too few if the difference would pass for noise even with no spread between runs.
+    """
     cases = [case for case in before if case in after]
     first, second = (
         {case: [tuple(_totals({case: side[case]}))] * len(side[case]) for case in cases}
@@ -115,24 +125,29 @@ def runs_needed(
     steady = difference(statistic, first, second, alpha)
     if not steady or not steady.is_noise or abs(steady.change) <= steady.case_margin + _NEGLIGIBLE:
         return None
-    pooled = _pulls(statistic, {case: [*before[case], *after[case]] for case in cases})
+    pooled = _influences(statistic, {case: [*before[case], *after[case]] for case in cases})
     spread = sum(map(pvariance, pooled.values()))
     fewest = min(len(side[case]) for side in (before, after) for case in cases)
-    for runs in range(fewest + 1, MOST_RUNS + 1):
+    for runs in range(fewest + 1, _MOST_RUNS + 1):
         freedom = 2 * runs - 1  # of one case
-        luck = 4 * spread / freedom  # as in `difference`, with this many runs on each side
-        if t_quantile(len(cases) * freedom, alpha) * math.sqrt(luck) < abs(steady.change):
+        repeat_variance = (
+            4 * spread / freedom
+        )  # as in `difference`, with this many runs on each side
+        if t_quantile(len(cases) * freedom, alpha) * math.sqrt(repeat_variance) < abs(
+            steady.change
+        ):
             return runs
     return None
 
 
 def sample_variance(values: Sequence[float]) -> float:
+    """`statistics.variance` computes in fractions, which is too slow for large runs."""
     mean = fmean(values)
     return sum((each - mean) ** 2 for each in values) / (len(values) - 1)
 
 
 def t_quantile(freedom: int, alpha: float = ALPHA) -> float:
-    """Student's two-sided critical value: exact to 2 degrees, then Fisher's expansion."""
+    """Student's two-sided critical value: exact to 2 degrees, then Fisher's expansion (to 2%)."""
     p = 1 - alpha / 2
     if freedom == 1:
         return math.tan(math.pi * (p - 0.5))
@@ -154,7 +169,7 @@ def _totals(sample: Sample) -> list[float]:
     return [sum(column) for column in zip(*means, strict=True)]
 
 
-def _pulls(statistic: Statistic, sample: Sample) -> dict[str, list[float]]:
+def _influences(statistic: Statistic, sample: Sample) -> dict[str, list[float]]:
     totals = _totals(sample)
     value = statistic(totals) or 0.0
     slopes = []
@@ -168,7 +183,6 @@ def _pulls(statistic: Statistic, sample: Sample) -> dict[str, list[float]]:
     }
 
 
-def _between(pulls: Iterable[float]) -> float:
-    """The variance of a sum over cases."""
-    each = list(pulls)
+def _variance_of_sum(influences: Iterable[float]) -> float:
+    each = list(influences)
     return len(each) * sample_variance(each) if len(each) > 1 else 0.0

@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from brunt.bench.records import FORMAT_VERSION, Manifest, Run, Scan
+from brunt.bench.records import FORMAT_VERSION, BenchRun, RunManifest, StoredScan
 from brunt.errors import BruntError
 from brunt.files import replace_file, writing
 from brunt.repo.git import Git, GitError
@@ -37,7 +37,7 @@ def find_home(folder: Path, env: Mapping[str, str]) -> Path:
 
 
 @dataclass(frozen=True)
-class Store:
+class RunStore:
     home: Path
 
     def folder(self, run_id: str = "") -> Path:
@@ -51,7 +51,7 @@ class Store:
         return sorted((p.parent.name for p in self.folder().glob(f"*/{_MANIFEST}")), reverse=True)
 
     def new_id(self, started: datetime) -> str:
-        """Ids sort by time, and making the folder is what claims one."""
+        """Ids sort by time. Making the folder claims the id, so two processes never share it."""
         with writing(self.folder()):
             self.folder().mkdir(parents=True, exist_ok=True)
             if not os.path.lexists(ignore := self.home / ".brunt" / ".gitignore"):
@@ -88,10 +88,10 @@ class Store:
             return False
         return True
 
-    def save(self, run_id: str, manifest: Manifest) -> None:
+    def save(self, run_id: str, manifest: RunManifest) -> None:
         replace_file(self.folder(run_id) / _MANIFEST, manifest.model_dump_json(indent=1).encode())
 
-    def append(self, run_id: str, scan: Scan) -> None:
+    def append(self, run_id: str, scan: StoredScan) -> None:
         path = self.folder(run_id) / _LOG
         with writing(path), open(path, "a+b", opener=_no_links) as log:
             log.seek(max(0, log.tell() - 1))
@@ -102,24 +102,26 @@ class Store:
             log.flush()
             os.fsync(log.fileno())
 
-    def manifest(self, run_id: str) -> Manifest:
+    def manifest(self, run_id: str) -> RunManifest:
         path = self.folder(run_id) / _MANIFEST
         with _reading(str(path)):
             stored = json.loads(path.read_bytes())
             if isinstance(stored, dict) and stored.get("version") != FORMAT_VERSION:
                 raise BruntError(f"Run {run_id} is in another brunt's format. Upgrade brunt.")
-            return Manifest.model_validate(stored)
+            return RunManifest.model_validate(stored)
 
-    def load(self, run_id: str) -> Run:
+    def load(self, run_id: str) -> BenchRun:
         manifest, path = self.manifest(run_id), self.folder(run_id) / _LOG
         with _reading(str(path)):
             lines = path.read_bytes().split(b"\n")[:-1] if path.exists() else []
         attempts = {}
         for number, line in enumerate(lines, 1):
             with _reading(f"{path}, line {number},"):
-                scan = Scan.model_validate_json(line)
+                scan = StoredScan.model_validate_json(line)
+                if not 1 <= scan.repeat <= manifest.repeats:
+                    raise ValueError(f"the run has no repeat {scan.repeat}")
             attempts[scan.attempt] = scan
-        return Run(id=run_id, manifest=manifest, attempts=tuple(attempts.values()))
+        return BenchRun(id=run_id, manifest=manifest, attempts=tuple(attempts.values()))
 
     def read(self, run_id: str, name: str, shape: type[Shape]) -> Shape | None:
         """A further file in the run's folder, if it is there."""
@@ -127,7 +129,7 @@ class Store:
         with _reading(str(path)):
             return shape.model_validate_json(path.read_bytes()) if path.exists() else None
 
-    def manifests(self) -> Iterator[tuple[str, Manifest]]:
+    def manifests(self) -> Iterator[tuple[str, RunManifest]]:
         """Of the runs that can be read, newest first."""
         for run_id in self.ids():
             try:

@@ -7,10 +7,10 @@ from dataclasses import replace
 from statistics import fmean
 from typing import Literal
 
-from brunt.bench.compare import Comparison, Side, compare, sides
+from brunt.bench.compare import VariantComparison, VariantScans, compare, variant_scans
 from brunt.bench.grid import CaseGrid, case_grid
-from brunt.bench.measures import MEASURES, Repeats, by_variant
-from brunt.bench.records import Found, Manifest, Run
+from brunt.bench.measures import MEASURES, CaseScans, by_variant
+from brunt.bench.records import BenchRun, RunManifest, StoredFinding
 from brunt.bench.stability import runs_for_stable_gate
 from brunt.bench.stats import Interval, interval_of, sample_variance, value_of
 from brunt.report.model import RULES
@@ -19,12 +19,14 @@ from brunt.report.wording import dollars
 from brunt.text import count
 from brunt.vectors import SEVERITIES
 
+LISTED_MEASURES = [MEASURES[name] for name in ("recall", "precision", "cost_usd")]
+
 # These count every scan already, and an untrusted scan neither passes nor fails the gate.
 _NOT_OF_UNTRUSTED = ("canary_recall", "decoys_flagged", "completed", "gate_flips")
 _PRIVATE_SETUP = ("destination", "judge.destination", "settings.ignore", "settings.guidelines")
 
 
-class Spread(Value):
+class CountSpread(Value):
     mean: float
     sd: float | None
     """From one scan of a change to the next."""
@@ -32,18 +34,18 @@ class Spread(Value):
     most: int
 
 
-class Results(Value):
+class ScoreSet(Value):
     scores: dict[str, float | None]
     intervals: dict[str, Interval]
     """95%."""
-    findings_per_scan: Spread | None
-    by_severity: dict[str, Spread]
-    by_vector: dict[str, Spread]
+    findings_per_scan: CountSpread | None
+    by_severity: dict[str, CountSpread]
+    by_vector: dict[str, CountSpread]
     runs_for_stable_gate: int | None
     """None if `gate_flips` is None too, or if no number up to 25 is enough."""
 
 
-class Tally(Value):
+class ScanCounts(Value):
     planned: int
     complete: int
     untrusted: int
@@ -51,8 +53,8 @@ class Tally(Value):
     pending: int
 
 
-class Totals(Value):
-    """Of every attempt, whatever came of it."""
+class UsageTotals(Value):
+    """Of every attempt, failed and unfinished ones included."""
 
     seconds: float
     input_tokens: int
@@ -60,19 +62,19 @@ class Totals(Value):
     cost_usd: float | None
 
 
-class VariantSummary(Results):
+class VariantSummary(ScoreSet):
     """Its results are those of its complete scans."""
 
     name: str
     setup: dict[str, str]
-    scans: Tally
+    scans: ScanCounts
     failures: dict[str, int]
-    totals: Totals
-    untrusted: Results | None
+    totals: UsageTotals
+    untrusted: ScoreSet | None
     """What its untrusted scans found. A scan that fails its canaries stops early."""
 
 
-class Summary(Value):
+class RunSummary(Value):
     version: Literal[1] = 1
     id: str
     label: str
@@ -81,15 +83,15 @@ class Summary(Value):
     repeats: int
     case_counts: dict[str, int]
     variants: tuple[VariantSummary, ...]
-    comparisons: tuple[Comparison, ...]
+    comparisons: tuple[VariantComparison, ...]
     """Each further variant against the first."""
     cases: tuple[CaseGrid, ...]
     notes: tuple[str, ...]
 
-    def to_publish(self) -> "Summary":
-        """Without what speaks of private code or machines: findings, paths, addresses, errors."""
+    def to_publish(self) -> "RunSummary":
+        """Without findings, paths, addresses and errors, which may be private."""
 
-        def public(each: VariantSummary | Comparison) -> dict[str, object]:
+        def public(each: VariantSummary | VariantComparison) -> dict[str, object]:
             return {key: value for key, value in each.setup.items() if key not in _PRIVATE_SETUP}
 
         variants = [
@@ -101,17 +103,17 @@ class Summary(Value):
         )
 
 
-def summarise(run: Run) -> Summary:
-    manifest, everyone = run.manifest, sides(run)
-    variants = tuple(_variant(run, side) for side in everyone.values())
-    first, *others = everyone.values()
+def summarise(run: BenchRun) -> RunSummary:
+    manifest, by_name = run.manifest, variant_scans(run)
+    variants = tuple(_variant(run, side) for side in by_name.values())
+    first, *others = by_name.values()
     kinds = Counter(
         "unlabelled" if case.bugs is None else "with bugs" if case.bugs else "clean"
         for case in manifest.cases
     )
-    by_case = zip(*(side.cases for side in everyone.values()), strict=True)
+    by_case = zip(*(side.cases for side in by_name.values()), strict=True)
     whole = all(each.scans.complete == each.scans.planned for each in variants)
-    return Summary(
+    return RunSummary(
         id=run.id,
         label=manifest.label,
         started_at=manifest.started_at,
@@ -121,16 +123,16 @@ def summarise(run: Run) -> Summary:
         variants=variants,
         comparisons=tuple(compare(first, other) for other in others),
         cases=tuple(
-            case_grid(dict(zip(everyone, each, strict=True)), manifest.repeats) for each in by_case
+            case_grid(dict(zip(by_name, each, strict=True)), manifest.repeats) for each in by_case
         ),
         notes=tuple(_notes(run)),
     )
 
 
-def tally(manifest: Manifest, cases: Sequence[Repeats]) -> Tally:
+def _count_scans(manifest: RunManifest, cases: Sequence[CaseScans]) -> ScanCounts:
     outcomes = Counter(scan.outcome for each in cases for scan in each.ended)
     planned = len(cases) * manifest.repeats
-    return Tally(
+    return ScanCounts(
         planned=planned,
         complete=outcomes["complete"],
         untrusted=outcomes["untrusted"],
@@ -139,8 +141,11 @@ def tally(manifest: Manifest, cases: Sequence[Repeats]) -> Tally:
     )
 
 
-def _variant(run: Run, side: Side) -> VariantSummary:
-    scans, consensus = tally(run.manifest, side.cases), int(side.setup.get("settings.runs", 1))
+def _variant(run: BenchRun, side: VariantScans) -> VariantSummary:
+    scans, consensus = (
+        _count_scans(run.manifest, side.cases),
+        int(side.setup.get("settings.runs", 1)),
+    )
     attempts = [each for each in run.attempts if each.variant == side.title]
     costs = [each.cost_usd for each in attempts if each.outcome != "unfinished" or each.cost_usd]
     ended = [scan for each in side.cases for scan in each.ended]
@@ -153,7 +158,7 @@ def _variant(run: Run, side: Side) -> VariantSummary:
         setup=side.setup,
         scans=scans,
         failures=Counter(failures),
-        totals=Totals(
+        totals=UsageTotals(
             seconds=round(sum(each.seconds for each in attempts), 2),
             input_tokens=sum(each.input_tokens for each in attempts),
             output_tokens=sum(each.output_tokens for each in attempts),
@@ -163,37 +168,39 @@ def _variant(run: Run, side: Side) -> VariantSummary:
     )
 
 
-def _results(cases: Sequence[Repeats], consensus: int, left_out: Sequence[str] = ()) -> Results:
+def _results(
+    cases: Sequence[CaseScans], consensus: int, unmeasured: Sequence[str] = ()
+) -> ScoreSet:
     scores: dict[str, float | None] = {}
     intervals: dict[str, Interval] = {}
     for name, measure in MEASURES.items():
-        sample = measure.sample([] if name in left_out else cases)
+        sample = measure.sample([] if name in unmeasured else cases)
         value = value_of(measure.statistic, sample)
         scores[name] = value and round(value, 6)
-        if len(cases) == 1:  # the question is then about this change, and its repeats are the units
+        if len(cases) == 1:  # with one change, each repeat counts as a case of its own
             sample = {str(n): [each] for seen in sample.values() for n, each in enumerate(seen)}
         if len(cases) > 1 or len(sample) > 1:
             ends = interval_of(measure.statistic, sample, is_share=measure.unit == "share")
             intervals |= {name: (round(ends[0], 6), round(ends[1], 6))} if ends else {}
     found = [[scan.findings for scan in each.scans] for each in cases if each.scans]
     repeated = [each.scans for each in cases if len(each.scans) > 1]
-    return Results(
+    return ScoreSet(
         scores=scores,
         intervals=intervals,
         findings_per_scan=_spread([list(map(len, each)) for each in found]) if found else None,
-        by_severity=_split(found, lambda finding: finding.severity, SEVERITIES[::-1]),
-        by_vector=_split(found, lambda finding: finding.vector),
+        by_severity=_spread_by(found, lambda finding: finding.severity, SEVERITIES[::-1]),
+        by_vector=_spread_by(found, lambda finding: finding.vector),
         runs_for_stable_gate=None
         if scores["gate_flips"] is None
         else runs_for_stable_gate(repeated, consensus),
     )
 
 
-def _split(
-    cases: Sequence[Sequence[Sequence[Found]]],
-    key: Callable[[Found], str],
+def _spread_by(
+    cases: Sequence[Sequence[Sequence[StoredFinding]]],
+    key: Callable[[StoredFinding], str],
     order: Sequence[str] = (),
-) -> dict[str, Spread]:
+) -> dict[str, CountSpread]:
     counts = [[Counter(map(key, findings)) for findings in scans] for scans in cases]
     seen = {name for scans in counts for each in scans for name in each}
     return {
@@ -203,9 +210,9 @@ def _split(
     }
 
 
-def _spread(cases: Sequence[Sequence[int]]) -> Spread:
+def _spread(cases: Sequence[Sequence[int]]) -> CountSpread:
     variances = [sample_variance(counts) for counts in cases if len(counts) > 1]
-    return Spread(
+    return CountSpread(
         mean=round(fmean(map(fmean, cases)), 6),
         sd=round(math.sqrt(fmean(variances)), 6) if variances else None,
         least=min(map(min, cases)),
@@ -213,7 +220,7 @@ def _spread(cases: Sequence[Sequence[int]]) -> Spread:
     )
 
 
-def _notes(run: Run) -> Iterator[str]:
+def _notes(run: BenchRun) -> Iterator[str]:
     if len(run.manifest.cases) == 1:
         yield "With one change, the intervals come from its repeats, and speak of it alone."
     if run.manifest.repeats == 1:
@@ -235,3 +242,38 @@ def _notes(run: Run) -> Iterator[str]:
             yield f"Variant {variant.name} ran without canaries: its model was not tested."
     if any(scan.canaries_planted for scan in run.scans):
         yield "Canary recall shows that a reviewer is awake. It is no estimate of real recall."
+
+
+class ListedVariant(Value):
+    name: str
+    model: str | None
+    scans: ScanCounts
+    scores: dict[str, float | None]
+
+
+class ListedRun(Value):
+    id: str
+    label: str
+    started_at: str
+    cases: int
+    repeats: int
+    variants: tuple[ListedVariant, ...]
+
+
+class RunList(Value):
+    version: Literal[1] = 1
+    runs: tuple[ListedRun, ...]
+
+
+def list_entry(run: BenchRun) -> ListedRun:
+    variants = [
+        ListedVariant(
+            name=side.title,
+            model=side.setup.get("model"),
+            scans=_count_scans(run.manifest, side.cases),
+            scores={m.name: value_of(m.statistic, m.sample(side.cases)) for m in LISTED_MEASURES},
+        )
+        for side in variant_scans(run).values()
+    ]
+    about = run.manifest.model_dump(include={"label", "started_at", "repeats"})
+    return ListedRun(id=run.id, cases=len(run.manifest.cases), variants=tuple(variants), **about)

@@ -11,11 +11,17 @@ from typing import Literal
 
 import anyio
 
-from brunt.bench.compare import Shift, shift
-from brunt.bench.measures import MEASURES, Repeats, by_variant
-from brunt.bench.notes import Proposal, ask_for_notes, request_for_notes, usable_notes, with_note
-from brunt.bench.plan import Forecast, RunPlan, now
-from brunt.bench.records import Case, Run
+from brunt.bench.compare import ScoreChange, score_change
+from brunt.bench.measures import MEASURES, CaseScans, by_variant
+from brunt.bench.notes import (
+    ProposedNotes,
+    ask_for_notes,
+    request_for_notes,
+    usable_notes,
+    with_note,
+)
+from brunt.bench.plan import CostForecast, RunPlan, now
+from brunt.bench.records import BenchCase, BenchRun
 from brunt.bench.runner import finish_run
 from brunt.bench.stats import ALPHA
 from brunt.bench.variants import record_variant
@@ -35,7 +41,7 @@ class NoteTrial(Value):
     note: str
     kept: bool
     reason: str
-    f1: Shift | None = None
+    f1: ScoreChange | None = None
     run: str | None = None
 
 
@@ -50,31 +56,33 @@ class Tuning(Value):
     charged_usd: float
 
 
-def split_cases(cases: Sequence[Case]) -> tuple[list[Case], list[Case]]:
-    """A third to practise on, and the rest held out. Cases of one commit stay on one side."""
-
-    def third(group: Sequence[Case]) -> set[str]:
-        heads = sorted({case.head for case in group}, key=lambda h: sha256(h.encode()).digest())
-        return set(heads[: len(heads) // 3])
-
-    buggy = [case for case in cases if case.bugs]
-    if len({case.head for case in buggy}) < _FEWEST_CASES:
+def require_enough_cases(cases: Sequence[BenchCase]) -> None:
+    if len({(case.repo, case.head) for case in cases if case.bugs}) < _FEWEST_CASES:
         raise BruntError(
             f"Tuning needs at least {_FEWEST_CASES} changes with bugs, and works best from 20: a "
             "note is tested on cases that it was not written from. Get more: `brunt bench mine`."
         )
-    practice = third(buggy) | third([case for case in cases if not case.bugs])
+
+
+def split_cases(cases: Sequence[BenchCase]) -> tuple[list[BenchCase], list[BenchCase]]:
+    """A third to practise on, and the rest held out. Cases of one commit stay on one side."""
+
+    def third(group: Sequence[BenchCase]) -> set[str]:
+        heads = sorted({case.head for case in group}, key=lambda h: sha256(h.encode()).digest())
+        return set(heads[: len(heads) // 3])
+
+    practice = third([c for c in cases if c.bugs]) | third([c for c in cases if not c.bugs])
     return [c for c in cases if c.head in practice], [c for c in cases if c.head not in practice]
 
 
 def weigh_note(
-    before: Sequence[Repeats], after: Sequence[Repeats], tried: int
-) -> tuple[Shift | None, str]:
-    """The shift in F1, and the reason to drop the note, which is empty if there is none.
+    before: Sequence[CaseScans], after: Sequence[CaseScans], tried: int
+) -> tuple[ScoreChange | None, str]:
+    """The change in F1, and the reason to drop the note, which is empty if there is none.
 
     The more notes are tried, the likelier one is lucky, so each must clear a higher bar.
     """
-    f1 = shift(MEASURES["f1"], before, after, ALPHA / tried)
+    f1 = score_change(MEASURES["f1"], before, after, ALPHA / tried)
     if f1 is None:
         return None, "no held-out case has a complete scan both with it and without"
     if any(each.unjudged for each in (*before, *after)):
@@ -84,7 +92,7 @@ def weigh_note(
     if f1.verdict != "better":
         return f1, "it made F1 worse" if f1.verdict == "worse" else "its effect is within noise"
     for name in ("recall", "completed"):
-        if (other := shift(MEASURES[name], before, after)) and other.verdict == "worse":
+        if (other := score_change(MEASURES[name], before, after)) and other.verdict == "worse":
             return f1, f"it made '{MEASURES[name].title}' worse"
     return f1, ""
 
@@ -110,9 +118,10 @@ class Tuner:
         self._notes_path = self._workspace.home / NOTES_FILE
         if os.path.lexists(self._notes_path) and self._workspace.read(NOTES_FILE) is None:
             raise BruntError(f"{NOTES_FILE} is a symlink or a folder. Make it a file.")
+        require_enough_cases(self.plan.manifest.cases)  # two names may have been one commit
         self.practice, self.held_out = split_cases(self.plan.manifest.cases)
 
-    def forecast(self, cases: Sequence[Case]) -> Forecast:
+    def forecast(self, cases: Sequence[BenchCase]) -> CostForecast:
         ids, repeats = [case.id for case in cases], range(self.plan.manifest.repeats)
         return self.plan.forecast(list(product([self._variant.name], ids, repeats)))
 
@@ -161,20 +170,20 @@ class Tuner:
             replace_file(folder(baseline.id) / _RESULT, tuning.model_dump_json(indent=1).encode())
         return tuning
 
-    async def _scan(self, plan: RunPlan, run_id: str | None, interrupt: anyio.Event) -> Run:
+    async def _scan(self, plan: RunPlan, run_id: str | None, interrupt: anyio.Event) -> BenchRun:
         with plan.open_run(run_id, max(self.cap - self._charged_usd, 0)) as begun:
             run = await finish_run(plan, begun, self.say, interrupt)
         self._charged_usd += run.charged_usd
         return run
 
     async def _notes(
-        self, baseline: Run, practice: Sequence[Repeats], interrupt: anyio.Event
+        self, baseline: BenchRun, practice: Sequence[CaseScans], interrupt: anyio.Event
     ) -> list[str]:
         if not any(each.scans for each in practice):
             raise BruntError(
                 "no scan of a practice case was complete, so there is nothing to learn"
             )
-        proposal = self.plan.store.read(baseline.id, _PROPOSAL, Proposal)
+        proposal = self.plan.store.read(baseline.id, _PROPOSAL, ProposedNotes)
         if proposal is None:
             request = request_for_notes(self._workspace, self._variant, practice, self.most_notes)
             if request is None:
@@ -207,7 +216,7 @@ class Tuner:
         return replace(self.plan, variants=[variant], manifest=manifest)
 
 
-def _results(run: Run) -> list[Repeats]:
-    if run.owed:
+def _results(run: BenchRun) -> list[CaseScans]:
+    if run.remaining:
         raise BruntError(f"run {run.id} is not finished ({run.why_unfinished})")
     return next(iter(by_variant(run).values()))

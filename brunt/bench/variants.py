@@ -53,12 +53,12 @@ def choose_variants(
 
 def _reviewers(providers: Sequence[str], models: Sequence[str]) -> list[tuple[str, str]]:
     """A model belongs to its provider, so several of each pair up in order."""
-    asking = [provider for provider in providers if provider != RULES]
-    if len(asking) < 2 or len(models) < 2:
+    with_model = [provider for provider in providers if provider != RULES]
+    if len(with_model) < 2 or len(models) < 2:
         return list(product(providers or [""], models or [""]))
-    if len(asking) != len(models):
+    if len(with_model) != len(models):
         raise BruntError(
-            f"Cannot pair {len(asking)} providers with {len(models)} models. Give each --model "
+            f"Cannot pair {len(with_model)} providers with {len(models)} models. Give each --model "
             "its own --provider, as in --provider anthropic --model A --provider openai --model B."
         )
     waiting = iter(models)
@@ -81,8 +81,9 @@ def choose_judge(workspace: Workspace, named: str | None, variants: Sequence[Var
     if named:
         provider, _, model = named.partition("/")
         limits = judge.settings.model_dump(include={"timeout", "retries"})
+        name = f"{provider}/{model_name(model)}" if model else provider
         judge = make_variant(
-            workspace, named, limits | {"provider": provider, "model": model or None}
+            workspace, name, limits | {"provider": provider, "model": model or None}
         )
     if judge.settings.provider == RULES:
         raise BruntError("Matching by meaning needs a model. Name one: --judge PROVIDER/MODEL.")
@@ -97,31 +98,31 @@ def _named(workspace: Workspace, name: str, flags: Mapping[str, Any]) -> dict[st
         hint = nearest(name, config.variants) if config.variants else "Add it under `variants:`."
         raise BruntError(f"The settings file has no variant '{one_line(name, 60)}'. {hint}")
     values = config.variants[name]
-    # They go in as flags do, to win over BRUNT_MODEL; but a file's limits still hold for them.
+    # The values act as flags, to win over BRUNT_MODEL. Check them as a file's, which is stricter.
     merge_settings(replace(config, values=config.values | values), flags, {})
     return values
 
 
 def _with_shared_model(
-    workspace: Workspace, variant: Variant, everyone: Sequence[Variant]
+    workspace: Workspace, variant: Variant, variants: Sequence[Variant]
 ) -> Variant:
-    """A CLI and an API have different default models, which would pass for their difference."""
+    """Gives a CLI and its maker's API one model. Their defaults differ, which would skew scores."""
     own = variant.settings.provider or ""
     if variant.settings.model:
         return variant
-    twins = [
+    counterparts = [
         other
-        for other in everyone
+        for other in variants
         for theirs in [other.settings.provider or ""]
         if _API_OF.get(own) == theirs or _API_OF.get(theirs) == own
     ]
-    models = {twin.settings.model for twin in twins} - {None}
-    if not models and own in _API_OF and twins:
-        api = twins[0].new_provider()
+    models = {other.settings.model for other in counterparts} - {None}
+    if not models and own in _API_OF and counterparts:
+        api = counterparts[0].new_provider()
         models = {api.model if api else None} - {None}
     if len(models) == 1:
         return make_variant(workspace, variant.name, {**variant.overrides, "model": models.pop()})
-    if own in _API_OF and any(other.settings.provider in _APIS for other in everyone):
+    if own in _API_OF and any(other.settings.provider in _APIS for other in variants):
         raise BruntError(
             f"{own} picks its own model, so a comparison with an API would mix two differences. "
             "Pin one model with --model, or with `model:` in the variant."
@@ -171,7 +172,7 @@ async def _describe_provider(variant: Variant) -> dict[str, str]:
 
 
 def model_name(model: str) -> str:
-    """A model's file goes by its name alone: its folder is private, and shapes nothing."""
+    """A model's file goes by its name alone: its folder is private, and changes no result."""
     path = PureWindowsPath(model)  # it understands both kinds of separator
     return path.name if path.anchor or path.suffix.lower() == ".gguf" else model
 

@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from brunt.bench.records import Case
+from brunt.bench.records import BenchCase
 from brunt.bench.store import find_home
 from brunt.pipeline.job import Job, Target, choose_provider, prepare
 from brunt.policy.config import CONFIG_FILES, Config, parse_config
@@ -92,7 +92,7 @@ class Workspace:
         ignored, masker = ignore_patterns(settings.ignore), Masker(self.env)
         return load_guidelines(read, (), [""], settings, ignored, masker).quote([""])
 
-    def job(self, case: Case, variant: Variant) -> Job:
+    def job(self, case: BenchCase, variant: Variant) -> Job:
         overrides = {**variant.overrides, **FIXED_SETTINGS, "guidelines": ()}
         # A copy, because a scan reads a settings file that its change edits from the base.
         with tempfile.TemporaryDirectory(prefix="brunt-") as scratch:

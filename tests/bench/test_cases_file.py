@@ -3,7 +3,7 @@ import json
 import pytest
 
 from brunt.bench.cases import load_cases
-from brunt.bench.records import Bug
+from brunt.bench.records import KnownBug
 from brunt.errors import BruntError
 
 BUG = {"path": "src/a.py", "lines": [3, 3], "vector": "security", "summary": "Naïve quoting"}
@@ -38,7 +38,7 @@ def load(tmp_path):
 )
 def test_every_spelling_gives_the_same_case(load, tmp_path, text):
     (case,) = load(text)
-    assert (case.id, case.bugs) == ("7", (Bug(**BUG),))
+    assert (case.id, case.bugs) == ("7", (KnownBug(**BUG),))
     assert case.repo == str(tmp_path.parent / "repo")
 
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from brunt.bench.matching import match
-from brunt.bench.records import Judgement
+from brunt.bench.records import BugJudgement
 from tests.support.benching import case, found, write_cases
 
 IS_JUDGE = "You score a code reviewer"
@@ -122,5 +122,7 @@ def test_a_bug_without_a_summary_and_a_bare_range_are_refused(bench, brunt, case
 
 
 def test_one_finding_can_describe_two_bugs_and_a_repeat_earns_nothing():
-    findings = [found(1, judgement=Judgement(bugs=b, verdict="real")) for b in ([0, 1], [2], [2])]
+    findings = [
+        found(1, judgement=BugJudgement(bugs=b, verdict="real")) for b in ([0, 1], [2], [2])
+    ]
     assert match(case("a", 10, 20, 30, 40).bugs, findings, True) == {0: 0, 1: 0, 2: 1}

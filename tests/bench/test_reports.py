@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
-from brunt.bench.store import Store
+from brunt.bench.store import RunStore
 from tests.support.benching import case, found, made_up_run, store_run
 
 STORED = Path(__file__).with_name("format_1")
@@ -28,7 +28,7 @@ class Tags(HTMLParser):
 
 @pytest.fixture
 def store(repo):
-    return Store(repo.path)
+    return RunStore(repo.path)
 
 
 @pytest.fixture
@@ -103,3 +103,17 @@ def test_runs_of_different_changes_are_not_compared(brunt, store, stored):
     store_run(store, made_up_run([case("a", 10)], 1, one=lambda *_: [10]))
     run = brunt("bench", "compare", "20270101-00", "20270101-12:one")
     assert (run.exit_code, "no change in common" in run.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("scans.jsonl", '"repeat":2', '"repeat":3'),
+        ("run.json", '"variants": [', '"variants": [], "other": ['),
+        ("run.json", '"cases": [', '"cases": [], "other": ['),
+    ],
+)
+def test_a_run_whose_files_disagree_is_called_damaged(brunt, stored, name, old, new):
+    (stored / name).write_text((stored / name).read_text().replace(old, new))
+    run = brunt("bench", "report")
+    assert (run.exit_code, "is damaged" in run.stderr) == (2, True)

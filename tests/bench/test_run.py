@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from brunt.bench.store import Store
+from brunt.bench.store import RunStore
 from tests.support.benching import source, write_cases
 from tests.support.scanning import COMMAND, job_of
 
@@ -116,7 +116,7 @@ def test_a_killed_run_keeps_its_commits_its_scans_and_its_spending(
         assert "going on in another process" in bench("--resume").stderr
         process.kill()
     killed.set()
-    store = Store(repo.path)
+    store = RunStore(repo.path)
     with (store.folder(store.find("last")) / "scans.jsonl").open("a") as log:
         log.write('{"attempt":2,"variant":"anth')
     repo.commit({"later.py": "later = 1\n"})
@@ -238,3 +238,11 @@ def test_a_label_on_a_skipped_file_is_refused(bench, repo):
     repo.write({"cases.jsonl": json.dumps(case | {"bugs": [{"path": "d.csv", "lines": [1, 1]}]})})
     run = bench("--cases", "cases.jsonl")
     assert (run.exit_code, "no scan reviews d.csv (data file)" in run.stderr) == (2, True)
+
+
+def test_a_label_on_an_empty_file_is_refused(bench, repo):
+    repo.change({}, {"a.py": "x = 1\n", "empty.py": ""})
+    case = {"id": "a", "repo": ".", "base": "master", "head": "HEAD"}
+    repo.write({"cases.jsonl": json.dumps(case | {"bugs": [{"path": "empty.py", "lines": 1}]})})
+    run = bench("--cases", "cases.jsonl")
+    assert (run.exit_code, "empty.py" in run.stderr) == (2, True)

@@ -6,8 +6,8 @@ import pytest
 
 from brunt.bench import stats
 from brunt.bench.matching import match, recurring
-from brunt.bench.records import Bug
-from brunt.bench.sections import sightings
+from brunt.bench.records import KnownBug
+from brunt.bench.sections import rows_by_role
 from brunt.bench.summary import summarise
 from tests.support.benching import case, found, made_up_run
 
@@ -150,7 +150,7 @@ def test_canary_recall_counts_untrusted_scans_and_scores_do_not():
     ],
 )
 def test_a_finding_and_a_bug_match_one_to_one_within_two_lines(findings, matched):
-    bugs = [Bug(path="a.py", lines=(10, 10)), Bug(path="a.py", lines=(14, 16))]
+    bugs = [KnownBug(path="a.py", lines=(10, 10)), KnownBug(path="a.py", lines=(14, 16))]
     assert {at: bug for bug, at in match(bugs, findings, False).items()} == matched
 
 
@@ -162,6 +162,6 @@ def test_a_finding_that_moves_by_a_line_is_the_same_unless_a_scan_has_both():
 
 def test_a_second_finding_on_a_bug_lowers_precision_but_is_not_shown_as_a_false_alarm():
     summary = summarise(made_up_run([case("a", 10)], 1, only=lambda *_: [10, 11, 50]))
-    roles = [role for role, _ in sightings(summary.cases[0])]
+    roles = [role for role, _ in rows_by_role(summary.cases[0])]
     assert roles == ["labelled bug", "same bug again", "no label"]
     assert summary.variants[0].scores["precision"] == pytest.approx(1 / 3)

@@ -2,7 +2,15 @@
 
 import json
 
-from brunt.bench.records import Bug, Case, Found, Manifest, Run, Scan, StoredVariant
+from brunt.bench.records import (
+    BenchCase,
+    BenchRun,
+    KnownBug,
+    RunManifest,
+    StoredFinding,
+    StoredScan,
+    StoredVariant,
+)
 
 BUG_LINE, SAFE_LINE = 2, 9
 
@@ -30,12 +38,12 @@ def write_cases(repo, buggy=1, clean=0):
 def found(line, **fields):
     known = {"path": "a.py", "vector": "correctness", "kind": "logic", "severity": "high"}
     known |= {"title": "Wrong", "fingerprint": f"at{line}", "end_line": line, "severe": True}
-    return Found(line=line, **known | fields)
+    return StoredFinding(line=line, **known | fields)
 
 
 def case(name, *lines, labelled=True):
-    bugs = tuple(Bug(path="a.py", lines=(line, line)) for line in lines)
-    return Case(id=name, repo=".", base=f"{name}^", head=name, bugs=bugs if labelled else None)
+    bugs = tuple(KnownBug(path="a.py", lines=(line, line)) for line in lines)
+    return BenchCase(id=name, repo=".", base=f"{name}^", head=name, bugs=bugs if labelled else None)
 
 
 def made_up_run(cases, repeats, **reviewers):
@@ -47,12 +55,14 @@ def made_up_run(cases, repeats, **reviewers):
                 answer = reviewer(each, repeat)
                 fields = answer if isinstance(answer, dict) else {"found": map(found, answer)}
                 slot = {"variant": name, "case": each.id, "repeat": repeat, "files_reviewed": 1}
-                scans.append(Scan(attempt=len(scans), **slot, **{"outcome": "complete"} | fields))
+                scans.append(
+                    StoredScan(attempt=len(scans), **slot, **{"outcome": "complete"} | fields)
+                )
     variants = [
         StoredVariant(name=name, overrides={}, setup={"provider": "openai", "model": name})
         for name in reviewers
     ]
-    manifest = Manifest(
+    manifest = RunManifest(
         label="made up",
         started_at="2027-01-01T00:00:00+00:00",
         repeats=repeats,
@@ -60,7 +70,7 @@ def made_up_run(cases, repeats, **reviewers):
         variants=variants,
         cases=cases,
     )
-    return Run(id="20270101-000000-01", manifest=manifest, attempts=scans)
+    return BenchRun(id="20270101-000000-01", manifest=manifest, attempts=scans)
 
 
 def store_run(store, run):

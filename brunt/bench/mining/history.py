@@ -17,26 +17,26 @@ _FORMAT = "--format=%H %P%n%s"
 
 
 @dataclass(frozen=True)
-class Commit:
+class LoggedCommit:
     id: str
     parent: str | None  # None for a first commit, and at the edge of a shallow clone
     subject: str
 
 
-class Touch(NamedTuple):
+class TouchedFile(NamedTuple):
     path: str
     is_edit: bool  # a file before and after: not added, deleted, a symlink or a submodule
     old_blob: str
     new_blob: str
 
 
-class Origin(NamedTuple):
+class LineOrigin(NamedTuple):
     commit: str
     path: str
     line: int
 
 
-def log(git: Git, revisions: str, since: str | None) -> list[Commit]:
+def log(git: Git, revisions: str, since: str | None) -> list[LoggedCommit]:
     """Newest first, without merges."""
     options = [f"--since={since}"] if since else []
     try:
@@ -45,26 +45,26 @@ def log(git: Git, revisions: str, since: str | None) -> list[Commit]:
         raise GitError(f"{error}. Name commits that this clone has, as in v1.0..HEAD.") from None
 
 
-def look_up(git: Git, ids: Sequence[str]) -> dict[str, Commit]:
-    """Those of the commits that are no merges."""
+def look_up(git: Git, ids: Sequence[str]) -> dict[str, LoggedCommit]:
+    """These commits by id, without the merges among them."""
     output = git.run(*_LOG, _FORMAT, "--no-walk", "--stdin", stdin=_lines(ids)) if ids else b""
     return {commit.id: commit for commit in _commits(output)}
 
 
-def touches(git: Git, ids: Sequence[str]) -> dict[str, list[Touch]]:
-    found: dict[str, list[Touch]] = {commit: [] for commit in ids}
+def touches(git: Git, ids: Sequence[str]) -> dict[str, list[TouchedFile]]:
+    found: dict[str, list[TouchedFile]] = {commit: [] for commit in ids}
     fields, commit = _diff_tree(git, ids, "--raw", "--no-abbrev", "--no-renames"), ""
     for field in fields:
         if field.startswith(":"):
             old_mode, new_mode, old, new, _ = field[1:].split()
             is_edit = Version(old_mode, old).is_regular and Version(new_mode, new).is_regular
-            found[commit].append(Touch(next(fields), is_edit, old, new))
+            found[commit].append(TouchedFile(next(fields), is_edit, old, new))
         else:
             commit = field
     return found
 
 
-def diffs(git: Git, edits: Sequence[Touch]) -> list[ChangedFile]:
+def diffs(git: Git, edits: Sequence[TouchedFile]) -> list[ChangedFile]:
     """A file that is binary or too large comes out empty. These rows are never sent anywhere."""
     ids = [blob for edit in edits for blob in (edit.old_blob, edit.new_blob)]
     texts = (
@@ -88,15 +88,17 @@ def sizes(git: Git, ids: Sequence[str]) -> dict[str, tuple[int, int]]:
     return found
 
 
-def blame(git: Git, commit: str, path: str, lines: Sequence[int]) -> list[Origin]:
+def blame(git: Git, commit: str, path: str, lines: Sequence[int]) -> list[LineOrigin]:
     """Where each line was written, through changes of spacing, moves and renames."""
     output = git.with_settings({"core.quotePath": "false"}).run(
         *("blame", "--line-porcelain", "-w", "-M", "-C", "--no-textconv", "--no-ignore-revs-file"),
-        *(f"-L{line},{line}" for line in lines),  # any other line could send it far into the past
+        *(f"-L{line},{line}" for line in lines),  # blaming other lines too can be slow
         *(commit, "--", path),
     )
     entries = re.findall(rb"(?m)^(\w{40,}) (\d+) .*\n(?:.*\n)*?filename (.*)\n", output)
-    return [Origin(source.decode(), path_text(name), int(line)) for source, line, name in entries]
+    return [
+        LineOrigin(source.decode(), path_text(name), int(line)) for source, line, name in entries
+    ]
 
 
 def _diff_tree(git: Git, ids: Sequence[str], *options: str) -> Iterator[str]:
@@ -108,10 +110,10 @@ def _lines(ids: Sequence[str]) -> bytes:
     return "".join(f"{each}\n" for each in ids).encode()
 
 
-def _commits(output: bytes) -> list[Commit]:
+def _commits(output: bytes) -> list[LoggedCommit]:
     commits = []
     for record in output.split(b"\0")[:-1]:
         ids, _, subject = decode(record).partition("\n")
         own, _, parent = ids.partition(" ")
-        commits.append(Commit(own, parent or None, subject))
+        commits.append(LoggedCommit(own, parent or None, subject))
     return commits

@@ -1,16 +1,20 @@
-"""From fix commits to cases. A wrong label is worse than a missing case, so doubt rules out."""
+"""From fix commits to cases. A wrong label is worse than none, so doubtful fixes are left out."""
 
+import json
 import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import NamedTuple
 
+from brunt.bench.cases import load_cases
 from brunt.bench.mining import history, wording
-from brunt.bench.mining.history import Commit, Origin, Touch
+from brunt.bench.mining.history import LineOrigin, LoggedCommit, TouchedFile
 from brunt.bench.mining.lines import lines_added_apart, mended_lines, undoes
-from brunt.bench.records import Bug, Case
+from brunt.bench.records import BenchCase, KnownBug
+from brunt.files import replace_file
 from brunt.repo.git import Git
 from brunt.repo.rows import ChangedFile
 from brunt.text import one_line
@@ -22,15 +26,15 @@ _SMALLEST_BATCH, _LARGEST_BATCH = 25, 250  # fixes that share their git processe
 
 
 @dataclass(frozen=True)
-class Mined:
-    cases: list[Case]
+class MinedCases:
+    cases: list[BenchCase]
     fixes_of: dict[str, list[str]]  # by case
     commits: int
     fixes: int  # those that were looked at
     left_out: Counter[str]
 
 
-def mine_history(git: Git, revisions: str, since: str | None, limit: int) -> Mined:
+def mine_history(git: Git, revisions: str, since: str | None, limit: int) -> MinedCases:
     """The newest fixes come first, and the search ends once it has `limit` cases."""
     commits = history.log(git, revisions, since)
     fixes = [commit for commit in commits if commit.parent and wording.is_fix(commit.subject)]
@@ -39,21 +43,21 @@ def mine_history(git: Git, revisions: str, since: str | None, limit: int) -> Min
     while looked_at < len(fixes) and len(miner.cases) < limit:
         size = min(max(limit - len(miner.cases), _SMALLEST_BATCH), _LARGEST_BATCH)
         batch = fixes[looked_at : looked_at + size]
-        miner.take(batch)
+        miner.add_fixes(batch)
         looked_at += len(batch)
     cases = list(miner.cases.values())[:limit]
-    return Mined(cases, miner.fixes_of, len(commits), looked_at, miner.left_out)
+    return MinedCases(cases, miner.fixes_of, len(commits), looked_at, miner.left_out)
 
 
-class _Fix(NamedTuple):
-    commit: Commit
+class _BugFix(NamedTuple):
+    commit: LoggedCommit
     file: ChangedFile
     lines: list[int]  # those that it mended, as numbered before it
 
 
-class _Suspect(NamedTuple):
-    fix: _Fix
-    culprit: Commit
+class _BlamedFix(NamedTuple):
+    fix: _BugFix
+    culprit: LoggedCommit
     path: str
     lines: list[int]  # as numbered in the culprit
 
@@ -63,13 +67,13 @@ class _Miner:
 
     def __init__(self, git: Git) -> None:
         self._git = git
-        self.cases: dict[str, Case] = {}
+        self.cases: dict[str, BenchCase] = {}
         self.fixes_of: dict[str, list[str]] = {}
         self.left_out: Counter[str] = Counter()
 
-    def take(self, commits: Sequence[Commit]) -> None:
-        fixes = list(self._mending(dict(self._in_one_file(commits))))
-        for suspect in self._undone(list(self._blamed(fixes))):
+    def add_fixes(self, commits: Sequence[LoggedCommit]) -> None:
+        fixes = list(self._with_mended_lines(dict(self._in_one_file(commits))))
+        for suspect in self._undone_by_their_fix(list(self._blamed(fixes))):
             self._add(suspect)
 
     def _passes(self, doubt: str | None) -> bool:
@@ -77,7 +81,9 @@ class _Miner:
             self.left_out[doubt] += 1
         return not doubt
 
-    def _in_one_file(self, commits: Sequence[Commit]) -> Iterator[tuple[Commit, Touch]]:
+    def _in_one_file(
+        self, commits: Sequence[LoggedCommit]
+    ) -> Iterator[tuple[LoggedCommit, TouchedFile]]:
         touches = history.touches(self._git, [commit.id for commit in commits])
         for commit in commits:
             code = [each for each in touches[commit.id] if wording.is_product_code(each.path)]
@@ -91,7 +97,7 @@ class _Miner:
             if self._passes(doubt):
                 yield commit, code[0]
 
-    def _mending(self, edits: Mapping[Commit, Touch]) -> Iterator[_Fix]:
+    def _with_mended_lines(self, edits: Mapping[LoggedCommit, TouchedFile]) -> Iterator[_BugFix]:
         for commit, file in zip(edits, history.diffs(self._git, [*edits.values()]), strict=True):
             small = len(file.changed) <= _MOST_FIXED_LINES
             lines = mended_lines(file) if small else []
@@ -101,10 +107,10 @@ class _Miner:
             elif not lines or lines_added_apart(file) > _MOST_ADDED_APART:
                 doubt = "it mainly adds code, or changes comments, imports, layout or wording"
             if self._passes(doubt):
-                yield _Fix(commit, file, lines)
+                yield _BugFix(commit, file, lines)
 
-    def _blamed(self, fixes: Sequence[_Fix]) -> Iterator[_Suspect]:
-        def blame(fix: _Fix) -> list[Origin]:
+    def _blamed(self, fixes: Sequence[_BugFix]) -> Iterator[_BlamedFix]:
+        def blame(fix: _BugFix) -> list[LineOrigin]:
             return history.blame(self._git, f"{fix.commit.id}^", fix.file.path, fix.lines)
 
         with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
@@ -114,9 +120,9 @@ class _Miner:
         for fix, places in zip(fixes, origins, strict=True):
             commit, path, _ = places[0]
             if self._passes(_doubt(places, culprits.get(commit), sizes[commit])):
-                yield _Suspect(fix, culprits[commit], path, sorted(each.line for each in places))
+                yield _BlamedFix(fix, culprits[commit], path, sorted(each.line for each in places))
 
-    def _undone(self, suspects: Sequence[_Suspect]) -> Iterator[_Suspect]:
+    def _undone_by_their_fix(self, suspects: Sequence[_BlamedFix]) -> Iterator[_BlamedFix]:
         touches = history.touches(self._git, sorted({each.culprit.id for each in suspects}))
         edits = {
             (each.culprit, each.path): touch
@@ -131,10 +137,10 @@ class _Miner:
             if self._passes("its bug looks older than the change blamed" if is_older else None):
                 yield each
 
-    def _add(self, suspect: _Suspect) -> None:
+    def _add(self, suspect: _BlamedFix) -> None:
         fix, culprit = suspect.fix.commit, suspect.culprit
         assert culprit.parent is not None
-        bug = Bug(
+        bug = KnownBug(
             path=suspect.path,
             lines=(suspect.lines[0], suspect.lines[-1]),
             vector=wording.vector_of(fix.subject),
@@ -143,13 +149,15 @@ class _Miner:
         name, repo = culprit.id[:12], str(self._git.root)
         known = (self.cases[name].bugs or ()) if name in self.cases else ()
         if self._passes("another fix mends the same lines" if _overlaps(bug, known) else None):
-            self.cases[name] = Case(
+            self.cases[name] = BenchCase(
                 id=name, repo=repo, base=culprit.parent, head=culprit.id, bugs=(*known, bug)
             )
             self.fixes_of.setdefault(name, []).append(fix.id)
 
 
-def _doubt(places: Sequence[Origin], culprit: Commit | None, size: tuple[int, int]) -> str | None:
+def _doubt(
+    places: Sequence[LineOrigin], culprit: LoggedCommit | None, size: tuple[int, int]
+) -> str | None:
     lines = [place.line for place in places]
     if len({place[:2] for place in places}) > 1 or max(lines) - min(lines) > _MOST_FIXED_LINES:
         return "its lines come from several changes"
@@ -162,6 +170,29 @@ def _doubt(places: Sequence[Origin], culprit: Commit | None, size: tuple[int, in
     return None
 
 
-def _overlaps(bug: Bug, others: Sequence[Bug]) -> bool:
+def _overlaps(bug: KnownBug, others: Sequence[KnownBug]) -> bool:
     first, last = bug.lines
     return any(o.path == bug.path and o.lines[0] <= last and first <= o.lines[1] for o in others)
+
+
+def case_lines(mined: MinedCases, folder: Path | None = None) -> str:
+    """For a file in `folder`, the repository's path is relative, so that the file can be shared."""
+    lines = []
+    for case in mined.cases:
+        fields = case.model_dump() | {"fixes": mined.fixes_of[case.id]}
+        if folder and folder.anchor == Path(case.repo).anchor:
+            fields["repo"] = Path(os.path.relpath(case.repo, folder)).as_posix()
+        lines.append(json.dumps(fields).replace("##[", "#\\u0023[") + "\n")
+    return "".join(lines)
+
+
+def add_cases(path: Path, mined: MinedCases) -> int:
+    """The file may hold someone's corrections, so its lines stay as they are."""
+    known = load_cases(path).values() if path.exists() else ()
+    taken = {name for case in known for name in (case.id, case.head)}
+    new = [case for case in mined.cases if taken.isdisjoint((case.id, case.head))]
+    old = path.read_bytes() if path.exists() else b""
+    gap = b"\n" if old and not old.endswith(b"\n") else b""
+    lines = case_lines(replace(mined, cases=new), path.resolve().parent)
+    replace_file(path.resolve(), old + gap + lines.encode())
+    return len(new)

@@ -1,4 +1,4 @@
-"""What a commit's subject and a file's path say. They only ever rule things out."""
+"""What a commit's subject and a file's path say. They can rule a fix out, but never label it."""
 
 import re
 

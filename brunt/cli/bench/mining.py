@@ -4,8 +4,7 @@ import os
 from datetime import datetime
 from pathlib import Path
 
-from brunt.bench.mining.mine import Mined, mine_history
-from brunt.bench.mining.output import add_cases, case_lines
+from brunt.bench.mining.mine import MinedCases, add_cases, case_lines, mine_history
 from brunt.cli.console import emit, say
 from brunt.files import check_writable
 from brunt.repo.git import Git
@@ -24,7 +23,7 @@ def mine(revisions: str, since: datetime | None, limit: int, output: Path) -> No
     say(f"Added {count(added, 'case')} to {output}. {advice}")
 
 
-def mine_here(revisions: str, since: datetime | None, limit: int) -> Mined:
+def mine_here(revisions: str, since: datetime | None, limit: int) -> MinedCases:
     git = Git.discover(Path.cwd(), dict(os.environ))
     mined = mine_history(git, revisions, since.isoformat() if since else None, limit)
     say(

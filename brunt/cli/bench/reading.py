@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from brunt.bench.compare import compare_runs
-from brunt.bench.listing import Listing, entry, table
-from brunt.bench.render import aligned, render_comparisons, render_summary
-from brunt.bench.store import Store, find_home
-from brunt.bench.summary import summarise
+from brunt.bench.render import aligned, render
+from brunt.bench.sections import run_table
+from brunt.bench.store import RunStore, find_home
+from brunt.bench.summary import RunList, list_entry, summarise
 from brunt.cli.console import emit, say
 from brunt.cli.output import write_file
 from brunt.errors import BruntError
@@ -19,27 +19,28 @@ from brunt.text import inert
 _REPORT_FILES = {".md": "report.md", ".json": "summary.json", ".html": "report.html"}
 
 
-def store_here() -> Store:
-    return Store(find_home(Path.cwd(), dict(os.environ)))
+def store_here() -> RunStore:
+    return RunStore(find_home(Path.cwd(), dict(os.environ)))
 
 
 def list_runs(format_: str) -> None:
     store, entries = store_here(), []
     for run_id in store.ids():
         try:
-            entries.append(entry(store.load(run_id)))
+            entries.append(list_entry(store.load(run_id)))
         except BruntError as error:
             say(str(error), label="note")
+    listing = RunList(runs=tuple(entries))
     if format_ == "json":
-        emit(render_json(Listing(runs=tuple(entries))))
+        emit(render_json(listing))
     elif entries:
-        emit("".join(f"{line}\n" for line in aligned(table(entries))))
+        emit("".join(f"{line}\n" for line in aligned(run_table(listing))))
     else:
         say("There are no runs yet. Start one with `brunt bench run`.")
 
 
 def compare(first: str, second: str, format_: str) -> None:
-    emit(render_comparisons(compare_runs(store_here(), first, second), format_))
+    emit(render(compare_runs(store_here(), first, second), format_))
 
 
 def report(name: str, outputs: Sequence[Path]) -> None:
@@ -52,7 +53,7 @@ def report(name: str, outputs: Sequence[Path]) -> None:
         check_writable(path)
     summary = summarise(run)
     writers = {
-        ".md": lambda: render_summary(summary, "markdown"),
+        ".md": lambda: render(summary, "markdown"),
         ".json": lambda: render_json(summary.to_publish()),
         ".html": lambda: render_page(summary),
     }

@@ -11,12 +11,12 @@ import click
 from click.core import ParameterSource
 
 from brunt.bench.cases import load_cases, range_case
-from brunt.bench.plan import Forecast, RunPlan, check_cap, plan_resumed_run, plan_run
-from brunt.bench.records import Case
-from brunt.bench.render import render_summary, render_tuning
+from brunt.bench.plan import CostForecast, RunPlan, check_cap, plan_resumed_run, plan_run
+from brunt.bench.records import BenchCase
+from brunt.bench.render import render
 from brunt.bench.runner import finish_run
 from brunt.bench.summary import summarise
-from brunt.bench.tune import Tuner
+from brunt.bench.tune import Tuner, require_enough_cases
 from brunt.bench.variants import choose_judge, choose_variants
 from brunt.bench.workspace import Workspace
 from brunt.cli.bench import MOST_MINED_CASES
@@ -64,21 +64,21 @@ def run(
     if max_cost is not None:
         plan.require_prices()
     stored = plan.load_run(run_id, max_cost)
-    forecast = plan.forecast(stored.owed, stored.awaiting_judge)
+    forecast = plan.forecast(stored.remaining, stored.awaiting_judge)
     _announce(plan, forecast, stored.manifest.max_cost)
     if dry_run:
         _show_dry_run(forecast, format_)
         return
     with plan.open_run(run_id, max_cost) as begun:
         ended = run_interruptible(partial(finish_run, plan, begun, say))
-    emit(render_summary(summarise(ended), format_))
-    if ended.owed:
+    emit(render(summarise(ended), format_))
+    if ended.remaining:
         more = " --max-cost USD, with a higher cap" if "cost cap" in ended.why_unfinished else ""
         say(f"The run is not finished. Go on with: brunt bench run --resume {ended.id}{more}")
     outcomes = {scan.outcome for scan in ended.scans}
     if outcomes == {"not-started"}:
         sys.exit(2)
-    sys.exit(3 if ended.owed or outcomes != {"complete"} else 0)
+    sys.exit(3 if ended.remaining or outcomes != {"complete"} else 0)
 
 
 def tune(
@@ -94,6 +94,7 @@ def tune(
         cases = _read_cases(cases_file)
     else:
         cases = {f"Case {c.id}": c for c in mine_here("HEAD", None, MOST_MINED_CASES).cases}
+    require_enough_cases(list(cases.values()))
     plan = _plan(cases, "tune, baseline", **options)
     tuner = Tuner(plan, DEFAULT_CAP_USD if max_cost is None else max_cost, notes, say)
     if max_cost is not None:
@@ -110,18 +111,18 @@ def tune(
         return
     check_cap(forecast.cost_usd, tuner.cap, 0)
     tuning = run_interruptible(tuner.tune)
-    emit(render_tuning(tuning, format_))
+    emit(render(tuning, format_))
     sys.exit(3 if tuning.stopped else 0)
 
 
-def _read_cases(path: Path) -> dict[str, Case]:
+def _read_cases(path: Path) -> dict[str, BenchCase]:
     if cases := load_cases(path):
         return cases
     raise BruntError(f"{path} holds no cases. Make some with `brunt bench mine -o {path}`.")
 
 
 def _plan(
-    cases: Mapping[str, Case],
+    cases: Mapping[str, BenchCase],
     label: str,
     *,
     repeats: int,
@@ -158,7 +159,7 @@ def _plan_stored_run(name: str) -> tuple[RunPlan, str]:
     return plan_resumed_run(workspace, run_id, manifest), run_id
 
 
-def _announce(plan: RunPlan, forecast: Forecast, cap: float) -> None:
+def _announce(plan: RunPlan, forecast: CostForecast, cap: float) -> None:
     for stored in plan.manifest.variants:
         say(f"Variant {stored.name}: {_where(stored.setup)}")
     if judge := plan.manifest.judge:
@@ -185,5 +186,5 @@ def _where(setup: Mapping[str, str]) -> str:
     return f"{setup['provider']}{model}{login}"
 
 
-def _show_dry_run(forecast: Forecast, format_: str) -> None:
+def _show_dry_run(forecast: CostForecast, format_: str) -> None:
     emit(render_json(forecast) if format_ == "json" else "DRY RUN: nothing was sent or reviewed.\n")
