@@ -7,8 +7,6 @@ import random
 import re
 from collections import Counter
 from collections.abc import Container, Sequence
-from dataclasses import replace
-from functools import lru_cache
 from typing import NamedTuple
 
 from brunt.canary.hosts import main_folder
@@ -17,7 +15,6 @@ from brunt.canary.names import COMMON_NOUNS, nouns_of
 from brunt.canary.templates import WORD, Template, fill, imported_name, plural
 from brunt.repo.languages import extension
 from brunt.repo.rows import ChangedFile, Row
-from brunt.repo.trees import find_error, parse
 from brunt.text import split_lines
 
 _FILE_ROLES = ("service", "store", "tasks", "actions", "api", "handlers", "support")
@@ -44,7 +41,6 @@ def append(
     text, language = host.head_text, template.language
     if re.search(LANGUAGES[language].closed_by, text):
         return None
-    words = set(WORD.findall(text))
     code, name = _named(template, decoy, host, host.path, rng, taken)
     paths = template.imports_of(decoy)
     missing = [path for path in paths if not _imports(text, language, path)]
@@ -53,7 +49,8 @@ def append(
     own = {each.name for each in host.definitions if not each.owner}
     own.update(WORD.findall(" ".join(re.findall(r"\bimport\b(.*)", text))))
     called = set(_FREE_CALL.findall(code)) - set(map(imported_name, paths))
-    if name in words or called & own or any(imported_name(path) in words for path in missing):
+    new_names = {word for word in (name, *map(imported_name, missing)) if word in text}
+    if called & own or (new_names and not new_names.isdisjoint(WORD.findall(text))):
         return None
     if missing and (LANGUAGES[language].imports_come_first or not is_module):
         return None
@@ -66,7 +63,7 @@ def append(
     body = _laid_out(code, language, indent, is_module, holder)
     gap = [""] * (2 if language == "python" else 1)
     added = _added([*gap, *imports, *(gap if imports else []), *body], len(host.head_indexes) + 1)
-    file = replace(host, rows=host.rows + added)
+    file = host.extended(added)
     return Planting(file, range(len(host.rows), len(file.rows)), name)
 
 
@@ -93,14 +90,13 @@ def new_file(
     return Planting(ChangedFile(path, "added", _added(lines, 1)), range(len(lines)), name)
 
 
-@lru_cache(maxsize=64)
 def _takes_code(host: ChangedFile) -> bool:
     """Only a whole, well-formed file surely ends outside any string, comment or block."""
     if not (host.language and host.whole and host.head_indexes) or host.path.endswith(_NO_CODE):
         return False
     if extension(host.path) in _HEADERS:
         return False
-    return find_error(host.language, parse(host.language, host.head_text)) is None
+    return host.head.is_well_formed
 
 
 def _statements(language: str, paths: Sequence[str]) -> list[str]:

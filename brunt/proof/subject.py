@@ -15,7 +15,7 @@ from brunt.repo.languages import family, language_of
 from brunt.repo.lines import encoding_of
 from brunt.repo.rows import ChangedFile, unchanged_file
 from brunt.repo.secrets import PLACEHOLDER
-from brunt.repo.syntax import Definition
+from brunt.repo.symbols.definitions import Definition
 from brunt.report.model import Finding
 from brunt.text import decode, split_lines
 
@@ -193,7 +193,7 @@ class Subject:
         function = around[-1] if around else None
         if removed:
             function = _namesake(function, file.definitions)
-        old_function = _namesake(function, file.base_definitions)
+        old_function = _namesake(function, file.base.definitions)
         return Spot(file, range(found[0], found[-1] + 1), function, old_function)
 
     def _file(self, path: str) -> ChangedFile:

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-# Each language needs a grammar among the dependencies, and node kinds in syntax.py.
+# Each language needs a grammar among the dependencies, and node kinds in symbols/.
 _EXTENSIONS = {
     "python": "py pyi pyw ipynb",
     "javascript": "js mjs cjs jsx",

@@ -43,7 +43,7 @@ class Masker:
         # its value.
         versions = [(file, file.head_indexes, file.head_text) for file in files]
         versions += [
-            (file, file.base_indexes, file.base_text)
+            (file, file.base.places, file.base.text)
             for file in files
             if len(file.head_indexes) < len(file.rows)
         ]

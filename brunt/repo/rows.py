@@ -1,11 +1,12 @@
 """Files as frozen rows. Their secrets are masked by the reader."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 from brunt.repo.languages import language_of
-from brunt.repo.syntax import Definition, find_definitions
+from brunt.repo.symbols.definitions import Definition
+from brunt.repo.symbols.parsed import ParsedFile
 from brunt.text import split_lines
 
 Status = Literal["added", "modified", "deleted", "renamed"]
@@ -45,27 +46,29 @@ class ChangedFile:
         """For each line of `head_text`, the index of its row."""
         return self._indexes_without("-")
 
-    @property
-    def base_indexes(self) -> tuple[int, ...]:
-        return self._indexes_without("+")
+    @cached_property
+    def head(self) -> ParsedFile:
+        return ParsedFile(self, self.path, self.head_indexes)
+
+    @cached_property
+    def base(self) -> ParsedFile:
+        return ParsedFile(self, self.old_path or self.path, self._indexes_without("+"))
 
     @property
     def head_text(self) -> str:
-        return self._text(self.head_indexes)
+        return self.head.text
 
     @property
-    def base_text(self) -> str:
-        return self._text(self.base_indexes)
-
-    @cached_property
     def definitions(self) -> tuple[Definition, ...]:
         """Functions and types at the head, outermost first, placed by row index."""
-        return find_definitions(self.language, self.head_text, self.head_indexes)
+        return self.head.definitions
 
-    @cached_property
-    def base_definitions(self) -> tuple[Definition, ...]:
-        language = language_of(self.old_path or self.path)
-        return find_definitions(language, self.base_text, self.base_indexes)
+    def extended(self, rows: tuple[Row, ...]) -> "ChangedFile":
+        """A copy of a well-formed file, with added rows that hold whole functions at its end."""
+        copy = replace(self, rows=self.rows + rows)
+        copy.head.continues(self.head)
+        vars(copy)["base"] = self.base
+        return copy
 
     def definitions_around(self, index: int) -> tuple[Definition, ...]:
         """The definitions that hold this row, outermost first; for a removed row, the base's."""
@@ -81,7 +84,7 @@ class ChangedFile:
 
     @cached_property
     def _base_nesting(self) -> list[tuple[Definition, ...]]:
-        return self._nest(self.base_definitions)
+        return self._nest(self.base.definitions)
 
     def _nest(self, definitions: tuple[Definition, ...]) -> list[tuple[Definition, ...]]:
         nesting: list[tuple[Definition, ...]] = [()] * len(self.rows)
@@ -92,10 +95,6 @@ class ChangedFile:
 
     def _indexes_without(self, mark: str) -> tuple[int, ...]:
         return tuple([index for index, row in enumerate(self.rows) if row.mark != mark])
-
-    def _text(self, indexes: tuple[int, ...]) -> str:
-        rows = self.rows
-        return "\n".join([*(rows[index].text for index in indexes), ""])
 
 
 def unchanged_file(path: str, text: str) -> ChangedFile:

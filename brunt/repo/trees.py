@@ -7,9 +7,11 @@ syntax error, and `is_refused` tells that tree from others.
 import re
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from itertools import cycle
+from warnings import catch_warnings, simplefilter
 
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
@@ -23,6 +25,7 @@ _OTHER_NAMES = {
 # Real code takes under a tenth of this CPU time. Some broken code takes quadratic time.
 _SECONDS, _SECONDS_PER_BYTE = 1.0, 5e-6
 _CHUNK_BYTES = 4096  # the time is checked whenever the parser reads another chunk
+_TEXT_CHUNK_BYTES = 256  # `Node.text` scans every chunk that it reads to its end
 # Finding a node's parent or sibling takes a step for each level above the node.
 _MOST_LEVELS = 2000
 # Python's grammar writes past its buffer, and ends the process, from 384 open indentations.
@@ -107,9 +110,25 @@ def find_all(language: str, node: Node, kinds: Iterable[str]) -> list[Node]:
     return find(language, node, " ".join(f"({kind}) @found" for kind in kinds))
 
 
+def count_errors(language: str | None, text: str) -> int:
+    """Places that do not parse. A grammar may be behind its language, so compare two counts."""
+    if language is None:
+        return 0
+    if language == "python":  # its grammar lets wrong indentation pass
+        with suppress(SyntaxError, ValueError, RecursionError, MemoryError), catch_warnings():
+            simplefilter("ignore")
+            compile(text, "", "exec", dont_inherit=True)
+            return 0
+    root = parse(language, text)
+    errors = find(language, root, "[(ERROR) (MISSING)] @found") if root.has_error else []
+    return len(errors) + (language == "python")
+
+
 def _deadline(size: int) -> Callable[..., bool]:
-    end = time.thread_time() + _SECONDS + size * _SECONDS_PER_BYTE
-    return lambda *_: time.thread_time() > end
+    seconds = _SECONDS + size * _SECONDS_PER_BYTE
+    soonest, end = time.monotonic() + seconds, time.thread_time() + seconds
+    # The first clock is far quicker to read. The second does not depend on the machine's load.
+    return lambda *_: time.monotonic() > soonest and time.thread_time() > end
 
 
 def _parse_in_time(language: str, data: bytes) -> Node | None:
@@ -119,7 +138,7 @@ def _parse_in_time(language: str, data: bytes) -> Node | None:
 
     def read(offset: int, _: object) -> bytes:
         if not is_parsing:  # `Node.text` calls this too
-            return data[offset : offset + _CHUNK_BYTES] or b"\n"
+            return data[offset : offset + _TEXT_CHUNK_BYTES] or b"\n"
         return next(ending) if is_late() else served[offset : offset + _CHUNK_BYTES]
 
     try:

@@ -121,7 +121,7 @@ def _searchable(file: ChangedFile) -> list[tuple[str, list[int], Sequence[int]]]
     """The head's text and the base's, squeezed, with where each row starts in them."""
     squeezed = [squeeze(row.text) for row in file.rows]
     sides: list[tuple[str, list[int], Sequence[int]]] = []
-    for indexes in (file.head_indexes, file.base_indexes):
+    for indexes in (file.head_indexes, file.base.places):
         lines = [squeezed[index] for index in indexes]
         sides.append(("".join(lines), list(accumulate(map(len, lines), initial=0)), indexes))
     return sides

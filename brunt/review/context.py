@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from brunt.repo.filetypes import is_prose, is_test_file
 from brunt.repo.rows import ChangedFile
-from brunt.repo.symbols import declarations
-from brunt.repo.syntax import Definition
+from brunt.repo.symbols.definitions import Definition
 
 _WHOLE_FUNCTION = 60  # rows, removed ones included
 _LONGEST_SIGNATURE = 8
@@ -71,7 +70,7 @@ class Helpers:
         self._file = file
         self._spans: dict[str, list[range]] = {}
         is_all_shown = file.status == "added" or is_test_file(file.path)
-        for each in () if is_all_shown else declarations(file):
+        for each in () if is_all_shown else file.head.symbols:
             self._spans.setdefault(each.name, []).append(range(each.first, each.last + 1))
 
     def rows_for(self, focus: Sequence[int], shown: set[int]) -> set[int]:

@@ -15,7 +15,6 @@ from brunt.repo.filetypes import is_source, is_test_file
 from brunt.repo.reader import Reader
 from brunt.repo.rows import ChangedFile
 from brunt.repo.search import BadPattern, Pattern
-from brunt.repo.symbols import declarations
 from brunt.review.answers import Lookup
 from brunt.review.gutter import Shown, joined, render_shown, row_tokens
 from brunt.text import one_line
@@ -151,7 +150,7 @@ class Repository:
         found = [
             (file, each)
             for file in self._files(paths)
-            for each in declarations(file)
+            for each in file.head.symbols
             if each.name == name
         ]
         found = [pair for pair in found if owner and owner in pair[1].owner.split(".")] or found

@@ -26,7 +26,7 @@ def outline(files: Sequence[ChangedFile]) -> str:
 
 
 def _entry(file: ChangedFile, most_names: int) -> str:
-    before = {each.qualified_name for each in file.base_definitions}
+    before = {each.qualified_name for each in file.base.definitions}
     after = {each.qualified_name for each in file.definitions}
     rows = () if is_test_file(file.path) else file.changed
     touched = dict.fromkeys(

@@ -11,7 +11,7 @@ import yaml
 
 from brunt.repo.rows import ChangedFile
 from brunt.repo.secrets import PLACEHOLDER
-from brunt.repo.syntax import count_errors
+from brunt.repo.trees import count_errors
 from brunt.text import split_lines, visible
 
 _MARKUP = re.compile(r"\s*(```|~~~|\d+ ?[ +-]\||[+-]\|)")  # a code fence, or the gutter
@@ -39,7 +39,8 @@ def usable_replacement(code: str, file: ChangedFile, first: int, last: int) -> s
     before = [file.rows[index].text for index in file.head_indexes if index < first]
     after = [file.rows[index].text for index in file.head_indexes if index > last]
     edited = "\n".join([*before, text, *after, ""])
-    return text if _errors(file, edited) <= _errors(file, file.head_text) else None
+    errors = _errors(file, edited)
+    return text if not errors or errors <= _errors(file, file.head_text) else None
 
 
 def _indented(lines: list[str], indent: str) -> str | None:

@@ -7,7 +7,6 @@ from functools import cached_property
 from hashlib import sha256
 
 from brunt.repo.rows import ChangedFile
-from brunt.repo.symbols import code_rows
 from brunt.review.anchor import locate, squeeze
 from brunt.review.answers import Verdict
 from brunt.review.candidates import Candidate
@@ -118,7 +117,7 @@ class Batch:
         }
         quoted -= {squeeze(accused.file.rows[index].text) for index in accused.span}
         return any(
-            squeeze(file.rows[index].text) in quoted and index in code_rows(file)
+            squeeze(file.rows[index].text) in quoted and index in file.head.code_rows
             for file, rows in self.shown.items()
             for index in rows
         )

@@ -67,8 +67,8 @@ def halve(units: Sequence[Unit]) -> tuple[Sequence[Unit], Sequence[Unit]] | None
 def _outline(file: ChangedFile) -> tuple[int, ...]:
     """Deleted code can have no bug, but what it did may be missed. Of much, the names will do."""
     rows: Sequence[int] = range(len(file.rows))
-    if len(rows) > _ROWS_OF_A_DELETED_FILE and file.base_definitions:
-        rows = sorted({each.first for each in file.base_definitions if not each.is_local})
+    if len(rows) > _ROWS_OF_A_DELETED_FILE and file.base.definitions:
+        rows = sorted({each.first for each in file.base.definitions if not each.is_local})
     return tuple(rows[:_ROWS_OF_A_DELETED_FILE])
 
 

@@ -192,5 +192,5 @@ def _names(side: ChangedFile, scope: Span) -> frozenset[str]:
 
 
 def _kept_functions(file: ChangedFile) -> set[str]:
-    before = {each.qualified_name for each in file.base_definitions}
+    before = {each.qualified_name for each in file.base.definitions}
     return before & {each.qualified_name for each in file.definitions}

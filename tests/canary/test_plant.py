@@ -87,7 +87,7 @@ def test_real_rows_keep_their_text_and_numbers():
     base = "import sys\n\n\ndef one():\n    a = 1\n    return a\n    end()\n"
     host = changed_file("a.py", base.replace("a = 1", "a = 2").replace("    end()\n", ""), base)
     file, rows, _ = plant(host, "shell-injection")
-    assert (file.rows[: rows.start], file.base_text) == (host.rows, base)
+    assert (file.rows[: rows.start], file.base.text) == (host.rows, base)
     lines = file.head_text.split("\n")
     assert all(lines[row.number - 1] == row.text for row in file.rows if row.mark != "-")
 

@@ -2,7 +2,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brunt.repo.symbols import code_rows, declarations
 from tests.support.repo import changed_file
 
 DECLARED = {
@@ -56,13 +55,13 @@ DECLARED = {
 @pytest.mark.parametrize("path", DECLARED)
 def test_declarations(path):
     text, expected = DECLARED[path]
-    found = declarations(changed_file(path, text))
+    found = changed_file(path, text).head.symbols
     assert sorted(each.qualified_name for each in found) == sorted(expected.split())
 
 
 def test_declarations_are_placed_by_row_at_the_head():
     file = changed_file("a.py", "def f():\n    pass\n", "A = 1\ndef f():\n    pass\n")
-    assert [(each.name, each.first, each.last) for each in declarations(file)] == [("f", 1, 2)]
+    assert [(each.name, each.first, each.last) for each in file.head.symbols] == [("f", 1, 2)]
 
 
 @pytest.mark.parametrize(
@@ -102,11 +101,11 @@ def test_declarations_are_placed_by_row_at_the_head():
     ],
 )
 def test_code_rows(path, text, rows):
-    assert code_rows(changed_file(path, text)) == rows
+    assert changed_file(path, text).head.code_rows == rows
 
 
 def test_a_removed_row_holds_no_code():
-    assert code_rows(changed_file("a.py", "b = 1\n", "a = 1\nb = 1\n")) == {1}
+    assert changed_file("a.py", "b = 1\n", "a = 1\nb = 1\n").head.code_rows == {1}
 
 
 @given(
@@ -115,5 +114,5 @@ def test_a_removed_row_holds_no_code():
 def test_broken_code_gives_rows_of_the_file(path, start, end, noise):
     text = DECLARED[path][0]
     file = changed_file(path, text[:start] + noise + text[end:])
-    rows = {row for each in declarations(file) for row in (each.first, each.last)}
-    assert rows | code_rows(file) <= set(range(len(file.rows)))
+    rows = {row for each in file.head.symbols for row in (each.first, each.last)}
+    assert rows | file.head.code_rows <= set(range(len(file.rows)))

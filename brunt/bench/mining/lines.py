@@ -18,7 +18,7 @@ _Token = tuple[int, str]  # its line, and its text
 def mended_lines(file: ChangedFile) -> list[int]:
     """As numbered before the fix."""
     assert file.language is not None
-    before, after = (parse(file.language, text) for text in (file.base_text, file.head_text))
+    before, after = (parse(file.language, text) for text in (file.base.text, file.head_text))
     mended: list[int] = []
     old = new = 1
     for is_hunk, group in groupby(file.rows, lambda row: row.mark != " "):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from brunt.repo.search import Pattern
-from brunt.repo.symbols.declared import Declaration
+from brunt.repo.symbols.declarations import Declaration
 
 _NAME = r"""(?:if\s+(?:not\s+)?exists\s+)?(?:["`\[]?\w+["`\]]?\.)?["`\[]?(\w+)["`\]]?"""
 _CREATE = re.compile(rf"\bcreate\s+(?:\w+\s+)?table\s+{_NAME}\s*\(", re.I)

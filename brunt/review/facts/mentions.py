@@ -8,8 +8,8 @@ from typing import Literal
 
 from tree_sitter import Node
 
-from brunt.repo.symbols import Declaration
-from brunt.repo.symbols.source import Source
+from brunt.repo.symbols.declarations import Declaration
+from brunt.repo.symbols.parsed import ParsedFile
 from brunt.repo.trees import rows_of, text_of
 from brunt.review.facts.signatures import arguments_after
 
@@ -26,7 +26,7 @@ _BINDING = re.compile(
 
 @dataclass(frozen=True)
 class Mention:
-    source: Source
+    source: ParsedFile
     start: int
     name: str
 
@@ -102,7 +102,7 @@ class Mention:
 
 
 def mentions(
-    source: Source, name: str, start: int = 0, end: int | None = None
+    source: ParsedFile, name: str, start: int = 0, end: int | None = None
 ) -> Iterator[Mention]:
     for found in _word(name).finditer(source.text, start, end or len(source.text)):
         yield Mention(source, found.start(), name)

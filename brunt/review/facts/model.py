@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from brunt.repo.rows import ChangedFile
-from brunt.repo.symbols import Declaration
+from brunt.repo.symbols.declarations import Declaration
 
 _LONGEST_USE = 8
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 from posixpath import dirname
 
-from brunt.repo.symbols.declared import CONSTRUCTORS, Declaration
+from brunt.repo.symbols.declarations import CONSTRUCTORS, Declaration
 from brunt.repo.symbols.imports import Import
-from brunt.repo.symbols.source import Source
+from brunt.repo.symbols.parsed import ParsedFile
 from brunt.review.facts.mentions import SELVES, Mention, mentions
 from brunt.review.facts.model import Fact, Use
 from brunt.review.facts.project import EXPLICIT, Project
@@ -48,7 +48,7 @@ class NewCode:
                     reported.add(name)
                     yield fact
 
-    def _missing(self, source: Source, taken: Import) -> Iterator[Fact]:
+    def _missing(self, source: ParsedFile, taken: Import) -> Iterator[Fact]:
         project, name = self._project, taken.name
         if source.family not in EXPLICIT or name in ("", "*", "default") or name.endswith("__"):
             return
@@ -87,7 +87,7 @@ class NewCode:
         weight = _SURE if source.family == "python" else _LIKELY
         return Fact(source.file, call.row, statement, (_heading(home, callee),), weight)
 
-    def _callees(self, call: Mention) -> list[tuple[Source, list[Declaration]]]:
+    def _callees(self, call: Mention) -> list[tuple[ParsedFile, list[Declaration]]]:
         """Where it is plain which function is called: the file, and the overloads there."""
         project, source, qualifier = self._project, call.source, call.qualifier
         name, owner, paths = call.name, "", [source.path]
@@ -118,7 +118,7 @@ class NewCode:
         return found
 
 
-def _heading(source: Source, declaration: Declaration) -> Use:
+def _heading(source: ParsedFile, declaration: Declaration) -> Use:
     """Its rows up to the body."""
     line = source.places.index(declaration.first) + declaration.signature.count("\n")
     return Use.of(source.file, declaration.first, source.places[min(line, len(source.places) - 1)])

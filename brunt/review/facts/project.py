@@ -9,7 +9,7 @@ from posixpath import basename, dirname, join, normpath
 from brunt.change.load import Change
 from brunt.repo.languages import family
 from brunt.repo.limits import MAX_LINE_LENGTH
-from brunt.repo.symbols.source import Source
+from brunt.repo.symbols.parsed import ParsedFile
 
 # In these families a file has only the names that it declares or imports.
 EXPLICIT = ("python", "javascript")
@@ -55,7 +55,7 @@ class Project:
         """The files that hold one of the words that were searched for."""
         return self._holders.get(key_word(name), set())
 
-    def read(self, paths: Iterable[str]) -> list[Source]:
+    def read(self, paths: Iterable[str]) -> list[ParsedFile]:
         """Those that can be read. Once the allowance is spent, no new file is."""
         paths = list(paths)
         new = [path for path in paths if path not in self._files and path not in self._tried]
@@ -108,7 +108,7 @@ class Project:
                         found += self.origins(front.path, each.module, name, depth - 1)
         return found
 
-    def modules_meant(self, source: Source, qualifier: str, name: str) -> list[str]:
+    def modules_meant(self, source: ParsedFile, qualifier: str, name: str) -> list[str]:
         """The files that `qualifier.name`, or a bare name, may come from by the imports."""
         found = []
         for each in source.imports:
@@ -120,13 +120,13 @@ class Project:
                 found += self.origins(source.path, each.module, name)
         return found
 
-    def _source(self, path: str) -> Source | None:
+    def _source(self, path: str) -> ParsedFile | None:
         file = self._files[path]
         # Finding a node's place takes as long as its line is.
         too_wide = any(len(row.text) > MAX_LINE_LENGTH for row in file.rows)
         # A file that is only renamed has one empty row in place of its text.
         has_text = file.changed or path not in self.changed or len(file.rows) > 1
-        return Source(file) if file.whole and has_text and not too_wide else None
+        return file.head if file.whole and has_text and not too_wide else None
 
     @cached_property
     def file_names(self) -> set[str]:

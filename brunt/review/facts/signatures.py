@@ -8,8 +8,8 @@ from inspect import Parameter, Signature
 
 from tree_sitter import Node
 
-from brunt.repo.symbols import Declaration
-from brunt.repo.symbols.source import Source
+from brunt.repo.symbols.declarations import Declaration
+from brunt.repo.symbols.parsed import ParsedFile
 from brunt.repo.trees import text_of
 
 _ARGUMENTS = ("argument_list", "arguments", "call_suffix", "value_arguments", "annotated_lambda")
@@ -28,7 +28,7 @@ def arguments_after(nodes: Sequence[Node]) -> Node | None:
     return None
 
 
-def misfit(source: Source, arguments: Node, overloads: Sequence[Declaration]) -> str | None:
+def misfit(source: ParsedFile, arguments: Node, overloads: Sequence[Declaration]) -> str | None:
     """Why the call cannot work, or "" if it can. None if that cannot be told."""
     if source.family == "python":
         bound = bind(overloads[-1], arguments)
@@ -41,7 +41,7 @@ def misfit(source: Source, arguments: Node, overloads: Sequence[Declaration]) ->
     return "" if fits else f"the number of arguments, {len(parts)}, is not what it declares"
 
 
-def fits_old_calls(source: Source, olds: list[Declaration], news: list[Declaration]) -> bool:
+def fits_old_calls(source: ParsedFile, olds: list[Declaration], news: list[Declaration]) -> bool:
     if source.family != "python":
         return all(any(_extends(old, new) for new in news) for old in olds)
     old, new = olds[-1], news[-1]  # the last definition is the one that runs

@@ -8,8 +8,8 @@ from posixpath import dirname
 from brunt.repo.filetypes import is_test_file
 from brunt.repo.languages import family
 from brunt.repo.rows import ChangedFile
-from brunt.repo.symbols.declared import CONSTRUCTORS, Declaration
-from brunt.repo.symbols.source import Source
+from brunt.repo.symbols.declarations import CONSTRUCTORS, Declaration
+from brunt.repo.symbols.parsed import ParsedFile
 from brunt.review.facts.model import Subject
 from brunt.review.facts.project import EXPLICIT, Project, module_name
 from brunt.review.facts.signatures import fits_old_calls
@@ -23,13 +23,15 @@ def find_subjects(project: Project) -> list[Subject]:
     for file in project.change.files:
         subjects += _moved_file(file)
         if file.changed and (head := project.source(file.path)):
+            head.read_ahead()
             for each in head.declarations:
                 if file.rows[each.first].mark == "+":
                     homes.setdefault(each.qualified_name, []).append(file.path)
             if file.status != "added" and _changes_declarations(head):
-                base = Source(file, base=True)
+                base = file.base
                 subjects += _declarations(base, head)
                 subjects += _imports(base, head)
+                base.read_ahead()
     subjects.sort(key=lambda each: is_test_file(each.home))  # only so many files are read
     placed = (_placed(each, homes, project) for each in subjects)
     return [*filter(None, placed), *dropped_by_statements(project, homes)]
@@ -43,7 +45,7 @@ def _moved_file(file: ChangedFile) -> Iterator[Subject]:
         yield Subject("file", file, row, f"{visible(old)} was {what}.", module_name(old) or old)
 
 
-def _changes_declarations(head: Source) -> bool:
+def _changes_declarations(head: ParsedFile) -> bool:
     """False if the change only adds, or edits functions' bodies: the base needs no parsing."""
     rows = head.file.rows
     removed = {i for i in head.file.changed if rows[i].mark == "-" and rows[i].text.strip()}
@@ -61,7 +63,7 @@ def _changes_declarations(head: Source) -> bool:
     return bool(removed)
 
 
-def _declarations(base: Source, head: Source) -> Iterator[Subject]:
+def _declarations(base: ParsedFile, head: ParsedFile) -> Iterator[Subject]:
     file = head.file
     before, after = _by_name(base), _by_name(head)
     for name, olds in before.items():
@@ -97,7 +99,7 @@ def _declarations(base: Source, head: Source) -> Iterator[Subject]:
             yield replace(subject, name=owner, owner="") if is_constructor else subject
 
 
-def _imports(base: Source, head: Source) -> Iterator[Subject]:
+def _imports(base: ParsedFile, head: ParsedFile) -> Iterator[Subject]:
     """What a module imported, others could import from it."""
     for each in base.imports if base.family in EXPLICIT and head.places else ():
         name, removed = each.local, base.file.rows[each.row].mark == "-"
@@ -107,7 +109,7 @@ def _imports(base: Source, head: Source) -> Iterator[Subject]:
             yield Subject("export", head.file, each.row, statement, name)
 
 
-def provides(source: Source, name: str) -> bool:
+def provides(source: ParsedFile, name: str) -> bool:
     """Whether the module may have this name, by any means."""
     if any(not each.owner for n in (name, "__getattr__") for each in source.named.get(n, ())):
         return True
@@ -117,7 +119,7 @@ def provides(source: Source, name: str) -> bool:
     return any(each.local == name for each in source.imports)
 
 
-def offers(source: Source, name: str) -> bool:
+def offers(source: ParsedFile, name: str) -> bool:
     """Whether an import of this name from the module may work."""
     if source.family != "javascript":
         return provides(source, name)
@@ -142,7 +144,7 @@ def _placed(subject: Subject, homes: dict[str, list[str]], project: Project) -> 
     return replace(subject, statement=subject.statement + moved, moved_to=paths)
 
 
-def _by_name(source: Source) -> dict[str, list[Declaration]]:
+def _by_name(source: ParsedFile) -> dict[str, list[Declaration]]:
     named: dict[str, list[Declaration]] = {}
     for each in source.declarations:
         named.setdefault(each.qualified_name, []).append(each)

@@ -8,7 +8,7 @@ from itertools import islice
 from brunt.repo.filetypes import is_source, is_test_file
 from brunt.repo.rows import ChangedFile
 from brunt.repo.search import Pattern
-from brunt.repo.symbols.source import Source
+from brunt.repo.symbols.parsed import ParsedFile
 from brunt.repo.symbols.sql import TABLE_LEAD, find_alterations
 from brunt.review.facts.mentions import Mention, mentions
 from brunt.review.facts.model import Fact, Subject, Use
@@ -42,7 +42,7 @@ def dropped_by_statements(project: Project, declared: Container[str]) -> Iterato
     return (subject for name, subject in dropped.items() if name not in created)
 
 
-def sql_uses(subject: Subject, sources: list[Source]) -> Iterator[Mention]:
+def sql_uses(subject: Subject, sources: list[ParsedFile]) -> Iterator[Mention]:
     """Earlier migrations name it for good, and are no uses."""
     sources = [source for source in sources if not _HISTORY.search(source.path)]
     schemas = [source for source in sources if not is_test_file(source.path)]
@@ -83,7 +83,7 @@ def lost_tables(project: Project) -> Iterator[Fact]:
         tables = [(s, d) for s in schemas for d in s.named.get(word, ()) if d.kind == "table"]
         for source, table in tables[-1:]:
             file, row = places[word]
-            base = Source(file, base=True)
+            base = file.base
             in_code = word in base.code.split("\n")[base.places.index(row)]
             # The function must still be there, and no longer name the table.
             left = [d for d in file.definitions if d.qualified_name == file.symbol_at(row)]

@@ -7,7 +7,7 @@ from posixpath import basename, dirname
 
 from brunt.repo.filetypes import is_test_file, is_text
 from brunt.repo.languages import family
-from brunt.repo.symbols.source import Source
+from brunt.repo.symbols.parsed import ParsedFile
 from brunt.repo.trees import text_of
 from brunt.review.facts.mentions import SELVES, Mention, mentions
 from brunt.review.facts.model import Fact, Subject, Use
@@ -86,7 +86,7 @@ def _candidates(subject: Subject, project: Project) -> tuple[list[str], bool]:
     return nsmallest(_MOST_FILES, usable, key=rank), len(usable) <= _MOST_FILES
 
 
-def _file_uses(subject: Subject, source: Source, project: Project) -> _Found:
+def _file_uses(subject: Subject, source: ParsedFile, project: Project) -> _Found:
     """Imports that now lead nowhere, and strings and settings that spell out the old path."""
     home = subject.home
     named = list(mentions(source, subject.name))[:_MOST_MENTIONS]
@@ -109,7 +109,7 @@ def _file_uses(subject: Subject, source: Source, project: Project) -> _Found:
             yield _LINKED, mention
 
 
-def _name_uses(subject: Subject, source: Source, project: Project) -> _Found:
+def _name_uses(subject: Subject, source: ParsedFile, project: Project) -> _Found:
     """Of a name at the top level of its module."""
     name, homes = subject.name, {subject.home, subject.file.path}
     at_home = source.path in homes
@@ -142,7 +142,7 @@ def _name_uses(subject: Subject, source: Source, project: Project) -> _Found:
             yield (_LINKED if source.family == "rust" else _NEARBY), mention
 
 
-def _is_in_scope(subject: Subject, source: Source) -> bool:
+def _is_in_scope(subject: Subject, source: ParsedFile) -> bool:
     """Whether a bare name that is not traced to an import can mean the subject."""
     imported = [each for each in source.imports if each.local == subject.name]
     if source.path == subject.file.path:
@@ -170,7 +170,7 @@ def _is_spelled_out(subject: Subject, mention: Mention) -> bool:
 
 
 def _member_uses(
-    subject: Subject, sources: list[Source], project: Project, *, is_all: bool
+    subject: Subject, sources: list[ParsedFile], project: Project, *, is_all: bool
 ) -> list[tuple[int, Mention]]:
     """With no types to go by, a receiver that is named or made like the owner counts most."""
     name, owner = subject.name, subject.owner
@@ -199,7 +199,7 @@ def _member_uses(
     return linked if linked and not is_all else found
 
 
-def _ranked_members(subject: Subject, source: Source, project: Project) -> _Found:
+def _ranked_members(subject: Subject, source: ParsedFile, project: Project) -> _Found:
     owner = subject.owner
     knows_owner = source.path in project.holders(owner)
     receivers = _receivers(source, owner) if knows_owner else set()
@@ -228,7 +228,7 @@ def _ranked_members(subject: Subject, source: Source, project: Project) -> _Foun
             yield (_LINKED if is_beside else guess), mention
 
 
-def _receivers(source: Source, owner: str) -> set[str]:
+def _receivers(source: ParsedFile, owner: str) -> set[str]:
     """The `a` of `a = Owner()`, `a: Owner`, `a *Owner` and `Owner a`."""
     found = set()
     for mention in list(mentions(source, owner))[:_MOST_MENTIONS]:

@@ -1,13 +1,11 @@
-"""The functions and types of a source text, from its syntax tree."""
+"""The functions and types of a file. Stored fingerprints hold their names, which must stay."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from warnings import catch_warnings, simplefilter
 
 from tree_sitter import Node
 
-from brunt.repo.trees import field, find, find_all, parse, text_of
+from brunt.repo.trees import field, find_all, text_of
 
 _JS_FUNCTIONS = "function_declaration generator_function_declaration method_definition"
 _TS_TYPES = (
@@ -64,18 +62,14 @@ class Definition:
         return ".".join(filter(None, (self.owner, self.name)))
 
 
-def find_definitions(
-    language: str | None, text: str, places: Sequence[int]
-) -> tuple[Definition, ...]:
-    """Definitions in order of their start. `places[n]` is how to name line n, counted from 0."""
-    if language is None or not places:
-        return ()
+def find_definitions(language: str, root: Node, places: Sequence[int]) -> tuple[Definition, ...]:
+    """Definitions in order of their start. `places[n]` stands for line n, counted from 0."""
     type_kinds = _KINDS[language][1].split()
     found: list[Definition] = []
     around: list[tuple[int, Definition]] = []
     kinds = " ".join(_KINDS[language]).split()
     kinds += _FUNCTION_VALUES if language in _SCRIPTS else ()
-    for node in find_all(language, parse(language, text), kinds):
+    for node in find_all(language, root, kinds):
         name = _name(node)
         while around and around[-1][0] <= node.start_byte:
             around.pop()
@@ -89,7 +83,7 @@ def find_definitions(
             is_function=node.type not in type_kinds,
             is_local=bool(outer and (outer.is_function or outer.is_local)),
             signature=signature,
-            first=places[first],
+            first=places[min(first, last)],
             signature_last=places[min(first + signature.count("\n"), last)],
             last=places[last],
         )
@@ -97,20 +91,6 @@ def find_definitions(
             found.append(definition)
         around.append((node.end_byte, definition))
     return tuple(found)
-
-
-def count_errors(language: str | None, text: str) -> int:
-    """Places that do not parse. A grammar may be behind its language, so compare two counts."""
-    if language is None:
-        return 0
-    if language == "python":  # its grammar here lets wrong indentation pass
-        with suppress(SyntaxError, ValueError, RecursionError, MemoryError), catch_warnings():
-            simplefilter("ignore")
-            compile(text, "", "exec", dont_inherit=True)
-            return 0
-    root = parse(language, text)
-    errors = find(language, root, "[(ERROR) (MISSING)] @found") if root.has_error else []
-    return len(errors) + (language == "python")
 
 
 def _name(node: Node) -> str:
