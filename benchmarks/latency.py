@@ -1,62 +1,60 @@
 """Whole-process time and tokens of a scan against the stand-in. Provider time is simulated.
 
-    python -m benchmarks.latency [PAIR ...] [--repeat 3] [--slots 4] [--pr-agent PROGRAM]
+    python -m benchmarks.latency [PAIR ...] [--regressions FOLDER] [--pr-agent PROGRAM]
 
+FOLDER holds the repositories of benchmarks.quality; the one with the median diff is timed too.
 PR-Agent runs only where loopback is the only network: see BENCHMARK.md.
 """
 
 import argparse
 import socket
-import statistics
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from benchmarks import timing
-from benchmarks.standin import Simulator
+from benchmarks.standin import Simulator, seconds_for
 
 PR_AGENT_ANSWER = "review:\n  key_issues_to_review: []\n  security_concerns: 'No'\n"
+AGENT_TURNS = [2_000] * 4  # new tokens, after the turn that reads the diff
+SETTINGS = ("", "--lookups 0", "--pack-tokens 2500", "--pack-tokens 2500 --lookups 0")
 
 
-def added_lines(repo: Path) -> tuple[bytes, set[str]]:
-    """The diff, and its added lines that are long enough to be recognised in a prompt."""
-    diff = subprocess.check_output(["git", "diff", "master..HEAD"], cwd=repo)
-    lines = diff.decode(errors="replace").split("\n")
+def diff_of(repo: Path) -> bytes:
+    return subprocess.check_output(["git", "diff", "master..HEAD"], cwd=repo)
+
+
+def share_sent(repo: Path, stand_in: Simulator) -> float:
+    """Of the added lines that are long enough to be recognised in a prompt."""
+    lines = diff_of(repo).decode(errors="replace").split("\n")
     added = {line[1:].strip() for line in lines if line[:1] == "+" and line[:4] != "+++ "}
-    return diff, {line for line in added if len(line) >= 20}
-
-
-def share_sent(lines: set[str], stand_in: Simulator) -> str:
     sent = "\n".join(stand_in.prompts)
-    return f"{sum(line in sent for line in lines) / len(lines):.1%}"
+    found = [line in sent for line in added if len(line) >= 20]
+    return sum(found) / len(found)
 
 
-def time_brunt(name: str, slots: int, repeat: int) -> None:
-    repo = timing.pair(name)
-    runs = {}
-    for _ in range(repeat):
-        with tempfile.TemporaryDirectory() as home, timing.provider(repo, slots=slots) as stand_in:
-            command = [timing.BRUNT, "scan", "master..HEAD", "--no-cache"]
-            run = timing.timed(command, repo, timing.environment(Path(home), stand_in))
-            runs[timing.finished(run).seconds] = stand_in
-    seconds = statistics.median_high(runs)
-    stand_in = runs[seconds]
-    totals = stand_in.totals
-    busy = totals["answered"] + totals["input_tokens"] / 5000 + totals["output_tokens"] / 60
-    spread = f"{min(runs):.1f} to {max(runs):.1f}"
-    last = (
-        f"{seconds / (busy / slots):.2f}"
-        if slots < 32
-        else share_sent(added_lines(repo)[1], stand_in)
-    )
-    tokens = f"{totals['input_tokens']:,}"
-    timing.row(name, "brunt", f"{seconds:.1f} ({spread})", totals["answered"], tokens, last)
+def cell(seconds: float, repo: Path, stand_in: Simulator) -> str:
+    share = share_sent(repo, stand_in)
+    partial_read = f", {share:.0%} sent" if share < 0.99 else ""
+    return f"{seconds:.0f} s, {stand_in.totals['billed_tokens'] / 1000:.0f}k{partial_read}"
 
 
-def time_pr_agent(name: str, program: Path) -> None:
-    repo = timing.pair(name)
-    diff, lines = added_lines(repo)
+def time_agent(repo: Path) -> str:
+    """A model of a coding agent. Nothing is run."""
+    return f"{sum(map(seconds_for, [len(diff_of(repo)) // 4, *AGENT_TURNS])):.0f} s"
+
+
+def time_brunt(flags: str, repo: Path) -> str:
+    with tempfile.TemporaryDirectory() as home, timing.provider(repo) as stand_in:
+        command = [timing.BRUNT, "scan", "master..HEAD", *flags.split()]
+        run = timing.timed(command, repo, timing.environment(Path(home), stand_in))
+    return cell(timing.finished(run).seconds, repo, stand_in)
+
+
+def time_pr_agent(program: Path, repo: Path) -> str:
     tables = next(program.parents[1].glob("lib/*/site-packages/litellm/*/tokenizers"))
     with (
         tempfile.TemporaryDirectory() as home,
@@ -71,30 +69,74 @@ def time_pr_agent(name: str, program: Path) -> None:
             "CONFIG__FALLBACK_MODELS": "[]",
             "CONFIG__CUSTOM_MODEL_MAX_TOKENS": str(stand_in.context),
         }
-        run = timing.timed([str(program), "--stdin", "review"], repo, env, diff)
-    if not (answered := stand_in.totals["answered"]):
+        run = timing.timed([str(program), "--stdin", "review"], repo, env, diff_of(repo))
+    if not stand_in.totals["answered"]:
         sys.exit(f"PR-Agent sent nothing:\n{run.output[-2000:]}")
-    tokens = f"{stand_in.totals['input_tokens']:,}"
-    timing.row(
-        name, "PR-Agent", f"{run.seconds:.1f}", answered, tokens, share_sent(lines, stand_in)
-    )
+    return cell(run.seconds, repo, stand_in)
+
+
+def second_push(repo: Path, files: int = 30) -> list[float]:
+    """For each of 30 changed files: the tokens of a push that edits it, over the first scan's."""
+
+    def git(*args: str) -> str:
+        who = ["-c", "user.name=x", "-c", "user.email=x@example.com"]
+        return subprocess.check_output(["git", *who, *args], cwd=clone, text=True)
+
+    def billed() -> int:
+        with timing.provider(clone, speedup=1e6) as stand_in:
+            command = [timing.BRUNT, "scan", "origin/master..HEAD"]
+            timing.finished(timing.timed(command, clone, timing.environment(home, stand_in)))
+        return stand_in.totals["billed_tokens"]
+
+    with tempfile.TemporaryDirectory() as folder:
+        clone, home = Path(folder, "clone"), Path(folder, "home")
+        subprocess.run(["git", "clone", "-q", repo, clone], check=True)
+        head = git("rev-parse", "HEAD").strip()
+        edited = git("diff", "--name-only", "--diff-filter=M", "origin/master", "--", "*.py")
+        paths = edited.split()[:files]
+        git("reset", "-q", "--hard", "origin/master")
+        git("checkout", head, "--", *paths)
+        git("commit", "-qm", "Upgrade")
+        first, shares = billed(), []
+        for path in paths:
+            with (clone / path).open("a") as file:
+                file.write("edited = True\n")
+            git("commit", "-qam", "Edit one file")
+            shares.append(billed() / first)
+    return sorted(shares)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("pairs", nargs="*", default=[n for n in timing.PAIRS if n != "django"])
-    parser.add_argument("--repeat", type=int, default=3)
-    parser.add_argument("--slots", type=int, default=Simulator.slots)
+    parser.add_argument("--regressions", type=Path)
     parser.add_argument("--pr-agent", type=Path)
+    parser.add_argument("--second-push", action="store_true", help="measure only that")
     args = parser.parse_args()
     if args.pr_agent and any(name != "lo" for _, name in socket.if_nameindex()):
         parser.error("run PR-Agent inside `unshare -n`, with only loopback up")
-    last = "Time / ideal" if args.slots < 32 else "Added lines sent"
-    timing.table("Change", "Tool", "Seconds", "Requests", "Input tokens", last)
-    for name in args.pairs:
-        time_brunt(name, args.slots, args.repeat)
-        if args.pr_agent:
-            time_pr_agent(name, args.pr_agent.absolute())
+    repos = {name: timing.pair(name) for name in args.pairs}
+    if args.second_push:
+        timing.table("Change", "Median", "Most")
+        for name, repo in repos.items():
+            shares = second_push(repo)
+            timing.row(name, f"{shares[len(shares) // 2]:.0%}", f"{shares[-1]:.0%}")
+        return
+    if args.regressions:
+        by_size = sorted(args.regressions.iterdir(), key=lambda repo: len(diff_of(repo)))
+        repos = {"median regression": by_size[len(by_size) // 2]} | repos
+    tools = {f"brunt {flags}".strip(): partial(time_brunt, flags) for flags in SETTINGS}
+    tools["Agent"] = partial(time_agent)
+    if args.pr_agent:
+        tools["PR-Agent"] = partial(time_pr_agent, args.pr_agent.absolute())
+    timing.table("Change", *tools)
+    with ThreadPoolExecutor(2) as pool:  # they mostly wait, so two hardly slow each other
+        cells = {
+            name: [pool.submit(tool, repo) for tool in tools.values()]
+            for name, repo in repos.items()
+        }
+        for name, row in cells.items():
+            timing.row(name, *(each.result() for each in row))
 
 
 if __name__ == "__main__":

@@ -47,6 +47,19 @@ TOTALS = (
 )
 
 
+def reply_tokens(new: int) -> int:
+    return min(new // 5, 2000)
+
+
+def seconds_to_read(new: int) -> float:
+    return 1 + new / 5000
+
+
+def seconds_for(new: int) -> float:
+    """The whole time of a request with this many tokens that are not cached."""
+    return seconds_to_read(new) + reply_tokens(new) / 60
+
+
 def emptiest(schema: dict, root: dict, known: dict | None = None) -> Any:
     """The least value that fits `schema`, using `known` for the properties that it names."""
     if "$ref" in schema:
@@ -260,10 +273,10 @@ class Handler(BaseHTTPRequestHandler):
         if fault in STATUS_FAULTS:
             return self.refuse(int(fault), STATUS_FAULTS[fault])
         new = used - sim.cache.tokens_held(prompt)
-        made = min(new // 5, 2000)
-        time.sleep((1 + new / 5000) / sim.speedup)
+        made, reading = reply_tokens(new), seconds_to_read(new)
+        time.sleep(reading / sim.speedup)
         sim.cache.add(prompt)
-        time.sleep(made / 60 / sim.speedup)
+        time.sleep((seconds_for(new) - reading) / sim.speedup)
         with sim.lock:
             sim.busy -= 1
             sim.totals["answered"] += 1
