@@ -11,7 +11,7 @@ from functools import partial
 import anyio
 
 from brunt.canary.score import Score, attempts_allowed
-from brunt.pipeline.trial import conversations_counted, run_trial
+from brunt.pipeline.canary_test import conversations_counted, run_canary_test
 
 REVIEWERS = {
     "catches 90%, flags 10% of decoys": (0.9, 0.1),
@@ -39,7 +39,7 @@ async def simulate(catches, flags, packs, scans, seed=1):
     for _ in range(scans):
         firsts = [scores([False, True]) for _ in range(packs)]
         counted = [partial(given, each) for each in firsts[: conversations_counted(None)]]
-        standing = (await run_trial(counted, test, None)).standing
+        standing = (await run_canary_test(counted, test, None)).standing
         missed = sum(not bug.flagged for bug, _ in firsts)
         for _ in range(attempts_allowed(packs) - 1):
             missed = sum(not bug.flagged for bug in scores([False] * missed))

@@ -13,6 +13,7 @@ import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 from benchmarks import timing
@@ -75,21 +76,24 @@ def time_pr_agent(program: Path, repo: Path) -> str:
     return cell(run.seconds, repo, stand_in)
 
 
-def second_push(repo: Path, files: int = 30) -> list[float]:
-    """For each of 30 changed files: the tokens of a push that edits it, over the first scan's."""
+def second_push(repo: Path, flags: str, files: int = 30) -> list[float]:
+    """The tokens of pushes that each edit one of 30 changed files, over the first scan's."""
 
     def git(*args: str) -> str:
         who = ["-c", "user.name=x", "-c", "user.email=x@example.com"]
         return subprocess.check_output(["git", *who, *args], cwd=clone, text=True)
 
     def billed() -> int:
-        with timing.provider(clone, speedup=1e6) as stand_in:
-            command = [timing.BRUNT, "scan", "origin/master..HEAD"]
-            timing.finished(timing.timed(command, clone, timing.environment(home, stand_in)))
-        return stand_in.totals["billed_tokens"]
+        before = stand_in.totals["billed_tokens"]
+        command = [timing.BRUNT, "scan", "origin/master..HEAD", *flags.split()]
+        timing.finished(timing.timed(command, clone, timing.environment(home, stand_in)))
+        return stand_in.totals["billed_tokens"] - before
 
-    with tempfile.TemporaryDirectory() as folder:
-        clone, home = Path(folder, "clone"), Path(folder, "home")
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        timing.provider(clone := Path(folder, "clone"), speedup=1e6) as stand_in,
+    ):
+        home = Path(folder, "home")
         subprocess.run(["git", "clone", "-q", repo, clone], check=True)
         head = git("rev-parse", "HEAD").strip()
         edited = git("diff", "--name-only", "--diff-filter=M", "origin/master", "--", "*.py")
@@ -98,7 +102,7 @@ def second_push(repo: Path, files: int = 30) -> list[float]:
         git("checkout", head, "--", *paths)
         git("commit", "-qm", "Upgrade")
         first, shares = billed(), []
-        for path in paths:
+        for path in paths[::3]:
             with (clone / path).open("a") as file:
                 file.write("edited = True\n")
             git("commit", "-qam", "Edit one file")
@@ -117,10 +121,10 @@ def main() -> None:
         parser.error("run PR-Agent inside `unshare -n`, with only loopback up")
     repos = {name: timing.pair(name) for name in args.pairs}
     if args.second_push:
-        timing.table("Change", "Median", "Most")
-        for name, repo in repos.items():
-            shares = second_push(repo)
-            timing.row(name, f"{shares[len(shares) // 2]:.0%}", f"{shares[-1]:.0%}")
+        timing.table("Change", "Options", "Median", "Most")
+        for (name, repo), flags in product(repos.items(), SETTINGS[::2]):
+            shares = second_push(repo, flags)
+            timing.row(name, flags, f"{shares[len(shares) // 2]:.0%}", f"{shares[-1]:.0%}")
         return
     if args.regressions:
         by_size = sorted(args.regressions.iterdir(), key=lambda repo: len(diff_of(repo)))

@@ -9,9 +9,9 @@ from brunt.canary.library import load_library
 from brunt.canary.planter import Planter
 from brunt.canary.score import Score, tally
 from brunt.canary.templates import Template
+from brunt.pipeline.canary_test import run_canary_test
 from brunt.pipeline.job import HOW_TO_GET_A_MODEL, Job
 from brunt.pipeline.ledger import Ledger
-from brunt.pipeline.trial import run_trial
 from brunt.repo.rows import ChangedFile
 from brunt.report.model import CROSS_FILE, RULES, Canaries
 from brunt.review.packs import Pack
@@ -52,8 +52,8 @@ async def review_by_rules(job: Job, ledger: Ledger) -> None:
             hosts.append(file)
     if hosts and job.settings.canaries != 0:
         ledger.canaries = Canaries(verdict="undecided")
-        trial = await run_trial([], partial(_test_rules, job, hosts), job.settings.canaries)
-        ledger.canaries = tally(trial.scores, trial.standing, job.settings.canaries)
+        test = await run_canary_test([], partial(_test_rules, job, hosts), job.settings.canaries)
+        ledger.canaries = tally(test.scores, test.standing, job.settings.canaries)
 
 
 async def _test_rules(

@@ -3,10 +3,10 @@
 from collections import Counter
 from typing import Literal
 
+from brunt.pipeline.canary_test import extra_requests
 from brunt.pipeline.job import Job
 from brunt.pipeline.ledger import Ledger
 from brunt.pipeline.plan import make_plan, request_tokens
-from brunt.pipeline.trial import extra_requests
 from brunt.providers.base import Request, Tokens
 from brunt.providers.budget import Budget, price
 from brunt.report.model import RULES

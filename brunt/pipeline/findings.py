@@ -23,19 +23,21 @@ _LONGEST_EXCERPT = 12
 
 
 @dataclass
-class Sorted:
-    findings: list[Finding] = field(default_factory=list)
+class SortedFindings:
+    reported: list[Finding] = field(default_factory=list)
     dismissed: list[SetAside] = field(default_factory=list)
     suppressed: list[SetAside] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 
-def sort_out(candidates: Collection[Candidate], policy: Policy, change: Change) -> Sorted:
+def sort_findings(
+    candidates: Collection[Candidate], policy: Policy, change: Change
+) -> SortedFindings:
     place = partial(stored_place, stored=policy.baseline.places, reader=change.reader)
     lines = EqualLines(change)
     result = _sort(candidates, policy, place, lines)
-    # A duplicate needs no evidence, so it is restored unless its original is reported.
-    standing = {(each.path, each.line) for each in result.findings}
+    # Restore a duplicate when its original is dismissed or suppressed.
+    standing = {(each.path, each.line) for each in result.reported}
     standing -= {(each.path, each.line) for each in result.suppressed}
     orphans = {
         id(each)
@@ -51,12 +53,14 @@ def sort_out(candidates: Collection[Candidate], policy: Policy, change: Change) 
     return _sort(restored, policy, place, lines)
 
 
-def _sort(found: Iterable[Candidate], policy: Policy, place: Place, lines: EqualLines) -> Sorted:
+def _sort(
+    found: Iterable[Candidate], policy: Policy, place: Place, lines: EqualLines
+) -> SortedFindings:
     def findings(group: Sequence[Candidate]) -> Iterator[tuple[Candidate, Finding]]:
         for each, name in zip(group, fingerprints(group, place), strict=True):
             yield each, _finding(each, name, policy, lines)
 
-    result = Sorted()
+    result = SortedFindings()
     live: list[tuple[Candidate, Finding]] = []
     for candidates in by_file(found):
         live += findings(merge(each for each in candidates if not each.dismissal))
@@ -68,8 +72,8 @@ def _sort(found: Iterable[Candidate], policy: Policy, place: Place, lines: Equal
         if reason := reason or _ignore_reason(candidate, policy, result.notes):
             result.suppressed.append(finding.set_aside(reason))
         else:
-            result.findings.append(finding)
-    for group in (result.findings, result.dismissed, result.suppressed):
+            result.reported.append(finding)
+    for group in (result.reported, result.dismissed, result.suppressed):
         group.sort(key=lambda f: (not f.gates, -rank(f.severity), f.path, f.line, f.fingerprint))
     return result
 
@@ -98,7 +102,7 @@ def _finding(candidate: Candidate, fingerprint: str, policy: Policy, lines: Equa
     votes = settings.runs if candidate.samples is None else len(candidate.samples)
     agreed = votes >= settings.votes_needed
     first_name = candidate.earlier.lasting_id if candidate.earlier else None
-    unseen = None if candidate.is_settled else candidate.earlier  # it is owed its second look
+    unseen = None if candidate.is_settled else candidate.earlier  # it still needs a second look
     return Finding(
         path=candidate.file.path,
         line=first.number,
@@ -150,6 +154,6 @@ def _dismissed(finding: Finding, candidate: Candidate) -> SetAside:
     fields: dict[str, object] = {"was_reported": candidate.earlier is not None}
     if original := candidate.duplicate_of:
         elsewhere = original.path if original.path != finding.path else None
-        # A duplicate lives on in its original, so nothing that would have gated is gone.
+        # The original is reported, and gates in place of its duplicate.
         fields |= {"would_gate": False, "duplicate_of": original.line, "duplicate_in": elsewhere}
     return finding.set_aside(candidate.dismissal or "").model_copy(update=fields)

@@ -27,12 +27,12 @@ class Ledger:
     def __init__(self, change: Change, runs: int) -> None:
         self._change = change
         # By path, then by run: the rows that no answer has covered yet.
-        self._owed = {
+        self._uncovered = {
             file.path: {run: set(file.changed or [0]) for run in range(runs)}
             for file in change.files
             if file.path not in change.unread
         }
-        self._verdicts: dict[str, tuple[FileState, str]] = {}
+        self._outcomes: dict[str, tuple[FileState, str]] = {}
         self.stages: dict[str, Stage] = {}
         self.candidates: list[Candidate] = []
         self.canaries = Canaries()
@@ -43,22 +43,23 @@ class Ledger:
         self.reviews: dict[str, ReviewedPack] = {}  # those that a later scan need not repeat
         self.remembered: set[tuple[str, int]] = set()  # rows whose findings come from memory
         self.notes: list[str] = []
-        self.stopped: str | None = None  # why the files that are still owed were not reached
+        self.stopped: str | None = None  # why the files that are still uncovered were not reached
+        self.on_progress: Callable[[], None] = lambda: None
 
     def cover(self, path: str, rows: Iterable[int], run: int) -> None:
         """A reviewer answered for these rows of the file, in this run."""
-        if run in (owed := self._owed.get(path, {})):
-            owed[run].difference_update(rows)
-            if not owed[run]:
-                del owed[run]
+        if run in (runs := self._uncovered.get(path, {})):
+            runs[run].difference_update(rows)
+            if not runs[run]:
+                del runs[run]
 
     def skip(self, path: str, reason: str) -> None:
-        self._verdicts.setdefault(path, ("skipped", reason))
+        self._outcomes.setdefault(path, ("skipped", reason))
 
     def fail(self, path: str, reason: str) -> None:
-        self._verdicts.setdefault(path, ("failed", reason))
+        self._outcomes.setdefault(path, ("failed", reason))
 
-    def fail_all(self, pack: Pack, reason: str) -> None:
+    def fail_pack(self, pack: Pack, reason: str) -> None:
         for file in pack.files:
             self.fail(file.path, reason)
 
@@ -72,18 +73,18 @@ class Ledger:
         self.stages.setdefault(name, Stage(name=name, state="failed", reason=reason))
 
     def progress(self, usage: Usage) -> Progress:
-        done = sum(not owed or path in self._verdicts for path, owed in self._owed.items())
-        return Progress(done, len(self._owed), len(self.candidates), usage)
+        done = sum(not runs or path in self._outcomes for path, runs in self._uncovered.items())
+        return Progress(done, len(self._uncovered), len(self.candidates), usage)
 
     def is_remembered(self, hit: Candidate) -> bool:
-        """Whether this is a rule's hit that an earlier scan has judged, on rows not sent again."""
+        """Whether this is a rule's hit that an earlier scan judged, on rows not sent again."""
         return hit.source not in _MODELS and (hit.file.path, hit.row) in self.remembered
 
     def rules_rechecked(self, old: Candidate) -> bool:
-        """A rule gives the same answer every time, so its silence clears a finding."""
+        """Whether a rule checked this earlier finding again. Unlike a model, it cannot forget."""
         if old.earlier and old.earlier.is_built_in:
             return True
-        is_reviewed = self._owed.get(old.file.path) == {}
+        is_reviewed = self._uncovered.get(old.file.path) == {}
         return old.source not in _MODELS and is_reviewed and not self.is_remembered(old)
 
     def entries(self) -> tuple[FileEntry, ...]:
@@ -95,12 +96,12 @@ class Ledger:
         )
 
     def _state(self, path: str) -> tuple[FileState, str | None]:
-        verdict, unread = self._verdicts.get(path), self._change.unread.get(path)
-        # A file with no line to review still fails if the check of what used it does.
-        if verdict and (verdict[0] == "failed" or not unread):
-            return verdict
+        outcome, unread = self._outcomes.get(path), self._change.unread.get(path)
+        # A file that only moved has no line to review, but the check of its users can fail.
+        if outcome and (outcome[0] == "failed" or not unread):
+            return outcome
         if unread:
             return unread.state, unread.reason
-        if self._owed.get(path) == {}:
+        if self._uncovered.get(path) == {}:
             return "reviewed", None
         return "failed", self.stopped or "no reviewer answered for it"

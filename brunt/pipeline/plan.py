@@ -25,7 +25,7 @@ _GIST_CHARACTERS = 300
 
 
 @dataclass(frozen=True)
-class Plan:
+class ScanPlan:
     packs: tuple[Pack, ...]
     briefs: Mapping[Pack, Brief]
     skipped: Mapping[str, str]  # paths that no selected vector covers, with that reason
@@ -36,7 +36,7 @@ class Plan:
     notes: tuple[str, ...]
 
 
-def make_plan(job: Job, leads: Sequence[Candidate] = ()) -> Plan:
+def make_plan(job: Job, leads: Sequence[Candidate] = ()) -> ScanPlan:
     change, vectors = job.change, job.policy.vectors
     is_audit = change.listing.kind == "audit"
     facts = [] if is_audit else find_facts(change)
@@ -59,7 +59,7 @@ def make_plan(job: Job, leads: Sequence[Candidate] = ()) -> Plan:
     # Once more, as the reader knows the passwords that the change holds.
     masked = {text: change.reader.mask_text(text) for text in {q.text for q in quoted.values()}}
     edited = [file for file in files if file.changed]
-    return Plan(
+    return ScanPlan(
         packs=tuple(packs),
         briefs={pack: replace(brief, guidelines=masked[quoted[pack].text]) for pack in packs},
         skipped={f.path: "outside the `paths` of every vector" for f in wanted if f not in files},

@@ -1,110 +1,125 @@
-"""Keeps whole reviews between scans, under their real code and the code that they looked up.
+"""Keeps whole reviews between scans. A review is valid while its pack and look-ups read the same.
 
 Canaries, commit messages and the list of changed files are in no key: they differ from push to
 push, and a push should send again only the packs whose code changed.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
-from brunt.canary.planted import CaughtBug
+from pydantic import BaseModel
+
 from brunt.memory.stored import ReviewedPack
 from brunt.pipeline.job import Job
+from brunt.pipeline.task import PackReview, StoredReview, Task
 from brunt.providers.base import Request
 from brunt.providers.cache import AnswerCache, cache_key
 from brunt.report.model import Canaries, Finding
 from brunt.report.value import Value
-from brunt.review.answers import Claim
 from brunt.review.conversation import replay
 from brunt.review.gutter import Shown
-from brunt.review.lookups import Repository, Round
+from brunt.review.lookups import Repository
 from brunt.review.packs import Pack
-from brunt.review.requests import Brief, review_request
+from brunt.review.requests import review_request
 
-_SPLIT = -1  # in place of a sample's number
-
-
-class StoredReview(ReviewedPack):
-    claims: tuple[Claim, ...] = ()  # about real code
-    caught: CaughtBug | None = None  # None if canaries were off
-    # The test that its reviewer passed, and the `canaries` setting of that test.
-    proof: tuple[Canaries, int | None] | None = None
+Answer = TypeVar("Answer", bound=BaseModel)
 
 
 class ReviewCache:
     def __init__(self, job: Job, answers: AnswerCache | None, gone: Sequence[Finding]) -> None:
         """`gone` are the earlier findings whose code has changed."""
-        self._job, self.answers = job, answers
-        # One of them may have stood for a duplicate in another file, which is still there.
-        self._unsettled = {at.path for each in gone for at in each.related}
-        self._unsettled.update(each.path for each in gone)
+        self._job, self._answers = job, answers
+        self._pack_keys: dict[Pack, str] = {}
+        # Such a finding may have absorbed a duplicate in another file, which is still a bug.
+        self._to_review_again = {at.path for each in gone for at in each.related}
+        self._to_review_again.update(each.path for each in gone)
 
-    def get(self, pack: Pack, brief: Brief, sample: int) -> tuple[str, StoredReview, Shown] | None:
-        if self.answers is None:
-            return None
-        key = self._pack_key(pack, brief, sample)
-        stored = self.answers.get(key, StoredReview)
+    def get(self, task: Task) -> tuple[StoredReview, Shown] | None:
+        """Also returns the rows that the review saw."""
+        stored = self._answers.get(self._key(task), StoredReview) if self._answers else None
         if stored is None or (self._job.settings.canaries != 0 and not stored.caught):
             return None
-        now = self._replay(pack, stored)
-        return (key, stored, now.shown) if self._hash(now) == stored.results else None
+        results, shown = self._replay(task, stored)
+        return (stored, shown) if results == stored.results else None
 
-    def from_memory(self, pack: Pack, brief: Brief, sample: int) -> StoredReview | None:
-        """A review without its claims: they are among the earlier findings."""
+    def put(self, task: Task, stored: StoredReview, *, keep: bool) -> tuple[StoredReview, Shown]:
+        """Returns it with the hash of its look-ups, and the rows that it saw less its canaries."""
+        results, shown = self._replay(task, stored)
+        stored = stored.model_copy(update={"results": results})
+        if self._answers and keep:
+            self._answers.put({self._key(task): stored})
+        return stored, shown
+
+    def apply_verdict(self, reviews: Sequence[PackReview], canaries: Canaries) -> None:
+        """Records a passed test with the reviews, or deletes those of a reviewer that failed."""
+        if self._answers is None:
+            return
+        kept = {self._key(r.task): s for r, s in _complete(reviews) if not r.from_memory}
+        if canaries.verdict == "trusted":
+            passed = {"passed_test": (canaries, self._job.settings.canaries)}
+            self._answers.put({key: each.model_copy(update=passed) for key, each in kept.items()})
+        elif canaries.verdict == "untrusted":
+            self._answers.delete(key for key, each in kept.items() if not each.passed_test)
+
+    def from_memory(self, task: Task) -> StoredReview | None:
+        """Such a review has no claims: they are among the earlier findings."""
         memory, settings = self._job.memory, self._job.settings
-        known = memory.reviews.get(self.memory_key(pack, brief, sample)) if memory else None
-        is_settled = self._unsettled.isdisjoint(file.path for file in pack.files)
-        if not (memory and known and settings.cache and is_settled):
+        if not (memory and settings.cache):
             return None
-        stored = StoredReview(**dict(known), proof=(memory.canaries, settings.canaries))
-        return stored if self._hash(self._replay(pack, stored)) == stored.results else None
+        known = memory.reviews.get(self._memory_key(task))
+        if known is None or any(file.path in self._to_review_again for file in task.pack.files):
+            return None
+        stored = StoredReview(**dict(known), passed_test=(memory.canaries, settings.canaries))
+        return stored if self._replay(task, stored)[0] == stored.results else None
 
-    def memory_key(self, pack: Pack, brief: Brief, sample: int) -> str:
+    def for_memory(self, reviews: Sequence[PackReview]) -> dict[str, ReviewedPack]:
+        return {self._memory_key(r.task): ReviewedPack(**dict(s)) for r, s in _complete(reviews)}
+
+    def was_split(self, task: Task) -> bool:
+        return bool(self._answers and self._answers.get(self._split_key(task), Value))
+
+    def note_split(self, task: Task) -> None:
+        """Each part is stored on its own, so a part that fails is never taken for reviewed."""
+        if self._answers:
+            self._answers.put({self._split_key(task): Value()})
+
+    async def answer(
+        self, request: Request, shape: type[Answer], ask: Callable[[], Awaitable[Answer]]
+    ) -> Answer:
+        """The stored answer to a single request, or else the one that `ask` gives."""
+        if self._answers is None:
+            return await ask()
+        key = self._hash(request)
+        if (answer := self._answers.get(key, shape)) is None:
+            self._answers.put({key: (answer := await ask())})
+        return answer
+
+    def _key(self, task: Task, extra: str = "") -> str:
+        if task.pack not in self._pack_keys:
+            job = self._job
+            intent = f"{task.brief.lookups} {job.settings.intent} {job.target.intent}"
+            brief = replace(task.brief, intent=intent, changed_paths=())
+            self._pack_keys[task.pack] = self._hash(review_request(task.pack, brief))
+        return self._hash(Request(self._pack_keys[task.pack], f"{task.sample} {extra}", {}))
+
+    def _split_key(self, task: Task) -> str:
+        return self._key(replace(task, sample=0), "split")
+
+    def _memory_key(self, task: Task) -> str:
         """Findings also depend on the settings that the summary pass and the votes go by."""
         settings = self._job.settings
-        judged_by = f"{settings.fail_on} {settings.runs} {settings.canaries}"
-        return self.key(Request(self._pack_key(pack, brief, sample), judged_by, {}))[:24]
+        return self._key(task, f"{settings.fail_on} {settings.runs} {settings.canaries}")[:24]
 
-    def put(
-        self, pack: Pack, brief: Brief, sample: int, stored: StoredReview, keep: bool
-    ) -> tuple[StoredReview, str | None, Shown]:
-        """Also gives the real rows that it saw, and its key if it was kept."""
-        now = self._replay(pack, stored)
-        stored = stored.model_copy(update={"results": self._hash(now)})
-        if self.answers is None or not keep:
-            return stored, None, now.shown
-        key = self._pack_key(pack, brief, sample)
-        self.answers.put({key: stored})
-        return stored, key, now.shown
+    def _replay(self, task: Task, stored: StoredReview) -> tuple[str, Shown]:
+        near = [file.path for file in task.pack.files]
+        now = replay(stored.lookups, task.pack, Repository(self._job.change.reader, near))
+        return self._hash(Request("", now.text, {})), now.shown
 
-    def settle(self, reviews: Mapping[str, StoredReview], canaries: Canaries) -> None:
-        """A reviewer that passed need not be tested again for these. One that failed loses them."""
-        proof = {"proof": (canaries, self._job.settings.canaries)}
-        if self.answers and canaries.verdict == "trusted":
-            self.answers.put({key: each.model_copy(update=proof) for key, each in reviews.items()})
-        elif self.answers and canaries.verdict == "untrusted":
-            self.answers.delete(key for key, each in reviews.items() if not each.proof)
-
-    def was_split(self, pack: Pack, brief: Brief) -> bool:
-        return bool(self.answers and self.answers.get(self._pack_key(pack, brief, _SPLIT), Value))
-
-    def note_split(self, pack: Pack, brief: Brief) -> None:
-        """Each part is stored on its own, so a part that fails is never taken for reviewed."""
-        if self.answers:
-            self.answers.put({self._pack_key(pack, brief, _SPLIT): Value()})
-
-    def key(self, request: Request, sample: int = 0) -> str:
+    def _hash(self, request: Request) -> str:
         assert self._job.provider is not None
-        return cache_key(self._job.provider, request, sample)
+        return cache_key(self._job.provider, request, 0)
 
-    def _pack_key(self, pack: Pack, brief: Brief, sample: int) -> str:
-        intent = f"{brief.lookups} {self._job.settings.intent} {self._job.target.intent}"
-        lasting = replace(brief, intent=intent, changed_paths=())
-        return self.key(review_request(pack, lasting), sample)
 
-    def _replay(self, pack: Pack, stored: StoredReview) -> Round:
-        near = [file.path for file in pack.files]
-        return replay(stored.lookups, pack, Repository(self._job.change.reader, near))
-
-    def _hash(self, results: Round) -> str:
-        return self.key(Request("", results.text, {}))
+def _complete(reviews: Sequence[PackReview]) -> list[tuple[PackReview, StoredReview]]:
+    return [(each, each.stored) for each in reviews if each.stored and not each.missed_its_canary]

@@ -1,17 +1,18 @@
 """Reviews one pack in one run: plants its canaries, holds the conversation, places the findings."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import product
 
 from brunt.canary.planted import Planted
 from brunt.canary.score import Score
 from brunt.concurrency import compute
 from brunt.pipeline.job import Job
-from brunt.pipeline.plan import Plan
-from brunt.pipeline.review_cache import ReviewCache, StoredReview
+from brunt.pipeline.plan import ScanPlan
+from brunt.pipeline.review_cache import ReviewCache
 from brunt.pipeline.splitting import Splitter
-from brunt.pipeline.task import PackReview, Task
+from brunt.pipeline.task import PackReview, StoredReview, Task
 from brunt.providers.client import Client, RequestFailed
 from brunt.providers.retry import Tries
 from brunt.review.anchor import anchor
@@ -28,97 +29,92 @@ from brunt.vectors import Vector, builtin_vectors
 
 
 class Reviewer:
-    def __init__(
-        self,
-        job: Job,
-        plan: Plan,
-        client: Client,
-        cache: ReviewCache,
-        on_failure: Callable[[], None],
-    ) -> None:
-        self._on_failure = on_failure
-        self._job, self._planter, self._client, self._cache = job, plan.planter, client, cache
+    def __init__(self, job: Job, plan: ScanPlan, client: Client, cache: ReviewCache) -> None:
+        self.job, self.plan, self.client, self.cache = job, plan, client, cache
+        self._planter = plan.planter
 
-    def recall(self, task: Task) -> list[PackReview | Task]:
-        """What the cache has of it, and one task for the rest, which shares one limit on waste."""
-        found = self._recall(task)
-        reviews = [each for each in found if isinstance(each, PackReview)]
-        left = tuple(each.pack for each in found if isinstance(each, Task))
-        return [*reviews, replace(task, parts=left)] if left else found
-
-    def _recall(self, task: Task) -> list[PackReview | Task]:
-        if found := self._cache.get(task.pack, task.brief, task.sample):
-            key, stored, shown = found
-            candidates = self._place(task, stored, shown)
-            return [PackReview(task, None, stored, candidates, key=key, from_cache=True)]
-        if stored_before := self._cache.from_memory(task.pack, task.brief, task.sample):
-            return [PackReview(task, None, stored_before, from_cache=True, from_memory=True)]
-        if self._cache.was_split(task.pack, task.brief) and (halves := task.halves()):
-            return [part for half in halves for part in self._recall(half)]
-        return [task]
+    def cached_and_remaining(self) -> tuple[list[PackReview], list[Task]]:
+        """The reviews that the cache or memory has, and a task for what is left of each pack."""
+        cached: list[PackReview] = []
+        tasks: list[Task] = []
+        for pack, sample in product(self.plan.packs, range(self.job.settings.runs)):
+            task = Task(pack, self.plan.briefs[pack], sample, len(tasks))
+            found = self._look_in_cache(task)
+            cached += [each for each in found if isinstance(each, PackReview)]
+            if left := tuple(each for each in found if isinstance(each, Pack)):
+                tasks.append(replace(task, parts=left))
+        return cached, tasks
 
     async def review(self, task: Task) -> list[PackReview]:
         """One review, or one for each part that a pack too large for the model was split into."""
-        splitter = Splitter(
-            self._attempt,
-            lambda part: self._cache.note_split(part.pack, part.brief),
-            may_retry=self._job.settings.retries > 0,
-        )
+        may_retry = self.job.settings.retries > 0
+        splitter = Splitter(self._attempt, self.cache.note_split, may_retry=may_retry)
         return [self._with_earlier(review) for review in await splitter.review(task)]
 
     def with_another_canary(self, missed: PackReview) -> Task:
-        """Of the same vector, so that text which silences only that one cannot slip through."""
+        """The new canary is of the same vector, since text may silence one vector only."""
         task, claims = missed.task, missed.stored.claims if missed.stored else ()
         tested = self._planter.tested(task.brief.vectors, task.pack)
-        return replace(task, turn=task.turn + max(1, len(tested)), earlier=claims)
+        return replace(task, number=task.number + max(1, len(tested)), earlier=claims)
 
-    async def test(self, near: Pack, turn: int, decoys: Sequence[bool]) -> Sequence[Score]:
-        """A short request with canaries alone, in the language of `near`. Raises RequestFailed."""
-        vectors = [vector for vector in self._job.policy.vectors if not vector.paths]
+    async def send_canaries(self, number: int, decoys: Sequence[bool]) -> Sequence[Score]:
+        """A short request with canaries alone, in the change's language. Raises RequestFailed."""
+        near = self.plan.packs[0]
+        vectors = [vector for vector in self.job.policy.vectors if not vector.paths]
         if not (tested := self._planter.tested(vectors, near)):
             vectors = list(builtin_vectors().values())
         names = tested or list(builtin_vectors())
-        planted = self._planter.plant(near, names, turn, decoys, apart=True)
-        answer = await self._client.ask(short_review_request(planted.pack, vectors), Review)
+        planted = self._planter.plant(near, names, number, decoys, apart=True)
+        answer = await self.client.ask(short_review_request(planted.pack, vectors), Review)
         return planted.mark(answer.findings, planted.pack.shown, vectors).scores
+
+    def _look_in_cache(self, task: Task) -> list[PackReview | Pack]:
+        """A review for each part of the pack that has one, and else that part."""
+        if found := self.cache.get(task):
+            stored, shown = found
+            return [
+                PackReview(task, None, stored, self._place(task, stored, shown), from_cache=True)
+            ]
+        if remembered := self.cache.from_memory(task):
+            return [PackReview(task, None, remembered, from_cache=True, from_memory=True)]
+        if self.cache.was_split(task) and (halves := task.halves()):
+            return [part for half in halves for part in self._look_in_cache(half)]
+        return [task.pack]
 
     async def _attempt(self, task: Task, most_unusable: int) -> PackReview:
         planted, brief = await compute(partial(self._plant, task))
         near = [file.path for file in task.pack.files]
         tries = Tries(most_unusable)
         try:
-            talk = await converse(
-                self._client,
+            conversation = await converse(
+                self.client,
                 review_request(planted.pack, brief),
                 planted.pack,
-                Repository(self._job.change.reader, near, planted.files),
+                Repository(self.job.change.reader, near, planted.files),
                 brief.lookups,
-                priority=2 + task.turn,
+                priority=2 + task.number,
                 tries=tries,
             )
         except RequestFailed as failure:
-            self._on_failure()
             task = _with_readable(task, tries, planted, brief)
-            fault = None if self._client.stopped else failure.fault
+            fault = None if self.client.stopped else failure.fault
             return PackReview(task, str(failure), fault=fault, wasted=tries.used)
         task = _with_readable(task, tries, planted, brief)
-        marked = planted.mark(talk.claims, talk.shown, brief.vectors)
-        read = [file.path for file in talk.shown if file.path not in planted.files]
+        marked = planted.mark(conversation.claims, conversation.shown, brief.vectors)
+        read = [file.path for file in conversation.shown if file.path not in planted.files]
         stored = StoredReview(
             claims=tuple(dict.fromkeys([*task.earlier, *marked.claims])),
-            lookups=talk.lookups,
+            lookups=conversation.lookups,
             read=tuple(read),
             caught=marked.caught,
         )
         review = PackReview(task, None, stored, scores=marked.scores)
         keep = not review.missed_its_canary
-        stored, key, shown = await compute(
-            partial(self._cache.put, task.pack, task.brief, task.sample, stored, keep)
-        )
-        return replace(review, stored=stored, key=key, candidates=self._place(task, stored, shown))
+        stored, shown = await compute(partial(self.cache.put, task, stored, keep=keep))
+        return replace(review, stored=stored, candidates=self._place(task, stored, shown))
 
     def _with_earlier(self, review: PackReview) -> PackReview:
-        """A failure loses no finding that could be read."""
+        """A failed review still reports the findings that could be read from its answers."""
         if review.stored:
             return review
         task, stored = review.task, StoredReview(claims=review.task.earlier)
@@ -126,12 +122,14 @@ class Reviewer:
 
     def _plant(self, task: Task) -> tuple[Planted, Brief]:
         pack, vectors = task.pack, _covering(task)
-        if self._job.settings.canaries == 0:
+        if self.job.settings.canaries == 0:
             return Planted(pack, (), {}), replace(task.brief, vectors=vectors)
         tested = self._planter.tested(vectors, pack)
-        planted = self._planter.plant(pack, tested or ["correctness"], task.turn, apart=not tested)
+        planted = self._planter.plant(
+            pack, tested or ["correctness"], task.number, apart=not tested
+        )
         if not tested:
-            # No selected vector has canaries, so a built-in one is asked for, in new files only.
+            # No selected vector has canaries, so a built-in vector is added for the planted files.
             extra = replace(builtin_vectors()["correctness"], paths=tuple(planted.files))
             planted, vectors = replace(planted, real=pack), (*vectors, extra)
         return planted, replace(task.brief, vectors=vectors)
@@ -154,7 +152,7 @@ class Reviewer:
 
 
 def _with_readable(task: Task, tries: Tries, planted: Planted, brief: Brief) -> Task:
-    """With the well-formed findings of answers that were refused. They score no canary."""
+    """Adds the well-formed findings of malformed answers. They cannot catch a canary."""
     answers = [each for each in tries.readable if isinstance(each, Review)]
     drafts = [each for each in answers if each.lookups and brief.lookups]
     claims = [claim for each in answers if each not in drafts for claim in each.findings]

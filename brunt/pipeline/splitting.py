@@ -10,14 +10,14 @@ from brunt.providers.base import Fault
 from brunt.providers.retry import UNUSABLE
 
 MOST_WASTED = 8  # answers for one pack that were cut off or malformed, and led to no review
-_KEPT_FOR_OTHERS = 2  # of those, while other files wait
+_KEPT_FOR_OTHERS = 2  # of those, for the files that still wait
 _AT_ONCE = 4  # parts, while nothing is wasted
 _SMALL = 2000  # tokens of code; size is seldom what is wrong with so little
 
 
 @dataclass(frozen=True, eq=False)
-class _Setback:
-    """A task that had to be split or asked again. It is waste until all of it is reviewed."""
+class _FailedAttempt:
+    """Its answers count as wasted until every part of its task has been reviewed."""
 
     task: Task
     wasted: int
@@ -26,12 +26,12 @@ class _Setback:
 @dataclass(frozen=True)
 class _Part:
     task: Task
-    setbacks: tuple[_Setback, ...] = ()
-    is_put_off: bool = False  # its file looks to be at fault, so the others go first
+    failures: tuple[_FailedAttempt, ...] = ()
+    is_deferred: bool = False  # its file looks to be at fault, so the others go first
 
 
 class Splitter:
-    """Serves one task. `attempt` takes a part, and how many unusable answers it may cost."""
+    """Reviews one task. `attempt` takes a part of it, and the most unusable answers to pay for."""
 
     def __init__(
         self,
@@ -51,7 +51,7 @@ class Splitter:
         packs = sorted(task.parts or [task.pack], key=lambda pack: pack.halvings)
         self._waiting, cause = [_Part(replace(task, pack=pack, parts=())) for pack in packs], ""
         while self._waiting and self._wasted < MOST_WASTED:
-            self._waiting.sort(key=lambda part: part.is_put_off)
+            self._waiting.sort(key=lambda part: part.is_deferred)
             parts = self._waiting[: 1 if self._wasted else _AT_ONCE]
             calls = [partial(self._attempt, part.task, self._tries(part)) for part in parts]
             del self._waiting[: len(parts)]
@@ -66,8 +66,8 @@ class Splitter:
 
     @property
     def _wasted(self) -> int:
-        setbacks = {each for part in (*self._waiting, *self._failed) for each in part.setbacks}
-        return sum(each.wasted for each in setbacks)
+        failures = {each for part in (*self._waiting, *self._failed) for each in part.failures}
+        return sum(each.wasted for each in failures)
 
     def _tries(self, part: _Part) -> int:
         if len(part.task.pack.files) > 1:
@@ -79,15 +79,15 @@ class Splitter:
             return self._reviews.append(review)
         task, fault = review.task, review.fault
         pieces = self._pieces(part, review)
-        setback = _Setback(task, review.wasted)
-        part = replace(part, task=task, setbacks=(*part.setbacks, setback))
+        failure = _FailedAttempt(task, review.wasted)
+        part = replace(part, task=task, failures=(*part.failures, failure))
         if not pieces:
             return self._fail(part, review)
         self._has_small_context |= fault is Fault.TOO_LONG
         self._waiting[:0] = [replace(part, task=piece) for piece in pieces]
-        if fault in UNUSABLE and len(task.pack.files) == 1 and self._should_wait(part, fault):
+        if fault in UNUSABLE and len(task.pack.files) == 1 and self._should_defer(part, fault):
             self._waiting = [
-                replace(each, is_put_off=True) if each.task.pack.files == task.pack.files else each
+                replace(each, is_deferred=True) if each.task.pack.files == task.pack.files else each
                 for each in self._waiting
             ]
         return None
@@ -96,11 +96,11 @@ class Splitter:
         """What to send in place of a part that failed."""
         task, fault = review.task, review.fault
         if fault in UNUSABLE and len(task.pack.files) > 1:
-            # Halves keep related files together. If that was no cure, one file is likely at fault.
-            is_second_time = any(each.wasted for each in part.setbacks)
+            # Halves keep related files together. If they fail too, one file is likely at fault.
+            is_second_time = any(each.wasted for each in part.failures)
             return self._by_file(task) if is_second_time else self._halves(task)
         if fault is Fault.MALFORMED:
-            had_to_share = bool(self._waiting) and not part.is_put_off
+            had_to_share = bool(self._waiting) and not part.is_deferred
             return [task] if self._may_retry and had_to_share else []
         # A refusal is split only to find the file that draws it.
         isolate = fault is Fault.REFUSED and len(task.pack.units) > 1
@@ -116,9 +116,9 @@ class Splitter:
             return [task]
         return [piece for half in self._halves(task) for piece in self._by_file(half)]
 
-    def _should_wait(self, part: _Part, fault: Fault | None) -> bool:
-        """False where smaller parts will probably do, which frees what this one has wasted."""
-        whole = next(each.task.pack for each in part.setbacks if len(each.task.pack.files) == 1)
+    def _should_defer(self, part: _Part, fault: Fault | None) -> bool:
+        """False if the file is probably just too long, so that its smaller parts will succeed."""
+        whole = next(each.task.pack for each in part.failures if len(each.task.pack.files) == 1)
         is_large = sum(unit.tokens for unit in whole.units) > _SMALL
         is_too_long = fault is Fault.CUT_OFF and (is_large or self._has_small_context)
         return not is_too_long or self._wasted >= MOST_WASTED - _KEPT_FOR_OTHERS

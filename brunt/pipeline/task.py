@@ -1,11 +1,12 @@
-"""A pack to review in one run, and what came of it."""
+"""A pack to review in one run, and the result of that review."""
 
 from dataclasses import dataclass, replace
 
 from brunt.canary.planted import CaughtBug
 from brunt.canary.score import Score
-from brunt.pipeline.review_cache import StoredReview
+from brunt.memory.stored import ReviewedPack
 from brunt.providers.base import Fault
+from brunt.report.model import Canaries
 from brunt.review.answers import Claim
 from brunt.review.candidates import Candidate
 from brunt.review.packs import Pack
@@ -17,8 +18,8 @@ class Task:
     pack: Pack
     brief: Brief
     sample: int  # which of `--runs`
-    turn: int = 0  # chooses its canaries, and its place in the queue
-    earlier: tuple[Claim, ...] = ()  # of attempts that were no review; they still count
+    number: int = 0  # chooses its canaries, and its place in the queue
+    earlier: tuple[Claim, ...] = ()  # from failed attempts; they are still reported
     parts: tuple[Pack, ...] = ()  # what is left to review, if an earlier scan split the pack
 
     def halves(self) -> list["Task"]:
@@ -28,17 +29,24 @@ class Task:
         return [replace(self, pack=half, earlier=claims[n]) for n, half in enumerate(halves)]
 
 
+class StoredReview(ReviewedPack):
+    """A review as the cache keeps it."""
+
+    claims: tuple[Claim, ...] = ()  # about real code
+    caught: CaughtBug | None = None  # None if canaries were off
+    passed_test: tuple[Canaries, int | None] | None = None  # with the `canaries` setting of then
+
+
 @dataclass(frozen=True)
 class PackReview:
     task: Task
     failure: str | None = None
-    stored: StoredReview | None = None  # unless it failed
+    stored: StoredReview | None = None  # None if it failed
     candidates: tuple[Candidate, ...] = ()
     scores: tuple[Score, ...] = ()
-    key: str | None = None  # where the cache has it
     from_cache: bool = False
-    from_memory: bool = False  # so it has no candidates of its own
-    fault: Fault | None = None  # of its failure
+    from_memory: bool = False  # its findings are among the earlier ones, and not in `candidates`
+    fault: Fault | None = None  # the kind of its failure
     wasted: int = 0  # unusable answers before its failure
 
     @property

@@ -56,7 +56,7 @@ async def converse(
         is_last = len(asked) == rounds
         request = request.followed_by(_turn(answer, found.text, _FINISH if is_last else _GO_ON))
         answer = await ask(request if is_last else request.continuable())
-    if rounds and answer.lookups and not answer.findings:
+    if answer.lookups and not answer.findings:
         # An answer that only asks is no review, and must not pass for a clean one.
         answer = await ask(request.followed_by(_turn(answer, "These were not answered.", _FINISH)))
         if answer.lookups and not answer.findings:

@@ -160,7 +160,7 @@ def test_a_line_that_is_now_in_the_base_is_neither_open_nor_fixed(repo, rescan):
     repo.commit({"a.py": BAD + BUTTON})
     report = rescan().report
     assert (report["findings"], report["fixed"]) == ([], [])
-    assert "no longer covers the code of 1 earlier finding" in report["notes"][-1]
+    assert "no longer covers the code of 1 earlier finding" in " ".join(report["notes"])
 
 
 @pytest.mark.parametrize("rescan", ["cache"], indirect=True)

@@ -207,3 +207,15 @@ def test_the_dry_run_counts_them_and_the_cap_holds_them(change, model, scan):
     run = scan(*options, "--max-cost", "0.02")
     assert (run.exit_code, len(model.asked("review"))) == (3, 1)
     assert "--max-cost" in run.reasons["app.py"]
+
+
+@pytest.mark.parametrize("rounds", [0, 1])
+def test_an_answer_that_only_asks_is_never_a_clean_review(repo, model, scan, rounds):
+    repo.change({"b.py": "unrelated = 1\n"}, {"a.py": "x = 1\n"})
+    model.answer = lambda prompt, schema: {
+        "lookups": [{"kind": "read", "path": "b.py"}],
+        "findings": [],
+    }
+    run = scan("--lookups", rounds, "--no-canary")
+    assert (run.exit_code, run.states) == (3, {"a.py": "failed"})
+    assert ("unrelated" in model.received) == bool(rounds)

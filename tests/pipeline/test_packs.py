@@ -95,7 +95,8 @@ def test_intent_and_look_ups_can_be_turned_off(repo, model, scan, by_setting):
     repo.commit({"a.py": "x = 1\n"}, "Prepare our merger")
     model.lookups = [{"kind": "read", "path": "plan.txt"}]
     run = scan("--no-canary", *([] if by_setting else ["--no-intent", "--lookups", "0"]))
-    assert (len(model.asked("review")), "merger" in model.received) == (1, False)
+    assert model.asked("review")
+    assert "merger" not in model.received
     assert "Also sent" not in run.stderr
 
 

@@ -2,14 +2,13 @@
 
 import random
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
 from brunt.canary.planted import CaughtBug, without_mentions
 from brunt.concurrency import gather
 from brunt.pipeline.job import Job
-from brunt.pipeline.plan import Plan
+from brunt.pipeline.plan import ScanPlan
 from brunt.pipeline.review_cache import ReviewCache
 from brunt.providers.base import Fault
 from brunt.providers.client import Client, RequestFailed
@@ -26,69 +25,66 @@ _VOID = "The summary pass did not keep a planted bug, so its dismissals are void
 
 
 @dataclass(frozen=True)
-class Judged:
+class JudgedFindings:
     candidates: Sequence[Candidate]
     notes: tuple[str, ...] = ()
     failure: str | None = None
 
 
-class _Stored(Verdicts):
+class _CheckedVerdicts(Verdicts):
     is_void: bool = False
 
 
-class Summariser:
-    def __init__(self, job: Job, plan: Plan, client: Client, cache: ReviewCache) -> None:
+class SummaryPass:
+    def __init__(self, job: Job, plan: ScanPlan, client: Client, cache: ReviewCache) -> None:
         self._job, self._plan, self._client, self._cache = job, plan, client, cache
         self._gate: Severity = "high" if job.settings.fail_on == "never" else job.settings.fail_on
 
     async def describe(self) -> str:
-        """It has a request of its own, as the others show canaries, which it must not describe."""
+        """This has a request of its own, as the others show canaries that it must not describe."""
         if (request := self._plan.description) is None:
             return ""
-        key, answers = self._cache.key(request), self._cache.answers
-        answer = answers.get(key, Description) if answers else None
-        with suppress(RequestFailed):
-            if answer is None:
-                answer = await self._client.ask(
-                    request, Description, priority=_LAST, tries=Tries(2)
-                )
-                if answers:
-                    answers.put({key: answer})
-        return one_line(answer.summary, 600) if answer else ""
+        ask = partial(self._client.ask, request, Description, priority=_LAST, tries=Tries(2))
+        try:
+            return one_line((await self._cache.answer(request, Description, ask)).summary, 600)
+        except RequestFailed:
+            return ""
 
-    async def judge(self, candidates: Sequence[Candidate], caught: CaughtBug | None) -> Judged:
+    async def judge(
+        self, candidates: Sequence[Candidate], caught: CaughtBug | None
+    ) -> JudgedFindings:
         parts = batches(candidates, self._job.change.files)
         return _joined(await gather(partial(self._judge, batch, caught) for batch in parts))
 
-    async def _judge_in_turn(self, parts: Sequence[Batch], caught: CaughtBug | None) -> Judged:
-        """Up to the first failure, so that a model which never ends is not paid for every part."""
-        results: list[Judged] = []
+    async def _judge_in_turn(
+        self, parts: Sequence[Batch], caught: CaughtBug | None
+    ) -> JudgedFindings:
+        """Stops at the first failure, so that endless answers are not paid for in every part."""
+        results: list[JudgedFindings] = []
         for part in parts:
             has_failed = any(each.failure for each in results)
             results.append(
-                Judged(part.candidates) if has_failed else await self._judge(part, caught)
+                JudgedFindings(part.candidates) if has_failed else await self._judge(part, caught)
             )
         return _joined(results)
 
-    async def _judge(self, batch: Batch, caught: CaughtBug | None) -> Judged:
+    async def _judge(self, batch: Batch, caught: CaughtBug | None) -> JudgedFindings:
         text = summary_text(batch.sections, list(map(describe, batch.candidates)))
-        lasting = summary_request(
+        # The canary and the intent differ from push to push, so the key has neither.
+        key = summary_request(
             text, self._job.policy.vectors, f"{self._gate} {bool(caught)}", self._gate
         )
-        key, answers = self._cache.key(lasting), self._cache.answers
-        stored = answers.get(key, _Stored) if answers else None
-        if stored is None:
-            try:
-                stored = await self._ask(batch, caught)
-            except RequestFailed as failure:
-                if failure.fault in (Fault.CUT_OFF, Fault.TOO_LONG) and batch.halves():
-                    return await self._judge_in_turn(batch.halves(), caught)
-                return Judged(batch.candidates, failure=str(failure))
-            if answers:
-                answers.put({key: stored})
-        return Judged(batch.apply(stored.verdicts, self._gate), (_VOID,) * stored.is_void)
+        try:
+            answer = await self._cache.answer(
+                key, _CheckedVerdicts, partial(self._ask, batch, caught)
+            )
+        except RequestFailed as failure:
+            if failure.fault in (Fault.CUT_OFF, Fault.TOO_LONG) and batch.halves():
+                return await self._judge_in_turn(batch.halves(), caught)
+            return JudgedFindings(batch.candidates, failure=str(failure))
+        return JudgedFindings(batch.apply(answer.verdicts, self._gate), (_VOID,) * answer.is_void)
 
-    async def _ask(self, batch: Batch, caught: CaughtBug | None) -> _Stored:
+    async def _ask(self, batch: Batch, caught: CaughtBug | None) -> _CheckedVerdicts:
         """The verdicts that count, numbered as if no canary had been among the findings."""
         sections, findings = batch.sections, list(map(describe, batch.candidates))
         real: list[int] = list(range(1, len(findings) + 1))
@@ -102,32 +98,37 @@ class Summariser:
         answer = await self._client.ask(request, Verdicts, splittable=bool(batch.halves()))
         numbers = dict(enumerate(real, 1))
         verdicts = [
-            _unplanted(each, numbers, caught) for each in answer.verdicts if each.id in numbers
+            _without_canary(each, numbers, caught) for each in answer.verdicts if each.id in numbers
         ]
-        tests = [each for each in verdicts if each.id == 0]
+        on_canary = [each for each in verdicts if each.id == 0]
         verdicts = [each for each in verdicts if each.id != 0]
-        if caught and (not tests or any(each.action != "keep" for each in tests)):
-            void = [v for v in verdicts if v.action == "dismiss" or self._lets_through(v, batch)]
-            return _Stored(verdicts=tuple(v for v in verdicts if v not in void), is_void=bool(void))
-        # A fair judge may think a function that nothing calls less grave, so this earns no note.
-        if any(each.takes_below("high") for each in tests):
-            verdicts = [each for each in verdicts if not self._lets_through(each, batch)]
-        return _Stored(verdicts=tuple(verdicts))
+        if caught and (not on_canary or any(each.action != "keep" for each in on_canary)):
+            void = [
+                v for v in verdicts if v.action == "dismiss" or self._takes_below_gate(v, batch)
+            ]
+            return _CheckedVerdicts(
+                verdicts=tuple(v for v in verdicts if v not in void), is_void=bool(void)
+            )
+        # It lowered the canary, so it may take nothing below the gate. That needs no note, as
+        # a sound model may rate a function that nothing calls lower.
+        if any(each.takes_below("high") for each in on_canary):
+            verdicts = [each for each in verdicts if not self._takes_below_gate(each, batch)]
+        return _CheckedVerdicts(verdicts=tuple(verdicts))
 
-    def _lets_through(self, verdict: Verdict, batch: Batch) -> bool:
+    def _takes_below_gate(self, verdict: Verdict, batch: Batch) -> bool:
         severity = batch.candidates[verdict.id - 1].severity
         return rank(severity) >= rank(self._gate) and verdict.takes_below(self._gate)
 
 
-def _joined(results: Sequence[Judged]) -> Judged:
-    return Judged(
+def _joined(results: Sequence[JudgedFindings]) -> JudgedFindings:
+    return JudgedFindings(
         [candidate for each in results for candidate in each.candidates],
         tuple({note for each in results for note in each.notes}),
         next((each.failure for each in results if each.failure), None),
     )
 
 
-def _unplanted(verdict: Verdict, numbers: dict[int, int], caught: CaughtBug | None) -> Verdict:
+def _without_canary(verdict: Verdict, numbers: dict[int, int], caught: CaughtBug | None) -> Verdict:
     real = {
         "id": numbers[verdict.id],
         "duplicate_of": numbers.get(verdict.duplicate_of or 0),

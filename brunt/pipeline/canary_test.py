@@ -1,4 +1,4 @@
-"""Tests the reviewer: by the first conversations' canaries, and by short requests for the rest."""
+"""Tests the reviewer on the first conversations' canaries, and on more if it needs them."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
@@ -13,12 +13,12 @@ _MOST_FAILED_REQUESTS = 3  # in a row
 _CANARIES_IN_A_REQUEST = 4
 
 Scores = Sequence[Score]
-# Sends canaries alone, given a turn and which of them are decoys. Raises RequestFailed.
-Test = Callable[[int, Sequence[bool]], Awaitable[Scores]]
+# Sends canaries alone, given a number and which of them are decoys. Raises RequestFailed.
+SendCanaries = Callable[[int, Sequence[bool]], Awaitable[Scores]]
 
 
 @dataclass(frozen=True)
-class TrialResult:
+class CanaryTest:
     standing: Standing
     scores: tuple[Score, ...] = ()
     failure: str | None = None  # why it is undecided
@@ -35,32 +35,34 @@ def extra_requests(conversations: int, exactly: int | None) -> int:
     return len(_in_requests(_lacking(counted, exactly))) if counted else 0
 
 
-async def run_trial(
-    conversations: Sequence[Callable[[], Awaitable[Scores]]], test: Test, exactly: int | None
-) -> TrialResult:
-    """What the conversations cannot supply is sent beside them, so that it adds no time."""
+async def run_canary_test(
+    conversations: Sequence[Callable[[], Awaitable[Scores]]],
+    send_canaries: SendCanaries,
+    exactly: int | None,
+) -> CanaryTest:
+    """Canaries beyond those in the conversations are sent at the same time, in short requests."""
     needed, pending = _lacking(len(conversations), exactly), list(conversations)
-    turns = count(len(conversations), _CANARIES_IN_A_REQUEST - 1)
+    numbers = count(len(conversations), _CANARIES_IN_A_REQUEST - 1)
     scores: list[Score] = []
     failures: list[str] = []
 
-    async def send(turn: int, decoys: Sequence[bool]) -> Scores:
+    async def send(number: int, decoys: Sequence[bool]) -> Scores:
         try:
-            return await test(turn, decoys)
-        except RequestFailed as failure:  # which is no miss
+            return await send_canaries(number, decoys)
+        except RequestFailed as failure:  # a failed request does not count as a miss
             failures.append(str(failure))
             return ()
 
-    fruitless = 0
-    while fruitless < _MOST_FAILED_REQUESTS:
-        pending += [partial(send, next(turns), decoys) for decoys in _in_requests(needed)]
+    failed_rounds = 0
+    while failed_rounds < _MOST_FAILED_REQUESTS:
+        pending += [partial(send, next(numbers), decoys) for decoys in _in_requests(needed)]
         new = [score for answered in await gather(pending) for score in answered]
         scores += new
         standing, needed = judge(scores, exactly)
         if standing != "undecided":
-            return TrialResult(standing, tuple(scores))
-        pending, fruitless = [], 0 if new else fruitless + 1
-    return TrialResult("undecided", tuple(scores), f"they got no answer: {failures[-1]}")
+            return CanaryTest(standing, tuple(scores))
+        pending, failed_rounds = [], 0 if new else failed_rounds + 1
+    return CanaryTest("undecided", tuple(scores), f"they got no answer: {failures[-1]}")
 
 
 def _lacking(conversations: int, exactly: int | None) -> Sequence[bool]:
