@@ -7,7 +7,7 @@ import yaml
 
 _PACKAGE = Path(__file__).parent
 # The C loader is ten times faster, but PyYAML can be built without it.
-_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+YAML_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 def data_folder(name: str) -> Path:
@@ -17,4 +17,4 @@ def data_folder(name: str) -> Path:
 
 
 def load_data(path: Path) -> Any:
-    return yaml.load(path.read_bytes(), _LOADER)
+    return yaml.load(path.read_bytes(), YAML_LOADER)

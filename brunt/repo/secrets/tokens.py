@@ -5,14 +5,10 @@ A span holds only the characters of a token, so no call or statement can hide in
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
 from itertools import pairwise, product
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import re2
-
-if TYPE_CHECKING:
-    from kingfisher_sdk import Scanner
 
 
 class Hit(NamedTuple):
@@ -146,10 +142,12 @@ def find_catalogued(text: str, known: Sequence[Hit]) -> Iterator[Hit]:
     """What Kingfisher's rules find. They are slow to load, so a text must give a reason."""
     if not _may_hold_another_token(text, known):
         return
+    from brunt.repo.secrets.kingfisher import scan
+
     data = text.encode("ascii", "replace")  # one byte a character, so that offsets agree
     # Keys are found above, and many markers without an end make Kingfisher's rule for them crawl.
     data = data.replace(b"-----BEGIN", b"          ")
-    for finding in _scanner().scan(data):
+    for finding in scan(data):
         place = finding.location
         start, end = place["start_offset"], place["end_offset"]
         if not finding.is_base64_encoded and (at := text.find(finding.secret, start, end)) >= 0:
@@ -171,11 +169,3 @@ def _may_hold_another_token(text: str, known: Sequence[Hit]) -> bool:
         for match in _WORD_OR_LINK.finditer(text, *line)
         if (word := match[1])
     )
-
-
-@cache
-def _scanner() -> "Scanner":
-    from kingfisher_sdk import Scanner
-
-    # With no policy it obeys no comment in the text. Only its Validator, unused here, goes online.
-    return Scanner()
