@@ -94,7 +94,7 @@ def estimate(job: Job) -> Estimate:
         guidelines=plan.guidelines,
         lookups=settings.lookups,
         lookup_tokens=sum(later),
-        sends_intent=bool(plan.gist),
+        sends_intent=bool(plan.short_intent),
         requests=len(sizes),
         input_tokens=used.input,
         output_tokens=used.output,

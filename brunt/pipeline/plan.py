@@ -21,7 +21,7 @@ from brunt.text import estimate_tokens, fair_share
 _TOKENS_THAT_MAY_MEET_THE_CAP = 200_000
 _LARGEST_UNIT = 10_000  # tokens
 _INTENT_CHARACTERS = 4_000
-_GIST_CHARACTERS = 300
+_SHORT_INTENT_CHARACTERS = 300
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class ScanPlan:
     briefs: Mapping[Pack, Brief]
     skipped: Mapping[str, str]  # paths that no selected vector covers, with that reason
     planter: Planter
-    gist: str  # the start of the intent
+    short_intent: str
     description: Request | None
     guidelines: tuple[str, ...]  # the files that are quoted
     notes: tuple[str, ...]
@@ -40,9 +40,9 @@ def make_plan(job: Job, leads: Sequence[Candidate] = ()) -> ScanPlan:
     change, vectors = job.change, job.policy.vectors
     is_audit = change.listing.kind == "audit"
     facts = [] if is_audit else find_facts(change)
-    # A file that only moves has no line to review, but those that knew it by its path may break.
-    missed = {fact.file for fact in facts if fact.uses}
-    wanted = [file for file in change.files if file.path not in change.unread or file in missed]
+    # A file that only moves has no line to review, but code that uses its old path may break.
+    still_used = {fact.file for fact in facts if fact.uses}
+    wanted = [file for file in change.files if file.path not in change.unread or file in still_used]
     files = {file: None for file in wanted if any(each.covers(file.path) for each in vectors)}
     size = job.settings.pack_tokens
     units = [unit for file in files for unit in build_units(file, min(size, _LARGEST_UNIT))]
@@ -52,21 +52,21 @@ def make_plan(job: Job, leads: Sequence[Candidate] = ()) -> ScanPlan:
         packs.sort(key=lambda pack: max(map(risk, pack.units)), reverse=True)
 
     intent = _intent(job)
-    gist = intent[:_GIST_CHARACTERS]
+    short_intent = intent[:_SHORT_INTENT_CHARACTERS]
     paths = [d.path for d in change.listing.deltas if not change.reader.excluded(d.path)]
     brief = Brief(vectors, "", intent, () if is_audit else sorted(paths), job.settings.lookups)
     quoted = {pack: job.policy.guidelines.quote([f.path for f in pack.files]) for pack in packs}
-    # Once more, as the reader knows the passwords that the change holds.
+    # Masked again here, because only the reader knows the passwords that the change holds.
     masked = {text: change.reader.mask_text(text) for text in {q.text for q in quoted.values()}}
-    edited = [file for file in files if file.changed]
+    edited = [file for file in files if file.changed and not is_audit]
     return ScanPlan(
         packs=tuple(packs),
         briefs={pack: replace(brief, guidelines=masked[quoted[pack].text]) for pack in packs},
         skipped={f.path: "outside the `paths` of every vector" for f in wanted if f not in files},
         # With the paths, so that a team which pins its seed does not always get the same canary.
         planter=Planter(job.policy.canaries, f"{job.seed} {paths}", change.listing.head.files),
-        gist=gist,
-        description=description_request(outline(edited), gist) if edited and not is_audit else None,
+        short_intent=short_intent,
+        description=description_request(outline(edited), short_intent) if edited else None,
         guidelines=tuple(dict.fromkeys(p for each in quoted.values() for p in each.paths if p)),
         notes=tuple(dict.fromkeys(note for each in quoted.values() for note in each.notes)),
     )

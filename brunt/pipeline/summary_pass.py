@@ -94,7 +94,9 @@ class SummaryPass:
             findings.insert(place, caught.finding)
             real.insert(place, 0)
         text = summary_text(sections, findings)
-        request = summary_request(text, self._job.policy.vectors, self._plan.gist, self._gate)
+        request = summary_request(
+            text, self._job.policy.vectors, self._plan.short_intent, self._gate
+        )
         answer = await self._client.ask(request, Verdicts, splittable=bool(batch.halves()))
         numbers = dict(enumerate(real, 1))
         verdicts = [

@@ -79,7 +79,7 @@ def locate(quote: str, line: int, shown: Shown, named: ChangedFile) -> Spot | No
             if spot.first in shown[file] and (spot.exact or len(wanted) >= _SHORTEST_FRAGMENT)
         ]
 
-    wholes, fragments = _readings(quote)
+    wholes, fragments = _forms_of(quote)
     for wanted in wholes:
         if spots := spots_of(wanted):
             best = min(spots, key=rank)
@@ -95,7 +95,7 @@ def squeeze(text: str) -> str:
     return "".join(visible(text).split())
 
 
-def _readings(quote: str) -> tuple[list[str], list[str]]:
+def _forms_of(quote: str) -> tuple[list[str], list[str]]:
     """The quote as given and without gutters or diff marks; and each of its longer lines alone."""
     bare = split_lines(GUTTER.sub("", quote))
     unmarked = [re.sub(r"^[+-]", "", line) for line in bare]
@@ -133,7 +133,7 @@ def _named_file(path: str, files: Sequence[ChangedFile]) -> ChangedFile:
 
 
 def _related(claim: Claim, shown: Shown) -> Iterator[tuple[ChangedFile, int]]:
-    """Only lines that the reviewer saw: any other is a guess."""
+    """Only lines that the reviewer was shown, since any other line number is a guess."""
     by_name = {visible(file.path): file for file in shown}
     for place in claim.related:
         if file := by_name.get(place.path):

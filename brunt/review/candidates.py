@@ -20,7 +20,7 @@ class Candidate:
     source: str = MODEL  # or a rule's id such as "ruff:S608"
     last_row: int | None = None  # set when the claim spans several rows
     approximate: bool = False  # its quote was found nowhere
-    identity: str = ""  # what tells it from a successor on a line that reads the same
+    identity: str = ""  # tells two secrets apart, as their masked lines read the same
     replacement: str | None = None
     rests_on: tuple[tuple[ChangedFile, int], ...] = ()  # other rows that show the bug
     is_at_cause: bool = False  # it was moved here from the old code that this row breaks
@@ -28,7 +28,7 @@ class Candidate:
     samples: frozenset[int] | None = None
     confirmed: bool = False
     dismissal: str | None = None
-    duplicate_of: Location | None = None  # of the candidate that took it in
+    duplicate_of: Location | None = None  # of the candidate that it was merged into
     earlier: Finding | None = None  # as an earlier scan reported it
     is_settled: bool = False  # the summary pass may only call it a duplicate
 

@@ -15,7 +15,7 @@ def at_its_cause(candidate: Candidate, pack: Pack) -> Candidate:
 
 
 def moved(candidate: Candidate, file: ChangedFile, row: int) -> Candidate:
-    """To a row of the change, with the line that it stood on as a related location."""
+    """Moves a candidate to a changed row. Its old line becomes a related location."""
     was = () if candidate.approximate else ((candidate.file, candidate.row),)
     return replace(
         candidate,
@@ -30,7 +30,7 @@ def moved(candidate: Candidate, file: ChangedFile, row: int) -> Candidate:
 
 
 def _causes(candidate: Candidate, pack: Pack) -> Iterator[tuple[ChangedFile, int]]:
-    """The surest first: by the reviewer's word, by a fact, and by a changed name that it uses."""
+    """Best first: a row that the reviewer named, the row of a fact, a changed name that it uses."""
     yield from ((file, row) for file, row in candidate.rests_on if file.rows[row].mark != " ")
     for fact in pack.facts:
         here = (use for use in fact.uses if use.file.path == candidate.file.path)

@@ -40,7 +40,7 @@ async def converse(
     priority: int,
     tries: Tries,
 ) -> Conversation:
-    """Raises RequestFailed. Later turns go ahead of other conversations' first."""
+    """Raises RequestFailed. A later turn is queued ahead of other conversations' first turns."""
     asked: list[tuple[Lookup, ...]] = []
     shown, splittable = pack.shown, bool(pack.halves())
 

@@ -56,15 +56,15 @@ def place_of(
     file: ChangedFile, index: int, vector: str, identity: str = "", text: str | None = None
 ) -> str:
     row = file.rows[index]
-    # Removing a line is another act than writing it, so accepting one must not accept the other.
-    which = f"{'-' * (row.mark == '-')}{_twin_numbers(file)[index]}{identity}"
+    # Accepting a finding on an added line must not accept one on the removal of that line.
+    which = f"{'-' * (row.mark == '-')}{_numbers_of_equal_lines(file)[index]}{identity}"
     parts = (file.path, file.symbol_at(index), squeeze(text or row.text), vector, which)
     return sha256("\0".join(parts).encode()).hexdigest()[:20]
 
 
 @lru_cache(maxsize=4)
-def _twin_numbers(file: ChangedFile) -> dict[int, int]:
-    """Equal lines in one symbol, numbered in order. A new one never takes an old one's number."""
+def _numbers_of_equal_lines(file: ChangedFile) -> dict[int, int]:
+    """Numbers the equal lines of each symbol, old lines first, so that their numbers stay."""
     seen: Counter[tuple[str, str, bool]] = Counter()
     numbers = {}
     for index in sorted(range(len(file.rows)), key=lambda index: file.rows[index].mark == "+"):

@@ -16,7 +16,7 @@ Shown = Mapping[ChangedFile, frozenset[int]]
 
 
 def joined(parts: Iterable[tuple[ChangedFile, Iterable[int]]]) -> Shown:
-    """One entry a path: the reader may give an equal file anew."""
+    """Joins by path, since the reader may return two objects for one file."""
     found: dict[str, tuple[ChangedFile, set[int]]] = {}
     for file, rows in parts:
         found.setdefault(file.path, (file, set()))[1].update(rows)
@@ -66,7 +66,7 @@ def _adjacent(before_index: int, before: Row, index: int, row: Row) -> bool:
 
 
 def _text(row: Row) -> str:
-    """An added line is never cut: a file with one over the limit has failed before this."""
+    """An added line is never cut: a file with too long a line has already failed."""
     if len(row.text) <= _LONGEST[row.mark]:
         return visible(row.text)
     return visible(row.text[: _LONGEST[row.mark]]) + " [rest of the line left out]"

@@ -25,7 +25,7 @@ def merge_by_file(candidates: Iterable[Candidate]) -> list[Candidate]:
 def merge(candidates: Iterable[Candidate]) -> list[Candidate]:
     """Candidates of one file, merged by place and kind. The order they came in changes nothing."""
     ordered = sorted(candidates, key=_precedence)
-    # Those on the same rows pair up first, so that a neighbour cannot take their vote.
+    # Merge those on the same rows first, so that a nearby bug does not get their votes.
     for same in (_same_rows, _same_bug_in_another_run):
         merged: list[Candidate] = []
         by_line: dict[int, list[int]] = {}
@@ -45,21 +45,15 @@ def merge(candidates: Iterable[Candidate]) -> list[Candidate]:
 
 
 def combine(kept: Candidate, other: Candidate) -> Candidate:
-    """`kept` takes in `other`, and loses nothing that could gate: votes, severity, place."""
-    if _claim_to_its_place(other) > _claim_to_its_place(kept):
+    """One candidate with the votes of both, and the higher severity."""
+    if _must_stay(other) > _must_stay(kept):
         kept, other = other, kept
     unvoted = kept.samples is None or other.samples is None
-    # One reader's two claims of one kind on one line share a fingerprint, but may be two bugs.
-    second = _one_reader(kept, other) and (kept.vector, kept.kind, kept.location) == (
-        other.vector,
-        other.kind,
-        other.location,
-    )
-    also = (
-        f" Also: {other.title}. {other.scenario}"
-        if second and other.title not in kept.title + kept.scenario
-        else ""
-    )
+    # Two claims of one kind on one line share a fingerprint, but may be two bugs. Keep both texts.
+    is_same_place = len({(each.vector, each.kind, each.location) for each in (kept, other)}) == 1
+    is_new_text = other.title not in kept.title + kept.scenario
+    is_second_bug = _same_answer(kept, other) and is_same_place and is_new_text
+    also = f" Also: {other.title}. {other.scenario}" if is_second_bug else ""
     return replace(
         kept,
         scenario=(kept.scenario + also).strip()[:_LONGEST_SCENARIO],
@@ -72,14 +66,14 @@ def combine(kept: Candidate, other: Candidate) -> Candidate:
     )
 
 
-def _claim_to_its_place(candidate: Candidate) -> tuple[bool, ...]:
-    """A token's fingerprint must not depend on whether a model saw it too."""
+def _must_stay(candidate: Candidate) -> tuple[bool, ...]:
+    """A secret's fingerprint, for one, must not depend on whether a model reported it too."""
     stays = (candidate.identity, candidate.in_change, candidate.earlier, candidate.replacement)
     return tuple(map(bool, stays))
 
 
 def _precedence(candidate: Candidate) -> tuple[object, ...]:
-    """Whose words and place survive: a located claim, then a model's, then the gravest."""
+    """A merge keeps a located claim, then a model's, then the most severe."""
     by_rule = candidate.source != MODEL
     return (
         *(candidate.approximate, by_rule, -rank(candidate.severity), candidate.row),
@@ -98,10 +92,10 @@ def _same_rows(a: Candidate, b: Candidate) -> bool:
         return False
     if a.title.lower() == b.title.lower() and (a.row == b.row or a.kind == b.kind):
         return True
-    if _one_reader(a, b) and (
+    if _same_answer(a, b) and (
         a.row != b.row or a.kind == OTHER.name or a.approximate or b.approximate
     ):
-        return False  # a reader who lists both means two bugs, unless place and kind say otherwise
+        return False  # an answer that lists both means two bugs
     return _same_kind(a, b)
 
 
@@ -110,7 +104,7 @@ def _same_bug_in_another_run(a: Candidate, b: Candidate) -> bool:
     return both_voted and not (a.samples or set()) & (b.samples or set()) and _same_kind(a, b)
 
 
-def _one_reader(a: Candidate, b: Candidate) -> bool:
+def _same_answer(a: Candidate, b: Candidate) -> bool:
     return a.source == b.source and bool((a.samples or {0}) & (b.samples or {0}))
 
 

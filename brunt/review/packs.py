@@ -17,7 +17,7 @@ from brunt.review.units import Unit, halve
 from brunt.text import estimate_tokens, visible
 
 _MOST_FILES = 14
-_MOST_NAMESAKES = 3  # a name that more files define links none of them
+_MOST_DEFINERS = 3  # a name that more files define says nothing about which are related
 _TOKENS_OF_FACTS = 1200
 _MOST_LEADS = 20
 
@@ -27,7 +27,7 @@ class Pack:
     units: tuple[Unit, ...]
     facts: tuple[Fact, ...] = ()
     leads: tuple[Candidate, ...] = ()  # hits of rules
-    halvings: int = 0  # how often it was split for being too much
+    halvings: int = 0  # how often it was split because the model could not take it
 
     @cached_property
     def files(self) -> list[ChangedFile]:
@@ -57,7 +57,7 @@ class Pack:
 
     @cached_property
     def _fitting_facts(self) -> Sequence[Fact]:
-        """The first is always there; the others while there is room."""
+        """The first fact, and as many more as there is room for."""
         sizes = accumulate(estimate_tokens(_fact_text(fact)) for fact in self.facts[:100])
         room = _TOKENS_OF_FACTS >> self.halvings
         return self.facts[: max(1, sum(size <= room for size in sizes))]
@@ -75,7 +75,7 @@ def make_pack(units: Sequence[Unit], facts: Sequence[Fact], leads: Sequence[Cand
     focus = joined((unit.file, unit.focus) for unit in units)
 
     def is_here(file: ChangedFile, row: int) -> bool:
-        """What stands on an unchanged row goes with any part of its file."""
+        """A fact or lead on an unchanged row goes with every pack that has its file."""
         return file in focus and (row in focus[file] or file.rows[row].mark == " ")
 
     return Pack(
@@ -87,15 +87,15 @@ def make_pack(units: Sequence[Unit], facts: Sequence[Fact], leads: Sequence[Cand
 
 def _related(units: Sequence[Unit], size: int) -> list[list[Unit]]:
     """Groups that fit a pack. Units that share the most names are joined first."""
-    homes: dict[str, list[int]] = {}
+    definers: dict[str, list[int]] = {}
     for number, unit in enumerate(units):
         for name in _names(unit):
-            homes.setdefault(name, []).append(number)
+            definers.setdefault(name, []).append(number)
     links: Counter[tuple[int, int]] = Counter()
     for number, unit in enumerate(units):
-        for word in homes.keys() & words_in(unit.file, unit.focus).keys():
-            if len(homes[word]) <= _MOST_NAMESAKES:
-                links.update((min(number, home), max(number, home)) for home in homes[word])
+        for word in definers.keys() & words_in(unit.file, unit.focus).keys():
+            if len(definers[word]) <= _MOST_DEFINERS:
+                links.update((min(number, other), max(number, other)) for other in definers[word])
     group_of = {unit: [unit] for unit in units}
     for pair in sorted(links, key=lambda pair: (-links[pair], pair)):
         one, other = (group_of[units[number]] for number in pair)

@@ -61,7 +61,7 @@ class Batch:
                 results[target] = combine(*pair)
                 results[number] = pair[results[target].location == pair[0].location]
                 originals[number] = target
-                results[target] = _naming(results[target], results[number])
+                results[target] = _with_duplicate(results[target], results[number])
         for number in originals:
             kept = results[_original(number, originals)]
             reason = f"duplicate of: {kept.title}"
@@ -78,7 +78,7 @@ class Batch:
             yield file, {index for index in rows if 0 <= index < len(file.rows)}
 
     def _likely_causes(self, candidate: Candidate) -> list[tuple[ChangedFile, int]]:
-        """Whether the change causes a bug on an old line can only be told beside the change."""
+        """For a finding on an old line: the changed rows that most likely caused it."""
         if candidate.in_change and not candidate.approximate:
             return []
         if candidate.file.changed:
@@ -156,7 +156,7 @@ def summary_text(sections: Sequence[str], findings: Sequence[str]) -> str:
 
 
 def surroundings_hash(candidate: Candidate) -> str:
-    """Of the code that a second look would see, wherever it stands."""
+    """A hash of the code that a second look would see. Moving that code does not change it."""
     lines = [
         squeeze(file.rows[row].text)
         for file, rows in _surroundings(candidate)
@@ -170,8 +170,8 @@ def _surroundings(candidate: Candidate) -> Iterator[tuple[ChangedFile, set[int]]
         yield file, context_rows(file, [row])
 
 
-def _naming(kept: Candidate, duplicate: Candidate) -> Candidate:
-    """With its duplicate among the related lines, so that one in another file is not forgotten."""
+def _with_duplicate(kept: Candidate, duplicate: Candidate) -> Candidate:
+    """Lists a duplicate in another file among the related lines, so that it gets fixed too."""
     places = (*kept.rests_on, (duplicate.file, duplicate.row))
     return replace(kept, rests_on=places) if duplicate.file is not kept.file else kept
 

@@ -16,7 +16,7 @@ _ROWS_OF_A_DELETED_FILE = 150
 @dataclass(frozen=True, eq=False)
 class Unit:
     file: ChangedFile
-    focus: tuple[int, ...]  # the changed rows that this unit answers for, by index
+    focus: tuple[int, ...]  # the changed rows to review, by index
     shown: tuple[int, ...]  # those rows and their context, in order
 
     @cached_property
@@ -65,7 +65,7 @@ def halve(units: Sequence[Unit]) -> tuple[Sequence[Unit], Sequence[Unit]] | None
 
 
 def _outline(file: ChangedFile) -> tuple[int, ...]:
-    """Deleted code can have no bug, but what it did may be missed. Of much, the names will do."""
+    """Other code may still need what was deleted. Of a long file, show only the definitions."""
     rows: Sequence[int] = range(len(file.rows))
     if len(rows) > _ROWS_OF_A_DELETED_FILE and file.base.definitions:
         rows = sorted({each.first for each in file.base.definitions if not each.is_local})
