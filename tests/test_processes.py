@@ -5,7 +5,7 @@ import pytest
 
 from brunt.processes import STDERR_KEPT, find_program, run_program
 from brunt.providers.base import Fault, ProviderError
-from brunt.providers.programs.running import run_reviewer
+from brunt.providers.programs.command import run_reviewer
 from tests.support.processes import has_ended, write_program, written_pids
 
 pytestmark = pytest.mark.anyio

@@ -20,7 +20,7 @@ from brunt.providers.base import Provider, ProviderError
 from brunt.providers.budget import can_keep_a_cap, default_cap
 from brunt.providers.choose import available_providers
 from brunt.providers.client import Client, RequestFailed
-from brunt.providers.coding_cli import CodingCli
+from brunt.providers.programs.coding_cli import CodingCli
 from brunt.repo.git import Git
 from brunt.repo.rows import ChangedFile, Row
 from brunt.report.model import RULES

@@ -1,14 +1,21 @@
 """What every provider takes, gives and raises."""
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Mapping
+from contextlib import AsyncExitStack, contextmanager
+from dataclasses import astuple, dataclass, field, replace
 from enum import Enum, auto
 from typing import Any, ClassVar
 
-from brunt.text import one_line
+import anyio
+
+from brunt.credentials import Scrubber
 
 STARTED_BY_BRUNT = "BRUNT_REVIEWER"  # this variable tells `brunt hook` not to review the reviewer
+DEAREST_CLAUDE = "claude-fable-5-2"
+# A model may think unseen behind keep-alives, but a stuck gateway sends them for ever.
+_TIMEOUTS_KEPT_ALIVE = 10
 
 
 @dataclass(frozen=True)
@@ -33,6 +40,9 @@ class Tokens:
     output: int = 0  # reasoning included
     cache_read: int = 0
     cache_write: int = 0
+
+    def __add__(self, other: "Tokens") -> "Tokens":
+        return Tokens(*map(sum, zip(astuple(self), astuple(other), strict=True)))
 
 
 @dataclass(frozen=True)
@@ -68,17 +78,40 @@ class ProviderError(Exception):
     """One failed attempt. The message names the cause, and the remedy where there is one."""
 
     def __init__(
-        self,
-        fault: Fault,
-        message: str,
-        *,
-        retry_after: float | None = None,
-        bill: Bill | None = None,
+        self, fault: Fault, message: str, retry_after: float | None = None, bill: Bill | None = None
     ) -> None:
         super().__init__(message)
         self.fault = fault
         self.retry_after = retry_after
         self.bill = bill  # failed attempts can cost tokens too
+
+
+class Attempt:
+    """A request in flight: how long it may stay silent, and what it has used so far.
+
+    A provider that reports no progress has `timeout` for its whole answer.
+    """
+
+    def __init__(self, timeout: float = math.inf) -> None:
+        self.bill: Bill | None = Bill()  # used if the attempt is cancelled; empty means unknown
+        self._timeout = timeout
+        self._scope = anyio.CancelScope()
+        self._latest = math.inf
+
+    @contextmanager
+    def until_timeout(self) -> Iterator[None]:
+        """Leaves the block, with no error, when the time is up."""
+        self.advanced()
+        with self._scope:
+            yield
+
+    def advanced(self) -> None:
+        """More of the answer has arrived."""
+        self._latest = anyio.current_time() + _TIMEOUTS_KEPT_ALIVE * self._timeout
+        self.kept_alive()
+
+    def kept_alive(self) -> None:
+        self._scope.deadline = min(anyio.current_time() + self._timeout, self._latest)
 
 
 @dataclass(frozen=True)
@@ -98,13 +131,23 @@ class Provider(ABC):
     """
 
     name: ClassVar[str]
+    default_model: ClassVar[str | None] = None
     concurrency: ClassVar[int] = 32
     timeout: ClassVar[float] = 300  # seconds that an attempt may stay silent
+    context_remedy: ClassVar[str] = "use a model with a larger context"
     metered: bool = True  # false where the default cost cap does not apply
+    is_free: ClassVar[bool] = False
+    seller: ClassVar[str | None] = None  # whose prices apply, by its id in genai-prices
+    runs_deployments: ClassVar[bool] = False  # so --model need not say which model answers
+    # While the model's price is not known, the cap counts it as this dear one. Reports do not.
+    assumed_model: ClassVar[str | None] = None
 
     def __init__(self, options: ProviderOptions) -> None:
         self.options = options
-        self.model = options.model
+        self.model = options.model or self.default_model
+        self.notes: set[str] = set()  # sentences for the report
+        self.refused_login: str | None = None  # why; a scan may then go on with another provider
+        self.resources = AsyncExitStack()  # `close` releases what `open` puts here
 
     @property
     @abstractmethod
@@ -112,24 +155,24 @@ class Provider(ABC):
         """Where requests go (a URL without credentials, a program): shown, and in cache keys."""
 
     async def open(self) -> None:  # noqa: B027 - most providers have nothing to prepare
-        """Called once before the first attempt, outside its timeout. May raise ProviderError."""
+        """Called once before the first attempt, outside its timeout. May raise BruntError."""
 
     @abstractmethod
-    async def complete(self, request: Request) -> Reply:
+    async def complete(self, request: Request, attempt: Attempt) -> Reply:
         """One attempt. Raises ProviderError; leaves nothing running when it is cancelled."""
 
     def quote(self, words: str) -> str:
-        """Its words for a message: one line, with no credential."""
-        return one_line(words)
+        """The provider's words for a message: one line, with no credential."""
+        return Scrubber(self.options.env).quote(words)
 
-    def cut_off(self, bill: Bill | None) -> ProviderError:
+    def cut_off(self, bill: Bill | None = None) -> ProviderError:
         why = (
             f"the answer was cut off at the model's context or at {self.options.max_tokens:,} "
             "tokens; raise --max-tokens"
         )
         return ProviderError(Fault.CUT_OFF, why, bill=bill)
 
-    def refused(self, words: str, bill: Bill | None) -> ProviderError:
+    def refused(self, words: str, bill: Bill | None = None) -> ProviderError:
         why = f"the model refused to answer ({self.quote(words)}); try another --model"
         return ProviderError(Fault.REFUSED, why, bill=bill)
 
@@ -137,5 +180,5 @@ class Provider(ABC):
         """Facts about the setup, such as a program's version. Needs no `open`, asks no model."""
         return {}
 
-    async def close(self) -> None:  # noqa: B027 - most providers hold nothing
-        """Called once after the last attempt, if `open` was."""
+    async def close(self) -> None:
+        await self.resources.aclose()

@@ -1,15 +1,14 @@
 """What an HTTP error means. Vendors and servers borrow each other's forms, so one reader serves."""
 
+import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from brunt.network import retry_after
-from brunt.providers.base import Fault
-from brunt.providers.reading import dig
-
-LARGER_CONTEXT = "use a model with a larger context"
+from brunt.providers.base import Fault, Provider
+from brunt.providers.loose_json import dig
 
 _STATUS_OF_TYPE = {
     "invalid_request_error": 400,
@@ -39,15 +38,17 @@ _FILTERED = re.compile(r"content_filter|moderation|flagged")
 
 
 @dataclass(frozen=True)
-class Failure:
+class ApiFailure:
     status: int  # for an error inside a 200, the status that it stands for
     message: str  # in the server's words, not yet fit to show
     clues: str  # the message, types and codes, in lower case
     retry_after: float | None
-    should_retry: str | None
+    should_retry: str | None = None
 
 
-def read_failure(status: int, headers: Mapping[str, str], body: Any, text: str) -> Failure:
+def read_failure(status: int, headers: Mapping[str, str], body: Any) -> ApiFailure:
+    """`body` is the response's JSON, or its text if it is not JSON."""
+    text = body if isinstance(body, str) else json.dumps(body, ensure_ascii=False)
     body = dig(body, dict, 0) or body  # Gemini wraps it in a list
     error = dig(body, dict, "error") or dig(body, dict)
     message = dig(body, str, "error") or dig(error, str, "message") or text
@@ -64,49 +65,45 @@ def read_failure(status: int, headers: Mapping[str, str], body: Any, text: str) 
     if labels := ", ".join(filter(None, dict.fromkeys([kind, *codes]))):
         message = message if message == labels else f"{labels}: {message}"
     clues = f"{dig(error, str, 'param')} {message[:2000]}".lower()
-    wait = _retry_after(headers, details)
-    return Failure(status, message, clues, wait, headers.get("x-should-retry"))
+    delay = "".join(dig(detail, str, "retryDelay") for detail in details)  # Gemini's Retry-After
+    wait = retry_after({"retry-after": delay.removesuffix("s"), **headers})
+    return ApiFailure(status, message, clues, wait, headers.get("x-should-retry"))
 
 
-def judge(failure: Failure, max_tokens: int) -> tuple[Fault, str]:
-    """The fault, and the remedy. The provider fills in its {key} and {url}."""
+def judge(failure: ApiFailure, provider: Provider, key: str, url: str) -> tuple[Fault, str]:
+    """The fault, and the remedy. `key` and `url` say where the user sets those."""
     status, clues = failure.status, failure.clues
     if _SPEND_LIMIT.search(clues) or (status == 402 and failure.retry_after is None):
         return Fault.FATAL, "add credit or raise the account's spend limit"
     if status == 401 or _BAD_KEY.search(clues):
-        return Fault.FATAL, "check the key in {key}"
+        return Fault.FATAL, f"check the key in {key}"
     if status in (404, 405) or _UNKNOWN_MODEL.search(clues):
-        return Fault.FATAL, "check the model (--model) and {url}"
+        return Fault.FATAL, f"check the model (--model) and {url}"
     if "unexpected endpoint" in clues or 300 <= status < 400:
-        return Fault.FATAL, "check {url}: it must be the API's own address, which often ends in /v1"
+        return Fault.FATAL, f"check {url}: it must be the API's address, which often ends in /v1"
     if status in (400, 422) and _BAD_EFFORT.search(clues):
         return Fault.FATAL, "set --effort to a level that this model has, or leave it out"
     if status == 407:
         return Fault.FATAL, "check the credentials in HTTP_PROXY"
     if status == 429 and "request too large" in clues:
         return Fault.TOO_LONG, "lower --max-tokens or raise the account's rate limit"
-    if status != 429 and (verdict := _judge_size(failure, max_tokens)):
+    if status != 429 and (verdict := _judge_size(failure, provider)):
         return verdict
     if status == 403 and not _FILTERED.search(clues):
-        return Fault.FATAL, "check that the key in {key} may use this model"
+        return Fault.FATAL, f"check that this model is allowed for the key in {key}"
     passing = status in (402, 408, 409, 429) or (status >= 500 and status not in (501, 505))
     if not {"true": True, "false": False}.get(failure.should_retry or "", passing):
         return Fault.REFUSED, ""
     return (Fault.THROTTLED if status in (402, 429, 529) else Fault.TRANSIENT), ""
 
 
-def _judge_size(failure: Failure, max_tokens: int) -> tuple[Fault, str] | None:
+def _judge_size(failure: ApiFailure, provider: Provider) -> tuple[Fault, str] | None:
     context = re.search(r"maximum context length is (\d{1,9}) ", failure.clues)
     names_the_answer = re.search(r"max_tokens|completion|output", failure.clues)
-    if context and names_the_answer and int(context[1]) <= max_tokens:
+    if context and names_the_answer and int(context[1]) <= provider.options.max_tokens:
         return Fault.FATAL, "lower --max-tokens: it leaves no room for a prompt"
     if failure.status == 413 or _TOO_LONG.search(failure.clues):
-        return Fault.TOO_LONG, LARGER_CONTEXT
+        return Fault.TOO_LONG, provider.context_remedy
     if _ANSWER_LIMIT.search(failure.clues):
         return Fault.FATAL, "lower --max-tokens"
     return None
-
-
-def _retry_after(headers: Mapping[str, str], details: list[Any]) -> float | None:
-    delay = "".join(dig(detail, str, "retryDelay") for detail in details)  # Gemini's way to say it
-    return retry_after({"retry-after": delay.removesuffix("s"), **headers})

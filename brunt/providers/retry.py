@@ -13,7 +13,7 @@ from brunt.providers.parsing import PartlyReadable
 
 FIRST_WAIT = 0.5  # seconds, like the next two
 LONGEST_WAIT = 8.0
-PATIENCE = 120.0
+LONGEST_OUTAGE = 120.0
 MOST_UNUSABLE_ANSWERS = 64
 
 OUTAGES = (Fault.THROTTLED, Fault.TRANSIENT, Fault.TIMEOUT)
@@ -30,17 +30,17 @@ class Tries:
 
 
 @dataclass
-class Attempts:
-    """The retry policy, for one request."""
+class RetryPolicy:
+    """Counts the attempts of one request, and decides on the next."""
 
     retries: int
     splittable: bool
     answers_seen: int  # the provider's count of answers at this request's last failure
     tries: Tries
-    failed: int = 0  # those that count against `retries`
-    made: int = 0
+    failed: int = 0  # the failures that count against `retries`
+    attempts: int = 0
     was_malformed: bool = False
-    wait: float = 0  # before the next one
+    wait: float = 0  # seconds before the next attempt
 
     def count(self, error: ProviderError, *, answers: int, others_in_flight: bool) -> None:
         provider_works = others_in_flight or answers > self.answers_seen
@@ -78,7 +78,7 @@ class Attempts:
         return error.fault in OUTAGES or error.fault is Fault.MALFORMED
 
 
-class Health:
+class ProviderHealth:
     """How the provider has done lately, over all requests."""
 
     def __init__(self) -> None:
@@ -88,8 +88,11 @@ class Health:
 
     @property
     def is_overdue(self) -> bool:
-        """Whether an outage has outlasted our patience. It starts at a failure, not a request."""
-        return self._down_since is not None and anyio.current_time() - self._down_since >= PATIENCE
+        """Whether an outage has lasted too long, counted from its first failure."""
+        return (
+            self._down_since is not None
+            and anyio.current_time() - self._down_since >= LONGEST_OUTAGE
+        )
 
     def succeeded(self) -> None:
         self.answers += 1
@@ -106,8 +109,8 @@ class Health:
         elif error.fault in OUTAGES:
             if self._down_since is None:
                 self._down_since = anyio.current_time()
-            if error.retry_after is not None and error.retry_after > PATIENCE:
+            if (error.retry_after or 0) > LONGEST_OUTAGE:
                 return f"stopped, as the provider asks to wait {error.retry_after:,.0f} s: {error}"
             if self.is_overdue and not others_in_flight:
-                return f"stopped, as nothing has succeeded for {PATIENCE:g} s: {error}"
+                return f"stopped, as nothing has succeeded for {LONGEST_OUTAGE:g} s: {error}"
         return None

@@ -27,14 +27,12 @@ class Trace:
             parent.mkdir(parents=True, exist_ok=True)
             prefix = f"{datetime.now():%Y%m%d-%H%M%S}-"
             self.folder = Path(tempfile.mkdtemp(prefix=prefix, dir=parent))
-            # Or the next scan would review it, and `git add` would commit it.
+            # Otherwise the next scan would review the trace, and `git add` would commit it.
             (self.folder / ".gitignore").write_text("*\n", "utf-8")
 
-    def name(self, kind: str) -> str:
-        """How the names of the next attempt's files start."""
-        return f"{next(self._numbers):04}-{kind.lower().strip('_')}"
-
-    def request(self, stem: str, request: Request) -> None:
+    def request(self, kind: str, request: Request) -> str:
+        """Gives the start of the names of this attempt's files."""
+        stem = f"{next(self._numbers):04}-{kind.lower().strip('_')}"
         sections = {}
         if request.turn_ends:
             end = request.turn_ends[-1]
@@ -48,6 +46,7 @@ class Trace:
         }
         text = "\n\n".join(f"######## {title}\n\n{body}" for title, body in sections.items())
         self._write(f"{stem}-request.txt", text)
+        return stem
 
     def answer(self, stem: str, text: str) -> None:
         with suppress(ValueError, RecursionError):  # what is not JSON is kept as it came

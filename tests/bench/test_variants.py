@@ -5,7 +5,7 @@ import pytest
 from brunt.bench.variants import choose_variants
 from brunt.bench.workspace import Workspace
 from brunt.errors import BruntError
-from brunt.providers.anthropic import DEFAULT_MODEL
+from brunt.providers.apis.anthropic import DEFAULT_MODEL
 from tests.support.benching import source
 from tests.support.tools import require_loopback_only, tool
 

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from brunt.errors import BruntError
 from brunt.providers.base import Bill, Fault, ProviderError, Reply, Tokens
 from brunt.providers.budget import price
+from brunt.providers.programs.claude_cli import ClaudeCliProvider
 from tests.support.virtual import EMPTY, Findings, Scripted, client_for, scan
 
 MODEL = "claude-sonnet-5-6"  # 2 USD a million tokens in, 10 out
@@ -31,7 +32,7 @@ def test_an_unknown_model_has_no_price_and_a_local_one_is_free():
     assert price(Scripted(model="sim-1"), DIME.tokens) is None
     assert price(Scripted(), DIME.tokens) is None
     local = priced()
-    local.name = "ollama"
+    local.is_free = True
     assert price(local, DIME.tokens) == 0
 
 
@@ -96,7 +97,7 @@ def test_a_cap_without_a_price_is_an_error():
 
 def test_a_cap_is_kept_by_the_costs_that_claude_code_states():
     provider = Scripted(lambda _: (1, Reply(EMPTY, replace(DIME, cost_usd=0.15))), model="sonnet")
-    provider.name = "claude-cli"
+    provider.assumed_model = ClaudeCliProvider.assumed_model
     client = client_for(provider, max_cost=1)
     assert sum(answered(scan(client, ["a"] * 10)[0])) == 6
     assert client.spend.cost_usd == pytest.approx(0.9)

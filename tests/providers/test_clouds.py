@@ -1,12 +1,13 @@
 """Gateways and clouds with fixed keys. Their logins are in tests/real/test_cloud_sdks.py."""
 
 import sys
+from dataclasses import replace
 
 import pytest
 
 from brunt.errors import BruntError
 from brunt.providers.base import Bill, ProviderOptions, Tokens
-from brunt.providers.budget import Budget, price
+from brunt.providers.budget import Budget, Reservation, price
 from brunt.providers.choose import available_providers, create_provider
 from tests.support.clouds import CLOUDS, KEY, place, with_key
 from tests.support.processes import write_program
@@ -134,6 +135,18 @@ def test_a_wrong_set_up_is_named(name, change, remedy, use, complaints, monkeypa
         ("vertex", 404, "Publisher Model was not found", "Model Garden"),
         ("foundry", 404, "DeploymentNotFound", "the name of a deployment"),
         ("azure", 403, "AuthenticationTypeDisabled", "az login"),
+        ("azure", 400, "Tenant provided in token does not match resource token", "--tenant"),
+        ("azure", 403, "Access denied due to Virtual Network/Firewall rules.", "from a network"),
+        ("azure", 403, "Public access is disabled. Please configure private", "from a network"),
+        ("vertex", 400, "Project `shop` is not allowed to use Publisher Model", "Model Garden"),
+        ("vertex", 400, "Publisher Model `m` is not servable in region global.", "Model Garden"),
+        (
+            "bedrock",
+            400,
+            "Retry your request with the ID or ARN of an inference profile",
+            "--model",
+        ),
+        ("bedrock", 403, "Signature not yet current: 20270102T120000Z", "clock"),
         ("azure", 400, "API version not supported", "OPENAI_API_VERSION"),
     ],
 )
@@ -199,7 +212,7 @@ def test_a_clouds_model_id_has_a_price_behind_a_gateway_too(name, model, premium
 def test_a_deployment_is_priced_as_the_model_that_answers(deployment):
     env, tokens = with_key("azure", NOWHERE), Tokens(1000, 1000)
     budget = Budget(provider("azure", env, deployment), None)
-    budget.settle(0, Bill(tokens, "gpt-6.2-sol"), answered=True)
+    budget.settle(Reservation(0, Bill(tokens, "gpt-6.2-sol"), answered=True))
     assert budget.cost_usd == price(provider("azure", env, "gpt-6.2-sol"), tokens) > 0
 
 
@@ -215,9 +228,9 @@ def test_a_name_without_a_price_is_held_to_the_cap(name, api, use, scan):
 def test_an_assumed_price_counts_what_was_used_and_is_not_reported():
     budget = Budget(provider("azure", with_key("azure", NOWHERE), "review"), None)
     for _ in range(50):  # their worst cases would pass the cap
-        budget.settle(budget.reserve(REQUEST), Bill(Tokens(100, 100), "review"), answered=True)
+        budget.settle(replace(budget.reserve(REQUEST), bill=Bill(Tokens(100, 100), "review")))
     assert budget.cost_usd is None
-    budget.settle(budget.reserve(REQUEST), Bill(Tokens(0, 10**6), "review"), answered=True)
+    budget.settle(replace(budget.reserve(REQUEST), bill=Bill(Tokens(0, 10**6), "review")))
     assert budget.reserve(REQUEST) is None
 
 

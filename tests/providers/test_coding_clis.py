@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from brunt.errors import BruntError
-from brunt.providers.base import Fault, ProviderError, ProviderOptions
+from brunt.providers.base import Attempt, Fault, ProviderError, ProviderOptions
 from brunt.providers.choose import create_provider
-from brunt.providers.gemini_home import make_home
+from brunt.providers.programs.gemini_cli import make_home
 from tests.support.processes import write_program
 from tests.support.providers import CLI_MODELS, RECORDED, REQUEST, program_of, replaying
 
@@ -23,7 +23,7 @@ def provider(name, env):
 
 async def error_of(name, env):
     with pytest.raises(ProviderError) as caught:
-        await provider(name, env).complete(REQUEST)
+        await provider(name, env).complete(REQUEST, Attempt())
     return caught.value
 
 
@@ -111,12 +111,14 @@ async def test_claudes_price_is_used_only_for_a_model_that_it_knows(tmp_path):
     listed = RECORDED["claude-cli"]["ok"]["stdout"]
     for stdout, cost in ((listed, 0.00174), (listed.replace('"list"', '"unknown"'), None)):
         claude = provider("claude-cli", replaying("claude-cli", tmp_path, stdout))
-        assert (await claude.complete(REQUEST)).bill.cost_usd == cost
+        assert (await claude.complete(REQUEST, Attempt())).bill.cost_usd == cost
 
 
 async def test_an_error_event_in_a_codex_turn_that_completes_is_harmless(tmp_path):
     stdout = '{"type":"error","message":"Reconnecting"}\n' + RECORDED["codex-cli"]["ok"]["stdout"]
-    reply = await provider("codex-cli", replaying("codex-cli", tmp_path, stdout)).complete(REQUEST)
+    reply = await provider("codex-cli", replaying("codex-cli", tmp_path, stdout)).complete(
+        REQUEST, Attempt()
+    )
     assert reply.text == '{"findings": []}'
 
 

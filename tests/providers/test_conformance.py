@@ -10,10 +10,10 @@ import pytest
 from pydantic import BaseModel
 
 from benchmarks.standin import Simulator, emptiest
-from brunt.providers.base import Fault, ProviderError, Tokens
+from brunt.providers.base import Attempt, Fault, ProviderError, Tokens
 from brunt.providers.choose import PROVIDERS
-from brunt.providers.local import LocalProvider
 from brunt.providers.parsing import parse_answer
+from brunt.providers.programs.local import LocalProvider
 from tests.support import cli_api
 from tests.support.clouds import CLOUDS, with_key
 from tests.support.providers import (
@@ -53,7 +53,7 @@ class Answer(BaseModel):
 
 
 async def ask(provider, request=REQUEST):
-    reply = await provider.complete(request)
+    reply = await provider.complete(request, Attempt())
     return parse_answer(reply.text, request, Answer), reply.bill
 
 
@@ -64,7 +64,9 @@ async def over_tiny_model(name, fault, folder):
         if fault in ("too-long", "stall"):
             padding = "word " * (9000 if fault == "too-long" else 7000)
             complete = provider.complete
-            provider.complete = lambda request: complete(replace(request, prompt=padding))
+            provider.complete = lambda sent, attempt: complete(
+                replace(sent, prompt=padding), attempt
+            )
         yield provider
 
 
@@ -181,9 +183,9 @@ def talk_llama(monkeypatch):
     require_loopback_only()
     complete = LocalProvider.complete
 
-    def held(provider, request):
+    def held(provider, request, attempt):
         only = {"const": scripted_answer(request.prompt, request.schema)}
-        return complete(provider, replace(request, schema=only))
+        return complete(provider, replace(request, schema=only), attempt)
 
     monkeypatch.setattr(LocalProvider, "complete", held)
     return {"BRUNT_MODEL": str(tiny_model())}

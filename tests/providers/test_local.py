@@ -8,14 +8,14 @@ import pytest
 
 from brunt.errors import BruntError
 from brunt.providers.base import Fault, ProviderError, ProviderOptions
-from brunt.providers.local import (
+from brunt.providers.programs.local import (
     MOST_CHARACTERS,
     LocalProvider,
     bounded,
     fills_its_list,
     without_cut_replacements,
 )
-from brunt.providers.local_worker import pick_files
+from brunt.providers.programs.local_worker import pick_files
 from tests.support.processes import has_ended, written_pids
 from tests.support.providers import opened
 

@@ -8,10 +8,9 @@ import anyio
 import pytest
 
 from benchmarks.standin import strings
-from brunt.providers.attempt import current_attempt
+from brunt.providers.apis.openai import OpenAIProvider
+from brunt.providers.apis.prompt_cache import PromptCache
 from brunt.providers.base import Fault, Reply
-from brunt.providers.openai import OpenAIProvider
-from brunt.providers.prompt_cache import PromptCache
 from tests.support import virtual
 from tests.support.scanning import job_of
 from tests.support.scripted_api import KEY, Say, outcome
@@ -106,8 +105,8 @@ def test_silence_is_limited_and_keep_alives_do_not_last_for_ever(event, gap, out
             yield f"{event}\n\n".encode()
 
     class Slow(virtual.Scripted):
-        async def complete(self, request):
-            await OpenAIProvider.stream().read(chunks(), current_attempt(), ok=True)
+        async def complete(self, request, attempt):
+            await OpenAIProvider.stream(1000).read(chunks(), attempt, ok=True)
             return Reply(EMPTY)
 
     (answer,), seconds = virtual.scan(virtual.client_for(Slow(), retries=0), ["x"])
@@ -205,7 +204,7 @@ def test_each_cache_entry_is_read_by_a_later_turn(name, model_name, rounds, mode
 def test_a_system_prompt_is_cached_once_it_recurs():
     cache = PromptCache()
     assert "mark" not in cache.blocks(REQUEST, "Review.", {"mark": 1})[0][0]
-    cache.note_answer(virtual.request("another"))
+    cache.note_answer(virtual.request("another"), EMPTY)
     assert "mark" in cache.blocks(REQUEST, "Review.", {"mark": 1})[0][0]
 
 

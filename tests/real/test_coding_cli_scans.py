@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from brunt.providers.base import ProviderError
+from brunt.providers.base import Attempt, ProviderError
 from tests.support.cli_api import INPUT_TOKENS, CliApi
 from tests.support.processes import has_ended
 from tests.support.providers import CLI_MODELS, REQUEST, opened, with_real_cli
@@ -141,7 +141,7 @@ def test_ctrl_c_leaves_no_process_and_no_file(name, repo, start_scan, tmp_path):
 async def test_effort_and_the_token_limit_reach_the_api(name, api):
     env = with_real_cli(name, api)
     async with opened(name, env, CLI_MODELS[name], max_tokens=4321, effort="low") as provider:
-        await provider.complete(REQUEST)
+        await provider.complete(REQUEST, Attempt())
     [body] = api.bodies
     expected = {
         "claude-cli": ['"max_tokens": 4321', '"effort": "low"'],
@@ -157,7 +157,7 @@ async def test_a_failed_request_leaves_no_copy_of_the_code(name, tmp_path):
     with CliApi("500") as api:
         async with opened(name, with_real_cli(name, api) | {"TMPDIR": str(tmp_path)}) as provider:
             with pytest.raises(ProviderError):
-                await provider.complete(REQUEST)
+                await provider.complete(REQUEST, Attempt())
     assert api.bodies
     assert files_holding("=== a.py", [Path.home(), tmp_path]) == []
 

@@ -13,7 +13,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import httpx
 import pytest
 
-from brunt.providers.base import Fault, ProviderError, Request
+from brunt.providers.base import Attempt, Fault, ProviderError, Request
 from tests.support.providers import REQUEST, SCHEMA, opened
 from tests.support.tools import tiny_model, tool
 
@@ -122,7 +122,7 @@ async def test_a_hub_model_is_downloaded_with_progress_and_then_needs_no_network
     hub.shutdown()
     hub.server_close()
     async with opened("local", env, "test/tiny:q8_0") as provider:
-        assert "findings" in json.loads((await provider.complete(REQUEST)).text)
+        assert "findings" in json.loads((await provider.complete(REQUEST, Attempt())).text)
 
 
 @pytest.mark.parametrize(

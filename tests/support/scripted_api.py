@@ -10,7 +10,7 @@ from typing import Any
 
 import anyio
 
-from brunt.providers.base import ProviderError, ProviderOptions
+from brunt.providers.base import Attempt, ProviderError, ProviderOptions
 from brunt.providers.choose import create_provider
 from tests.support.virtual import EMPTY, REQUEST
 
@@ -116,7 +116,7 @@ def attempt(provider, request=REQUEST):
     async def once():
         try:
             await provider.open()
-            return await provider.complete(request)
+            return await provider.complete(request, Attempt())
         except ProviderError as error:
             return error
         finally:

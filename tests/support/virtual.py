@@ -59,7 +59,7 @@ class Scripted(Provider):
     async def close(self):
         self.closed += 1
 
-    async def complete(self, request):
+    async def complete(self, request, attempt):
         self.prompts.append(request.prompt)
         self.times.append(anyio.current_time())
         seconds, outcome = self.script(request.prompt)

@@ -1,6 +1,5 @@
 """Reads an answer as it arrives, whether it is streamed or plain."""
 
-import json
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator
 from contextlib import aclosing
@@ -8,43 +7,47 @@ from typing import Any, ClassVar
 
 import anyio
 
-from brunt.providers.attempt import Attempt
-from brunt.providers.reading import load_json
+from brunt.providers.base import Attempt, Bill, Fault, ProviderError
+from brunt.providers.loose_json import load_json
 from brunt.text import decode
 
 _LINGER = 1  # seconds to wait for the body's end after the answer's, to keep the connection
+_BYTES_PER_TOKEN = 1024  # a stream may wrap each token in an event of several hundred bytes
 
 
-class Stream(ABC):
+class AnswerStream(ABC):
     """Adds a wire format's events up to the body that a plain answer would have had."""
 
     one_event_a_line: ClassVar[bool] = False  # or else they are server-sent events
 
-    def __init__(self) -> None:
-        self.began = False
+    def __init__(self, max_tokens: int) -> None:
+        self.began = False  # an event has arrived, so the answer is not a plain one
         self.ended = False  # the server has said that nothing follows
-        self.error: Any = None
-        self.characters = 0  # that the model has written, thoughts included
+        self.characters = 0  # that the model has written, reasoning included
+        self.fields: dict[str, Any] = {}  # of the body so far, but for the model's text
+        self.pieces: list[str] = []  # of the model's text
+        self._error: Any = None
         self._plain = bytearray()
+        self._most_bytes = 2**20 + _BYTES_PER_TOKEN * max_tokens
 
     @abstractmethod
     def add(self, event: dict[str, Any]) -> None: ...
 
     @abstractmethod
-    def body(self) -> dict[str, Any]:
-        """What has arrived so far."""
+    def joined(self) -> dict[str, Any]:
+        """The events so far, as a plain answer's body."""
 
     @property
     def is_whole(self) -> bool:
         return self.ended
 
     @property
-    def text(self) -> str:
-        """The body, as a plain answer."""
-        if not self.began:
-            return decode(bytes(self._plain))
-        error = {"error": self.error} if self.error else {}
-        return json.dumps(self.body() | error, ensure_ascii=False)
+    def body(self) -> Any:
+        """The answer's JSON so far, or its text if it is not JSON."""
+        if self.began:
+            return self.joined() | ({"error": self._error} if self._error else {})
+        text = decode(bytes(self._plain))
+        return load_json(text) or text
 
     async def read(self, chunks: AsyncIterator[bytes], attempt: Attempt, *, ok: bool) -> None:
         """Gateways mislabel content types, so a body is plain if it holds no event."""
@@ -52,10 +55,13 @@ class Stream(ABC):
         from httpx_sse import EventSource
 
         async def as_events() -> AsyncIterator[bytes]:
-            line_end = b"\n\ndata:" if self.one_event_a_line else b"\n"
+            line_end, size = b"\n\ndata:" if self.one_event_a_line else b"\n", 0
             yield line_end
             async for chunk in chunks:
                 attempt.kept_alive()
+                if (size := size + len(chunk)) > self._most_bytes:
+                    why = f"the answer is over the size limit of {self._most_bytes:,} bytes"
+                    raise ProviderError(Fault.REFUSED, why, bill=Bill())
                 if not self.began:
                     self._plain += chunk
                 if ok:
@@ -83,4 +89,4 @@ class Stream(ABC):
             self.began = True
             self.add(event)
             if event.get("error") or event.get("type") == "error":
-                self.error, self.ended = event.get("error") or event, True
+                self._error, self.ended = event.get("error") or event, True

@@ -4,12 +4,21 @@ import hashlib
 import json
 import shlex
 import shutil
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from brunt.errors import BruntError
-from brunt.processes import find_program
-from brunt.providers.base import Fault, Provider, ProviderError, ProviderOptions, Reply, Request
-from brunt.providers.programs.running import run_reviewer
+from brunt.processes import MAX_STDOUT, Finished, find_program, run_program
+from brunt.providers.base import (
+    STARTED_BY_BRUNT,
+    Attempt,
+    Fault,
+    Provider,
+    ProviderError,
+    ProviderOptions,
+    Reply,
+    Request,
+)
 from brunt.text import one_line
 
 
@@ -50,7 +59,7 @@ class CommandProvider(Provider):
         digest = hashlib.sha256(json.dumps(arguments).encode()).hexdigest()[:12]
         return f"{program} (arguments {digest})"
 
-    async def complete(self, request: Request) -> Reply:
+    async def complete(self, request: Request, attempt: Attempt) -> Reply:
         asked = {"system": request.system, "prompt": request.prompt, "schema": dict(request.schema)}
         env = {**self.options.env, **({"BRUNT_MODEL": self.model} if self.model else {})}
         done = await run_reviewer(self._command, env, json.dumps(asked))
@@ -58,3 +67,20 @@ class CommandProvider(Provider):
             program = Path(self._command[0]).name
             raise ProviderError(Fault.TRANSIENT, done.failure(program, self.options.env))
         return Reply(done.stdout)
+
+
+async def run_reviewer(
+    command: Sequence[str], env: Mapping[str, str], stdin: str, cwd: Path | None = None
+) -> Finished:
+    """Run a provider's program. Raises ProviderError if it cannot start or prints too much."""
+    try:
+        done = await run_program(command, env={**env, STARTED_BY_BRUNT: "1"}, stdin=stdin, cwd=cwd)
+    except OSError as error:
+        raise ProviderError(
+            Fault.TRANSIENT if isinstance(error, BlockingIOError) else Fault.FATAL,
+            f"could not start {command[0]} ({error.strerror}); check that it runs in a terminal",
+        ) from error
+    if done.overflowed:
+        limit = f"{MAX_STDOUT // 2**20} MiB"
+        raise ProviderError(Fault.MALFORMED, f"{command[0]} printed more than the limit of {limit}")
+    return done

@@ -10,26 +10,18 @@ from pathlib import Path
 from typing import Any
 
 import anyio
-from anyio.abc import Process
 from anyio.streams.buffered import BufferedByteReceiveStream
 
 from brunt.errors import BruntError
 from brunt.processes import end_program, start_program
-from brunt.providers import local_worker
-from brunt.providers.base import (
-    Bill,
-    Fault,
-    Provider,
-    ProviderError,
-    ProviderOptions,
-    Reply,
-    Request,
-)
-from brunt.providers.failures import Failure
-from brunt.providers.http import COMPLAINTS, SYSTEM_ROLE
-from brunt.providers.openai import OpenAIProvider
+from brunt.providers.apis.endpoint import Endpoint
+from brunt.providers.apis.openai import OpenAIProvider
+from brunt.providers.apis.transport import COMPLAINTS, SYSTEM_ROLE
+from brunt.providers.base import Attempt, Fault, ProviderError, ProviderOptions, Reply, Request
+from brunt.providers.failures import ApiFailure
+from brunt.providers.loose_json import dig, load_json
 from brunt.providers.parsing import system_with_schema
-from brunt.providers.reading import dig, load_json
+from brunt.providers.programs import local_worker
 from brunt.text import count, decode, one_line
 
 DEFAULT_MODEL = "unsloth/Qwen3.5-4B-GGUF:Q4_K_M"
@@ -40,22 +32,26 @@ _CODE = ("code", "search", "replace")  # cut short, it would be wrong code
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*(:[\w.-]+)?")
 
 
-class LocalProvider(Provider):
+class LocalProvider(OpenAIProvider):
     name = "local"
     concurrency = 1  # one request already uses every core
     timeout = 1800
     metered = False
+    is_free = True
 
     def __init__(self, options: ProviderOptions) -> None:
-        super().__init__(options)
         if not all(find_spec(module) for module in ("xllamacpp", "huggingface_hub")):
             raise BruntError(
                 "the local provider needs brunt's `local` extra; add it to brunt's environment "
                 "with: pip install xllamacpp huggingface_hub"
             )
-        self.model: str = _locate(options.model or DEFAULT_MODEL)
-        self._worker: Process | None = None
-        self._server: _LlamaServer | None = None
+        self._location = _locate(options.model or DEFAULT_MODEL)
+        super().__init__(replace(options, model=self._location))
+        self._most_items = max(2, options.max_tokens // TOKENS_PER_ITEM)
+
+    def find_endpoint(self, env: Mapping[str, str]) -> Endpoint:
+        """The user's variables do not apply. `open` puts in the worker's port and key."""
+        return super().find_endpoint({"OPENAI_BASE_URL": "http://127.0.0.1"})
 
     @property
     def destination(self) -> str:
@@ -63,10 +59,11 @@ class LocalProvider(Provider):
 
     async def open(self) -> None:
         # -P keeps the script's folder off sys.path. Download progress goes to our stderr.
-        command = [sys.executable, "-P", local_worker.__file__, self.model]
+        command = [sys.executable, "-P", local_worker.__file__, self._location]
         # Threads that spin while they wait all but stop once the machine has other work.
         env = {"OMP_WAIT_POLICY": "PASSIVE", **self.options.env}
         self._worker = await start_program(command, env=env, stderr=None)
+        self.resources.push_async_callback(end_program, self._worker)
         assert self._worker.stdout
         try:
             line = await BufferedByteReceiveStream(self._worker.stdout).receive_until(b"\n", 2**20)
@@ -76,36 +73,24 @@ class LocalProvider(Provider):
         if not dig(greeting, str, "url"):
             raise ProviderError(Fault.FATAL, one_line(dig(greeting, str, "error"), 600))
         env = {"OPENAI_BASE_URL": f"{greeting['url']}/v1", "OPENAI_API_KEY": greeting["key"]}
-        self._server = _LlamaServer(replace(self.options, env=env, model=self.model))
-        await self._server.open()
+        self.endpoint = super().find_endpoint(env)
+        await super().open()
 
-    async def complete(self, request: Request) -> Reply:
-        assert self._worker and self._server, "open() comes first"  # noqa: PT018
+    async def complete(self, request: Request, attempt: Attempt) -> Reply:
         try:
-            reply = await self._server.complete(request)
+            reply = await super().complete(request, attempt)
         except ProviderError:
             if self._worker.returncode is None:
                 raise
             raise _died(self._worker.returncode) from None
-        if fills_its_list(reply.text, most := _most_items(self.options)):
-            why = f"the answer was cut off at {count(most, 'finding')}; raise --max-tokens"
-            raise ProviderError(Fault.CUT_OFF, why, bill=reply.bill)
-        return replace(reply, text=without_cut_replacements(reply.text))
-
-    async def close(self) -> None:
-        if self._worker:
-            await end_program(self._worker)
-        if self._server:
-            await self._server.close()
-
-
-class _LlamaServer(OpenAIProvider):
-    @property
-    def destination(self) -> str:
-        return "llama.cpp"
+        bill = replace(reply.bill, model=self.model)
+        if fills_its_list(reply.text, self._most_items):
+            why = f"the answer was cut off at {count(self._most_items, 'finding')}"
+            raise ProviderError(Fault.CUT_OFF, f"{why}; raise --max-tokens", bill=bill)
+        return Reply(without_cut_replacements(reply.text), bill)
 
     def body(self, request: Request, lacking: frozenset[str]) -> dict[str, Any]:
-        schema = bounded(request.schema, _most_items(self.options))
+        schema = bounded(request.schema, self._most_items)
         # llama.cpp holds the model to the schema, but does not show it to the model.
         shown = Request(system_with_schema(request), request.prompt, schema)
         thinks = self.options.effort not in (None, "none")  # on a CPU, that takes minutes
@@ -114,12 +99,9 @@ class _LlamaServer(OpenAIProvider):
             "chat_template_kwargs": {"enable_thinking": thinks},
         }
 
-    def missing_feature(self, failure: Failure, lacking: frozenset[str]) -> str | None:
+    def missing_feature(self, failure: ApiFailure, lacking: frozenset[str]) -> str | None:
         """A model's chat template may have no system role. The schema always stays."""
         return SYSTEM_ROLE if re.search(COMPLAINTS[SYSTEM_ROLE], failure.clues) else None
-
-    def bill(self, body: Mapping[str, Any]) -> Bill:
-        return Bill(super().bill(body).tokens, self.model, cost_usd=0.0)
 
 
 def bounded(schema: Any, most_items: int) -> Any:
@@ -146,17 +128,13 @@ def fills_its_list(answer: str, most_items: int) -> bool:
 
 
 def without_cut_replacements(answer: str) -> str:
-    """One that reaches the bound may stop in mid-line, and must not be offered as a fix."""
+    """A replacement that reaches the bound may stop in mid-line, so it is not offered."""
     parsed = load_json(answer)
     findings = dig(parsed, list, "findings")
     cut = [each for each in findings if len(dig(each, str, "replacement")) >= MOST_CHARACTERS]
     for each in cut:
         each["replacement"] = ""
     return json.dumps(parsed) if cut else answer
-
-
-def _most_items(options: ProviderOptions) -> int:
-    return max(2, options.max_tokens // TOKENS_PER_ITEM)
 
 
 def _locate(model: str) -> str:

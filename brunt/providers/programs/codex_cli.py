@@ -7,8 +7,8 @@ from pathlib import Path
 
 from brunt.processes import Finished
 from brunt.providers.base import Bill, Fault, ProviderError, ProviderOptions, Reply, Request, Tokens
-from brunt.providers.coding_cli import Call, CodingCli, Login, write_text
-from brunt.providers.reading import dig, load_json, token_count
+from brunt.providers.loose_json import dig, load_json, token_count
+from brunt.providers.programs.coding_cli import CliCall, CliLogin, CodingCli, write_text
 from brunt.text import decode, split_lines
 
 _FLAGS = [
@@ -51,7 +51,7 @@ class CodexCliProvider(CodingCli):
         if not self.model and self.metered:
             self.model = _MODEL_FOR_A_KEY
 
-    def prepare(self, request: Request, scratch: Path) -> Call:
+    def prepare(self, request: Request, scratch: Path) -> CliCall:
         if self.login.missing:  # it would spend 20 seconds on requests with no credential
             raise self.not_logged_in(self.login.kind)
         config = _CONFIG | self._login_store() | self._gateway()
@@ -65,7 +65,7 @@ class CodexCliProvider(CodingCli):
             arguments += ["-c", f"{key}={json.dumps(value, ensure_ascii=False)}"]  # TOML too
         if self.model:
             arguments.append(f"--model={self.model}")
-        return Call([*arguments, "-"], {})
+        return CliCall([*arguments, "-"], {})
 
     def _gateway(self) -> dict[str, str | int]:
         """Another server gets a provider of its own, so that it never sees the ChatGPT login."""
@@ -98,22 +98,22 @@ class CodexCliProvider(CodingCli):
             store["features.secret_auth_storage"] = encrypted
         return store
 
-    def find_login(self) -> Login:
+    def find_login(self) -> CliLogin:
         gateway = self._gateway()
         key = gateway.get("model_providers.gateway.env_key", self.key_variable)
         if self.options.env.get(str(key)):
-            return Login(f"API key ({key})")
+            return CliLogin(f"API key ({key})")
         if gateway:
-            return Login("none")
-        said = self.ask_status(Call(["login", "status"], {})).stderr
+            return CliLogin("none")
+        said = self.ask_status(CliCall(["login", "status"], {})).stderr
         if "Logged in using ChatGPT" in said:
-            return Login("ChatGPT login", subscription=True)
+            return CliLogin("ChatGPT login", subscription=True)
         if "from keyring" in said:
             why = "its keyring cannot be read; unlock it, or set cli_auth_credentials_store to file"
-            return Login(why, missing=True)
+            return CliLogin(why, missing=True)
         if "Not logged in" in said:
-            return Login("not logged in", missing=True)
-        return Login("stored API key") if "API key" in said else Login()
+            return CliLogin("not logged in", missing=True)
+        return CliLogin("stored API key") if "API key" in said else CliLogin()
 
     def read(self, done: Finished) -> Reply:
         events = [load_json(line) for line in split_lines(done.stdout)]

@@ -5,11 +5,11 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from brunt.credentials import read_key
 from brunt.errors import BruntError
-from brunt.providers.base import Bill, ProviderOptions, Reply, Request, Tokens
-from brunt.providers.endpoint import Endpoint
-from brunt.providers.failures import Failure
-from brunt.providers.http import (
+from brunt.providers.apis.endpoint import Endpoint, read_url
+from brunt.providers.apis.streams import AnswerStream
+from brunt.providers.apis.transport import (
     CACHE,
     COMPLAINTS,
     SCHEMA,
@@ -19,13 +19,12 @@ from brunt.providers.http import (
     chat_messages,
     check_prompt_was_read,
 )
+from brunt.providers.base import Bill, Request, Tokens
+from brunt.providers.failures import ApiFailure
+from brunt.providers.loose_json import dig, load_json, text_of_blocks, token_count
 from brunt.providers.parsing import system_with_schema
-from brunt.providers.reading import dig, load_json, model_name, token_count
-from brunt.providers.routes import openai_endpoint
-from brunt.providers.streams import Stream
 
-DEFAULT_MODEL = "gpt-6.2-sol"
-
+_ID_HEADERS = {"openai-organization": "OPENAI_ORG_ID", "openai-project": "OPENAI_PROJECT_ID"}
 _OLD_LIMIT, _NEW_LIMIT = "max_tokens", "max_completion_tokens"
 _STREAM_USAGE = "stream_options"
 _COMPLAINTS = COMPLAINTS | {
@@ -43,20 +42,19 @@ _UNSUPPORTED = re.compile(r"unsupported|not support|unrecognized|unknown|extra|n
 _FINISHED = ("stop", "", "eos", "eos_token", "stop_sequence")
 
 
-class _Chunks(Stream):
-    def __init__(self) -> None:
-        super().__init__()
-        self._head: dict[str, Any] = {}
+class _CompletionChunks(AnswerStream):
+    def __init__(self, max_tokens: int) -> None:
+        super().__init__(max_tokens)
         self._choice: dict[str, Any] = {}
-        self._pieces: dict[str, list[str]] = {
+        self._texts: dict[str, list[str]] = {
             name: [] for name in ("content", "refusal", "reasoning_content", "reasoning")
         }
 
     def add(self, event: dict[str, Any]) -> None:
         choice = dig(event, dict, "choices", 0)
-        self._head |= {name: event[name] for name in ("model", "usage") if event.get(name)}
+        self.fields |= {name: event[name] for name in ("model", "usage") if event.get(name)}
         self._choice |= {key: choice[key] for key in ("finish_reason", "error") if choice.get(key)}
-        for name, pieces in self._pieces.items():
+        for name, pieces in self._texts.items():
             if piece := _field(dig(choice, dict, "delta"), name):
                 pieces.append(piece)
                 self.characters += len(piece)
@@ -65,26 +63,31 @@ class _Chunks(Stream):
     def is_whole(self) -> bool:
         return self.ended or "finish_reason" in self._choice  # not every server sends [DONE]
 
-    def body(self) -> dict[str, Any]:
-        message = {name: "".join(pieces) for name, pieces in self._pieces.items()}
-        return self._head | {"choices": [self._choice | {"message": message}]}
+    def joined(self) -> dict[str, Any]:
+        message = {name: "".join(pieces) for name, pieces in self._texts.items()}
+        return self.fields | {"choices": [self._choice | {"message": message}]}
 
 
 class OpenAIProvider(HttpProvider):
     name = "openai"
-    key_variable = "OPENAI_API_KEY"
-    stream = _Chunks
+    default_model = "gpt-6.2-sol"
+    stream = _CompletionChunks
     complaints = _COMPLAINTS
+    _ignores_schema = False
 
-    def __init__(self, options: ProviderOptions, endpoint: Endpoint | None = None) -> None:
-        endpoint = endpoint or openai_endpoint(options)
-        super().__init__(options, endpoint)
-        self._host = f".{endpoint.hostname}"
-        self._ignores_schema = False
-        if self._host.endswith(".api.openai.com"):
-            self.model = options.model or DEFAULT_MODEL
-        elif not options.model:
-            raise BruntError(f"name the model that {endpoint.shown} should run, with --model")
+    def find_endpoint(self, env: Mapping[str, str]) -> Endpoint:
+        variable, key = "OPENAI_BASE_URL", "OPENAI_API_KEY"
+        base = read_url(env, variable, "https://api.openai.com/v1")
+        endpoint = Endpoint(env, base, "/chat/completions", variable)
+        endpoint.use_key(key, "authorization")
+        use_custom_headers(endpoint)
+        if not endpoint.is_on("api.openai.com"):
+            if not self.options.model:
+                raise BruntError(f"name the model that {endpoint.shown} should run, with --model")
+        elif self.options.needs_key and not endpoint.has_key:
+            why = f"the openai provider needs a key; set {key}, or {variable} for another server"
+            raise BruntError(why)
+        return endpoint
 
     def body(self, request: Request, lacking: frozenset[str]) -> dict[str, Any]:
         in_words = SCHEMA in lacking or self._ignores_schema
@@ -105,9 +108,9 @@ class OpenAIProvider(HttpProvider):
         if SCHEMA not in lacking:
             schema = {"name": "answer", "strict": True, "schema": request.schema}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
-            if self._host.endswith(".openrouter.ai"):
+            if self.endpoint.is_on("openrouter.ai"):
                 body["provider"] = {"require_parameters": True}  # or it may drop the schema
-        if self._host.endswith(".api.openai.com"):
+        if self.endpoint.is_on("api.openai.com"):
             body["store"] = False  # other servers reject the field
         if self.options.effort:
             body["reasoning_effort"] = self.options.effort
@@ -119,14 +122,14 @@ class OpenAIProvider(HttpProvider):
     def _limit_names(self, lacking: frozenset[str]) -> list[str]:
         if _NEW_LIMIT in lacking:
             return [_OLD_LIMIT]
-        if _OLD_LIMIT in lacking or self._host.endswith((".openai.com", ".azure.com")):
+        if _OLD_LIMIT in lacking or self.endpoint.is_on("openai.com", "azure.com"):
             return [_NEW_LIMIT]
-        if self._host.endswith((".openrouter.ai", ".googleapis.com")):
+        if self.endpoint.is_on("openrouter.ai", "googleapis.com"):
             return [_OLD_LIMIT]
         # A server that ignores the name it does not know would otherwise have no limit at all.
         return [_NEW_LIMIT, _OLD_LIMIT]
 
-    def missing_feature(self, failure: Failure, lacking: frozenset[str]) -> str | None:
+    def missing_feature(self, failure: ApiFailure, lacking: frozenset[str]) -> str | None:
         unsent = {_OLD_LIMIT, _NEW_LIMIT} - set(self._limit_names(lacking))
         if named := super().missing_feature(failure, lacking | unsent):
             return named
@@ -137,24 +140,23 @@ class OpenAIProvider(HttpProvider):
         guesses += [SCHEMA, _NEW_LIMIT, _STREAM_USAGE, SYSTEM_ROLE, STREAM]
         return next((feature for feature in guesses if feature not in lacking), None)
 
-    def reply(self, request: Request, body: Mapping[str, Any]) -> Reply:
-        bill, choice = self.bill(body), dig(body, dict, "choices", 0)
+    def text(self, request: Request, body: Mapping[str, Any]) -> str:
+        choice = dig(body, dict, "choices", 0)
         message, stop = dig(choice, dict, "message"), dig(choice, str, "finish_reason")
         if stop == "content_filter" or dig(message, str, "refusal"):
-            raise self.refused(dig(message, str, "refusal") or stop, bill)
+            raise self.refused(dig(message, str, "refusal") or stop)
         if stop in ("length", "model_length"):
-            raise self.cut_off(bill)
+            raise self.cut_off()
         if not message or stop == "error" or choice.get("error"):
             raise self.not_an_answer({"error": choice.get("error"), **body})
         if stop not in _FINISHED:
-            raise self.unfinished(stop, bill)
-        check_prompt_was_read(
-            request, bill, "give the model a larger context (for Ollama, use --provider ollama)"
-        )
+            raise self.unfinished(stop)
+        remedy = "give the model a larger context (for Ollama, use --provider ollama)"
+        check_prompt_was_read(request, self.bill(body), remedy)
         text = _text_of(message)
         if text and load_json(text) is None:
-            self._ignores_schema = True  # it took the parameter, yet the model was not held to it
-        return Reply(text, bill)
+            self._ignores_schema = True  # the server took the schema, but did not enforce it
+        return text
 
     def bill(self, body: Mapping[str, Any]) -> Bill:
         usage = dig(body, dict, "usage")
@@ -168,12 +170,24 @@ class OpenAIProvider(HttpProvider):
             cache_write=token_count(usage, "prompt_tokens_details", "cache_write_tokens"),
         )
         cost = dig(usage, float, "cost")  # OpenRouter states it
-        return Bill(tokens, model_name(body), cost if 0 < cost < math.inf else None)
+        return Bill(tokens, cost_usd=cost if 0 < cost < math.inf else None)
+
+
+def use_custom_headers(endpoint: Endpoint) -> None:
+    ids = {
+        name: value for name in _ID_HEADERS if (value := read_key(endpoint.env, _ID_HEADERS[name]))
+    }
+    endpoint.headers |= ids
+    endpoint.scrubber.add_headers(ids)
+    endpoint.use_custom_headers("OPENAI_CUSTOM_HEADERS")
+    wrong_id = r"^40[013] .*(openai-|mismatched_|invalid_)(organization|project)"
+    endpoint.remedies[wrong_id] = (
+        "set OPENAI_ORG_ID and OPENAI_PROJECT_ID to the key's, or unset them"
+    )
 
 
 def _field(message: Mapping[str, Any], name: str) -> str:
-    parts = [part for part in dig(message, list, name) if dig(part, str, "type") == "text"]
-    return dig(message, str, name) or "".join(dig(part, str, "text") for part in parts)
+    return dig(message, str, name) or text_of_blocks(dig(message, list, name))
 
 
 def _text_of(message: Mapping[str, Any]) -> str:

@@ -1,36 +1,46 @@
-"""Requests signed with a cloud's own library, which reads the process's environment and files.
-
-Importing this module imports httpx.
-"""
+"""Signs requests with a cloud's own library, which reads the process's environment and files."""
 
 import logging
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Mapping
 from functools import cached_property
+from importlib import import_module
 from typing import Any, ClassVar
 
 import anyio
 import httpx
 
+from brunt.errors import BruntError
+from brunt.providers.apis.endpoint import Endpoint
 from brunt.providers.base import Fault, ProviderError
-from brunt.providers.endpoint import Endpoint
-from brunt.providers.routes import bearer
 
-# They would print what the error below says, but with credentials left in.
+# These libraries would log their errors, with credentials left in.
 for _library in ("azure", "msal", "google"):
     logging.getLogger(_library).addHandler(logging.NullHandler())
 warnings.filterwarnings("ignore", module=r"google\.auth")
 
 
-class Login(httpx.Auth, ABC):
+class CloudLogin(httpx.Auth, ABC):
     """The library keeps its token, and fetches a new one before that expires."""
 
     cloud: ClassVar[str]
-    remedy: ClassVar[str]
+    extra: ClassVar[str]
+    module: ClassVar[str]  # one that the extra installs
+    remedy: ClassVar[str]  # for a login that cannot be found
 
-    def __init__(self, endpoint: Endpoint, env: Mapping[str, str]) -> None:
-        self._endpoint, self._env = endpoint, env
+    def __init__(self, endpoint: Endpoint, remedy_if_rejected: str) -> None:
+        try:
+            import_module(self.module)
+        except ImportError:
+            header = "put `Authorization: Bearer TOKEN` in ANTHROPIC_CUSTOM_HEADERS"
+            otherwise = f"set {endpoint.key_variable}" if endpoint.key_variable else header
+            raise BruntError(
+                f"logging in to this cloud needs the {self.extra} extra; "
+                f"install brunt-review[{self.extra}], or {otherwise}"
+            ) from None
+        endpoint.remedies["^40[13]"] = remedy_if_rejected
+        self._scrubber = endpoint.scrubber
         self._one_at_a_time = anyio.Lock()
         self._final: str | None = None  # so that waiting requests do not each search again
 
@@ -57,8 +67,12 @@ class Login(httpx.Auth, ABC):
         request.headers.update(added)
         yield request
 
+    def _bearer(self, token: str) -> dict[str, str]:
+        self._scrubber.add(token)
+        return {"authorization": f"Bearer {token}"}
+
     def _explain(self, error: Exception) -> ProviderError:
-        cause = self._endpoint.quote(str(error) or type(error).__name__)
+        cause = self._scrubber.quote(str(error) or type(error).__name__)
         why = f"cannot log in to {self.cloud} ({cause})"
         if self.may_pass(error):
             return ProviderError(Fault.TRANSIENT, f"{why}; check the network and HTTPS_PROXY")
@@ -66,15 +80,15 @@ class Login(httpx.Auth, ABC):
         return ProviderError(Fault.FATAL, self._final)
 
 
-class AwsLogin(Login):
-    cloud = "AWS"
+class AwsLogin(CloudLogin):
+    cloud, extra, module = "AWS", "aws", "botocore.session"
     remedy = (
         "run `aws sso login`, or set AWS_PROFILE, AWS_BEARER_TOKEN_BEDROCK, or AWS_ACCESS_KEY_ID "
         "and AWS_SECRET_ACCESS_KEY"
     )
 
-    def __init__(self, endpoint: Endpoint, env: Mapping[str, str], region: str) -> None:
-        super().__init__(endpoint, env)
+    def __init__(self, endpoint: Endpoint, region: str) -> None:
+        super().__init__(endpoint, "renew the AWS keys (`aws sso login`), or check AWS_PROFILE")
         self._region = region
 
     @cached_property
@@ -93,7 +107,7 @@ class AwsLogin(Login):
         from botocore.awsrequest import AWSRequest
 
         keys = self._credentials.get_frozen_credentials()
-        self._endpoint.hide(keys.access_key, keys.secret_key, keys.token)
+        self._scrubber.add(keys.access_key, keys.secret_key, keys.token)
         # A proxy may change the other headers, which would break the signature.
         signed = {
             name: value
@@ -110,8 +124,8 @@ class AwsLogin(Login):
         return isinstance(error, exceptions.ConnectionError | exceptions.HTTPClientError)
 
 
-class GoogleLogin(Login):
-    cloud = "Google Cloud"
+class GoogleLogin(CloudLogin):
+    cloud, extra, module = "Google Cloud", "google", "google.auth.transport.requests"
     remedy = (
         "run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS to a "
         "file of credentials"
@@ -128,8 +142,7 @@ class GoogleLogin(Login):
 
         if not self._credentials.valid:
             self._credentials.refresh(Request())
-        self._endpoint.hide(self._credentials.token)
-        return bearer(self._credentials.token)
+        return self._bearer(self._credentials.token)
 
     def may_pass(self, error: Exception) -> bool:
         from google.auth.exceptions import TransportError
@@ -137,16 +150,16 @@ class GoogleLogin(Login):
         return isinstance(error, TransportError) or getattr(error, "retryable", False)
 
 
-class AzureLogin(Login):
-    cloud = "Azure"
+class AzureLogin(CloudLogin):
+    cloud, extra, module = "Azure", "azure", "azure.identity"
     remedy = (
         "set the resource's key, or run `az login`, or set AZURE_TENANT_ID, AZURE_CLIENT_ID and "
         "AZURE_CLIENT_SECRET"
     )
 
-    def __init__(self, endpoint: Endpoint, env: Mapping[str, str], scope: str) -> None:
-        super().__init__(endpoint, env)
-        self._scope = scope
+    def __init__(self, endpoint: Endpoint, resource: str, role: str) -> None:
+        super().__init__(endpoint, f"log in to the resource's tenant, with the role {role} on it")
+        self._scope = f"{resource}/.default"
 
     @cached_property
     def _token(self) -> Any:
@@ -155,9 +168,7 @@ class AzureLogin(Login):
         return get_bearer_token_provider(DefaultAzureCredential(), self._scope)
 
     def headers(self, request: httpx.Request) -> Mapping[str, str]:
-        token = self._token()
-        self._endpoint.hide(token)
-        return bearer(token)
+        return self._bearer(self._token())
 
     def may_pass(self, error: Exception) -> bool:
         from azure.core.exceptions import ServiceRequestError, ServiceResponseError

@@ -4,8 +4,6 @@ import json
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
-from brunt.text import one_line
-
 T = TypeVar("T")
 
 
@@ -32,5 +30,6 @@ def token_count(body: Mapping[str, Any], *path: str) -> int:
     return number if 0 <= number < 10**12 else 0
 
 
-def model_name(body: Mapping[str, Any]) -> str | None:
-    return one_line(dig(body, str, "model"), 100) or None
+def text_of_blocks(blocks: list[Any]) -> str:
+    """The text of a message's content blocks, without its reasoning and other kinds of block."""
+    return "".join(dig(each, str, "text") for each in blocks if dig(each, str, "type") == "text")

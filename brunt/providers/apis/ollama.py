@@ -5,12 +5,11 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import SplitResult
 
-from brunt.credentials import read_key
 from brunt.errors import BruntError
 from brunt.network import is_this_machine, split_url
-from brunt.providers.base import Bill, ProviderOptions, Reply, Request, Tokens
-from brunt.providers.endpoint import Endpoint
-from brunt.providers.http import (
+from brunt.providers.apis.endpoint import Endpoint
+from brunt.providers.apis.streams import AnswerStream
+from brunt.providers.apis.transport import (
     COMPLAINTS,
     SCHEMA,
     STREAM,
@@ -18,59 +17,51 @@ from brunt.providers.http import (
     chat_messages,
     check_prompt_was_read,
 )
+from brunt.providers.base import Bill, ProviderOptions, Request, Tokens
+from brunt.providers.loose_json import dig, token_count
 from brunt.providers.parsing import system_with_schema
-from brunt.providers.reading import dig, model_name, token_count
-from brunt.providers.streams import Stream
 
 DEFAULT_CONTEXT = 32_768  # the same for every request: Ollama reloads the model when it changes
 
 
-class _Lines(Stream):
+class _ChatLines(AnswerStream):
     one_event_a_line = True
 
-    def __init__(self) -> None:
-        super().__init__()
-        self._last: dict[str, Any] = {}
-        self._pieces: list[str] = []
-
     def add(self, event: dict[str, Any]) -> None:
-        self._last, self.ended = event, event.get("done") is True
-        self._pieces.append(dig(event, str, "message", "content"))
-        self.characters += len(self._pieces[-1]) + len(dig(event, str, "message", "thinking"))
+        self.fields, self.ended = event, event.get("done") is True
+        self.pieces.append(dig(event, str, "message", "content"))
+        self.characters += len(self.pieces[-1]) + len(dig(event, str, "message", "thinking"))
 
-    def body(self) -> dict[str, Any]:
-        return self._last | {"message": {"content": "".join(self._pieces)}}
+    def joined(self) -> dict[str, Any]:
+        return self.fields | {"message": {"content": "".join(self.pieces)}}
 
 
 class OllamaProvider(HttpProvider):
     name = "ollama"
-    key_variable = "OLLAMA_API_KEY"
     context_remedy = "give the model a larger context with OLLAMA_CONTEXT_LENGTH"
-    stream = _Lines
+    stream = _ChatLines
     complaints = COMPLAINTS | {SCHEMA: r"\bformat\b|schema|structured"}
     concurrency = 2  # it runs one at a time by default; the second is ready in its queue
     timeout = 1800
     metered = False
+    is_free = True
 
     def __init__(self, options: ProviderOptions) -> None:
         if not options.model:
             raise BruntError("name the model for Ollama with --model; `ollama list` shows yours")
-        env = options.env
-        key = read_key(env, self.key_variable)
-        base = _base_url(env.get("OLLAMA_HOST", ""))
-        endpoint = Endpoint(
-            base,
-            "/api/chat",
-            variable="OLLAMA_HOST",
-            key=key,
-            headers={"authorization": f"Bearer {key}"} if key else {},
-            env={**env, "no_proxy": "*"} if is_this_machine(base) else env,  # as in its client
-        )
-        super().__init__(options, endpoint)
-        context = env.get("OLLAMA_CONTEXT_LENGTH", "").strip() or "0"
+        super().__init__(options)
+        context = options.env.get("OLLAMA_CONTEXT_LENGTH", "").strip() or "0"
         if not re.fullmatch(r"[0-9]{1,9}", context):
             raise BruntError("OLLAMA_CONTEXT_LENGTH must be a number of tokens, such as 32768")
         self._context = int(context) or DEFAULT_CONTEXT
+
+    def find_endpoint(self, env: Mapping[str, str]) -> Endpoint:
+        base = _base_url(env.get("OLLAMA_HOST", ""))
+        if is_this_machine(base):
+            env = {**env, "no_proxy": "*"}  # as in Ollama's own client
+        endpoint = Endpoint(env, base, "/api/chat", "OLLAMA_HOST")
+        endpoint.use_key("OLLAMA_API_KEY", "authorization")
+        return endpoint
 
     def body(self, request: Request, lacking: frozenset[str]) -> dict[str, Any]:
         body: dict[str, Any] = {
@@ -88,20 +79,19 @@ class OllamaProvider(HttpProvider):
             body["think"] = False if effort == "none" else effort
         return body
 
-    def reply(self, request: Request, body: Mapping[str, Any]) -> Reply:
-        bill, stop = self.bill(body), dig(body, str, "done_reason")
+    def text(self, request: Request, body: Mapping[str, Any]) -> str:
+        stop = dig(body, str, "done_reason")
         if body.get("done") is not True:
             raise self.not_an_answer(body)
-        check_prompt_was_read(request, bill, f"update Ollama, and {self.context_remedy}")
+        check_prompt_was_read(request, self.bill(body), f"update Ollama, and {self.context_remedy}")
         if stop == "length":
-            raise self.cut_off(bill)
+            raise self.cut_off()
         if stop not in ("stop", ""):
-            raise self.unfinished(stop, bill)
-        return Reply(dig(body, str, "message", "content"), bill)
+            raise self.unfinished(stop)
+        return dig(body, str, "message", "content")
 
     def bill(self, body: Mapping[str, Any]) -> Bill:
-        tokens = Tokens(token_count(body, "prompt_eval_count"), token_count(body, "eval_count"))
-        return Bill(tokens, model_name(body))
+        return Bill(Tokens(token_count(body, "prompt_eval_count"), token_count(body, "eval_count")))
 
 
 def _base_url(setting: str) -> SplitResult:

@@ -1,4 +1,4 @@
-"""What the coding CLIs share. Each obeys the folder it starts in, so each gets an empty one."""
+"""What the coding CLIs share. A CLI obeys the files in its folder, so it gets an empty one."""
 
 import re
 import tempfile
@@ -13,11 +13,11 @@ from typing import ClassVar
 
 import anyio
 
-from brunt.credentials import Scrubber
 from brunt.errors import BruntError
-from brunt.network import split_url
+from brunt.network import split_url, without_credentials
 from brunt.processes import Finished, find_program
 from brunt.providers.base import (
+    Attempt,
     Bill,
     Fault,
     Provider,
@@ -26,8 +26,8 @@ from brunt.providers.base import (
     Reply,
     Request,
 )
-from brunt.providers.failures import Failure, judge
-from brunt.providers.programs.running import run_reviewer
+from brunt.providers.failures import ApiFailure, judge
+from brunt.providers.programs.command import run_reviewer
 from brunt.text import one_line
 
 # How the CLIs say that a subscription or a quota is used up, for hours at the least.
@@ -38,18 +38,19 @@ _STATUS_TIMEOUT = 10  # seconds
 
 
 @dataclass(frozen=True)
-class Call:
+class CliCall:
     arguments: list[str]
     variables: Mapping[str, str]
 
 
 @dataclass(frozen=True)
-class Login:
+class CliLogin:
     """How a CLI will sign in, as far as it knows without asking its server."""
 
     kind: str = "login not known"
     subscription: bool = False  # anything else is taken to be billed by use
     missing: bool = False
+    personal: bool = True  # false for a key, or a company's gateway or cloud
 
 
 class CodingCli(Provider):
@@ -71,10 +72,10 @@ class CodingCli(Provider):
         self._path = self._destination = path
         if base_url := options.env.get(self.base_url_variable, "").strip():
             url = split_url(base_url, self.base_url_variable)
-            self._destination += f" via {url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"
+            self._destination += f" via {without_credentials(url)}"
 
     @abstractmethod
-    def prepare(self, request: Request, scratch: Path) -> Call:
+    def prepare(self, request: Request, scratch: Path) -> CliCall:
         """Write the CLI's files into `scratch`, the parent of the folder that it will run in."""
 
     @abstractmethod
@@ -82,10 +83,10 @@ class CodingCli(Provider):
         """The answer in what the CLI printed. Raises ProviderError."""
 
     @abstractmethod
-    def find_login(self) -> Login: ...
+    def find_login(self) -> CliLogin: ...
 
     @cached_property
-    def login(self) -> Login:
+    def login(self) -> CliLogin:
         return self.find_login()
 
     @cached_property
@@ -96,25 +97,25 @@ class CodingCli(Provider):
     def destination(self) -> str:
         return self._destination
 
-    async def complete(self, request: Request) -> Reply:
+    async def complete(self, request: Request, attempt: Attempt) -> Reply:
         with call_folder() as scratch:
             done = await self.run(self.prepare(request, scratch), scratch, request.prompt)
         return self.read(done)
 
     async def describe(self) -> dict[str, str]:
         with call_folder() as scratch:
-            done = await self.run(Call(["--version"], {}), scratch)
+            done = await self.run(CliCall(["--version"], {}), scratch)
         if done.status != 0:
             raise self.crash(done)
         return {"version": one_line(done.stdout), "login": self.login.kind}
 
-    async def run(self, call: Call, scratch: Path, stdin: str = "") -> Finished:
+    async def run(self, call: CliCall, scratch: Path, stdin: str = "") -> Finished:
         folder = scratch / "empty"
         env = {**self.options.env, **call.variables, "PWD": str(folder)}
         return await run_reviewer([self._path, *call.arguments], env, stdin, folder)
 
-    def ask_status(self, call: Call) -> Finished:
-        """Run a quick command, in or out of an event loop. One that hangs has printed nothing."""
+    def ask_status(self, call: CliCall) -> Finished:
+        """Run a quick command, in or out of an event loop. A hang gives empty output."""
 
         async def ask() -> Finished:
             with call_folder() as scratch, anyio.move_on_after(_STATUS_TIMEOUT):  # noqa: SIM117
@@ -140,25 +141,19 @@ class CodingCli(Provider):
     ) -> ProviderError:
         """The error for what the CLI reports of its API. `status` is 0 where it names none."""
         clues = words[:2000].lower()
-        failure = Failure(status or 500, words, clues, retry_after, None)
-        fault, remedy = judge(failure, self.options.max_tokens)
+        key = f"{self.key_variable}, or log in with `{self.login_command}`"
+        failure = ApiFailure(status or 500, words, clues, retry_after)
+        fault, remedy = judge(failure, self, key, self.base_url_variable)
         if _USED_UP.search(clues):
             fault, remedy = Fault.FATAL, "wait for the limit to reset, or choose another --model"
-        elif "{key}" in remedy:
-            remedy += f", or log in with `{self.login_command}`"
-        remedy = remedy.format(key=self.key_variable, url=self.base_url_variable)
         what = f"got HTTP {status}" if status else "failed"
         why = f"{self.program} {what} ({self.quote(words)})"
-        message = f"{why}; {remedy}" if remedy else why
-        return ProviderError(fault, message, retry_after=retry_after, bill=bill)
+        return ProviderError(fault, f"{why}; {remedy}" if remedy else why, retry_after, bill)
 
     def not_logged_in(self, words: str) -> ProviderError:
         remedy = f"log in with `{self.login_command}`, or set {self.key_variable}"
         why = f"{self.program} has no login ({self.quote(words)}); {remedy}"
         return ProviderError(Fault.FATAL, why)
-
-    def quote(self, words: str) -> str:
-        return Scrubber(self.options.env).quote(words)
 
 
 @contextmanager

@@ -1,6 +1,10 @@
 """Google's Gemini CLI, with its stored login or an API key."""
 
+import json
+import os
 import re
+import shutil
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -8,12 +12,11 @@ from typing import Any
 from pydantic_core import from_json
 
 from brunt.processes import Finished
-from brunt.providers.base import Bill, Fault, ProviderError, Reply, Request, Tokens
-from brunt.providers.coding_cli import Call, CodingCli, Login, write_text
-from brunt.providers.gemini_home import login_kind, make_home
+from brunt.providers.base import Bill, Fault, ProviderError, ProviderOptions, Reply, Request, Tokens
+from brunt.providers.loose_json import dig, load_json, token_count
 from brunt.providers.parsing import system_with_schema
-from brunt.providers.reading import dig, load_json, token_count
-from brunt.text import one_line
+from brunt.providers.programs.coding_cli import CliCall, CliLogin, CodingCli, write_text
+from brunt.text import decode, one_line
 
 _FLAGS = ["--output-format=json", "--extensions=none", "--allowed-mcp-server-names=none"]
 _NO_LOGIN, _BAD_SETTINGS, _UNTRUSTED_FOLDER = 41, 52, 55  # exit statuses
@@ -22,18 +25,35 @@ _LOGIN_REFUSED = re.compile(
     r"|invalid_grant.*|requires setting the GOOGLE_CLOUD_PROJECT.*"
 )
 _RETRY_DELAY = re.compile(r"retryDelayMs: (\d{1,9})")
+# Left to itself the CLI picks a model for each request, so canaries would test another reviewer.
+_DEFAULT_MODEL = "pro"
+_THINKING_LEVELS = {"none": "MINIMAL", "xhigh": "HIGH", "max": "HIGH"}
+_LOGIN_FILES = ("oauth_creds.json", "google_accounts.json", "gemini-credentials.json")
+_STRING_OR_COMMENT = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
+_SETTINGS = {
+    "context": {"fileName": "NONE.md", "includeDirectoryTree": False},
+    "experimental": {"enableAgents": False},
+    "general": {"maxAttempts": 1, "enableAutoUpdate": False},
+    "hooksConfig": {"enabled": False},
+    "privacy": {"usageStatisticsEnabled": False},
+    "skills": {"enabled": False},
+    "tools": {"core": []},
+}
+# Windows allows links only to administrators.
+_share = shutil.copyfile if sys.platform == "win32" else os.symlink
 
 
 class GeminiCliProvider(CodingCli):
     name = "gemini-cli"
     concurrency = 4  # 390 MB each
+    assumed_model = "gemini-3.1-pro-preview"
     program = "gemini"
     package = "@google/gemini-cli"
     base_url_variable = "GOOGLE_GEMINI_BASE_URL"
     key_variable = "GEMINI_API_KEY"
     login_command = "gemini"
 
-    def prepare(self, request: Request, scratch: Path) -> Call:
+    def prepare(self, request: Request, scratch: Path) -> CliCall:
         make_home(scratch, self.options)
         variables = {
             "GEMINI_CLI_HOME": str(scratch),
@@ -43,14 +63,16 @@ class GeminiCliProvider(CodingCli):
             # After an API error it leaves the whole request in a file there.
             **dict.fromkeys(("TMPDIR", "TEMP"), str(scratch)),
         }
-        return Call([*_FLAGS, *([f"--model={self.model}"] if self.model else [])], variables)
+        return CliCall([*_FLAGS, *([f"--model={self.model}"] if self.model else [])], variables)
 
-    def find_login(self) -> Login:
+    def find_login(self) -> CliLogin:
         try:
-            kind = login_kind(self.options.env)
+            auth = _login_and_model(self.options.env)["security"]["auth"]
         except ProviderError:  # the first request will report it
-            return Login()
-        return Login(kind, subscription=kind == "oauth-personal")
+            return CliLogin()
+        by_key = "gemini-api-key" if self.options.env.get(self.key_variable) else "not chosen"
+        kind = one_line(str(auth.get("selectedType", by_key)))  # its settings win over a key
+        return CliLogin(kind, subscription=kind == "oauth-personal")
 
     def read(self, done: Finished) -> Reply:
         result = _last_object(done.stdout) or _last_object(done.stderr)
@@ -85,6 +107,56 @@ class GeminiCliProvider(CodingCli):
             words = f"usage limit reached: {words}"
         delay = _RETRY_DELAY.search(trace)
         return self.api_error(status, words, retry_after=int(delay[1]) / 1000 if delay else None)
+
+
+def make_home(scratch: Path, options: ProviderOptions) -> None:
+    """A throwaway home for one run, which shares only the user's login and model.
+
+    In its real home the CLI would keep a copy of every request, add the user's GEMINI.md to it, and
+    upload any file under the user's `includeDirectories` that an @path in the diff names.
+    """
+    env = options.env
+    home = _their_home(env)
+    theirs, ours = home / ".gemini", scratch / ".gemini"
+    ours.mkdir()
+    for name in _LOGIN_FILES:
+        if (theirs / name).is_file():
+            _share(theirs / name, ours / name)
+    # There must be one: the CLI would search upwards, where anyone can write /tmp/.gemini/.env.
+    if dotenv := next((path for path in (theirs / ".env", home / ".env") if path.is_file()), None):
+        _share(dotenv, ours / ".env")
+    else:
+        (ours / ".env").touch()
+    config: dict[str, Any] = {"maxOutputTokens": options.max_tokens}
+    if options.effort:
+        level = _THINKING_LEVELS.get(options.effort, options.effort.upper())
+        config["thinkingConfig"] = {"thinkingLevel": level}
+    override = {
+        "match": {"overrideScope": "core"},
+        "modelConfig": {"generateContentConfig": config},
+    }
+    settings = _SETTINGS | _login_and_model(env)
+    settings["modelConfigs"] = {"customOverrides": [override]}
+    (ours / "settings.json").write_text(json.dumps(settings))
+
+
+def _their_home(env: Mapping[str, str]) -> Path:
+    return Path(env.get("GEMINI_CLI_HOME") or env.get("HOME") or Path.home()).absolute()
+
+
+def _login_and_model(env: Mapping[str, str]) -> dict[str, Any]:
+    path = _their_home(env) / ".gemini" / "settings.json"
+    try:
+        text = decode(path.read_bytes()) if path.exists() else "{}"
+        settings = json.loads(_STRING_OR_COMMENT.sub(r"\1", text))
+        auth = dict(settings.get("security", {}).get("auth", {}))
+        model = settings.get("model", {}).get("name")
+    except (OSError, ValueError, AttributeError, TypeError) as error:
+        message = f"cannot read the Gemini CLI's settings ({error}); repair {path}"
+        raise ProviderError(Fault.FATAL, message) from error
+    if env.get("GEMINI_API_KEY") and env.get("GOOGLE_GEMINI_BASE_URL"):
+        auth.setdefault("selectedType", "gemini-api-key")  # which it cannot work out by itself
+    return {"security": {"auth": auth}, "model": {"name": model or _DEFAULT_MODEL}}
 
 
 def _last_object(output: str) -> dict[str, Any]:

@@ -1,0 +1,1 @@
+"""Providers that speak HTTP: a file per wire format, over one transport, and the clouds."""
