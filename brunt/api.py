@@ -16,6 +16,7 @@ from brunt.errors import BruntError, system_errors
 from brunt.files import check_writable, replace_file
 from brunt.forges import CIOptions
 from brunt.pipeline.estimate import Estimate, estimate
+from brunt.pipeline.fallback import run_with_fallback
 from brunt.pipeline.job import Job, Target, prepare
 from brunt.pipeline.ledger import Observer
 from brunt.pipeline.run import Afterwards, run_job
@@ -131,13 +132,14 @@ class PreparedScan:
         on_outage: Callable[[str], None] | None = None,
     ) -> Report:
         """Setting `interrupt` ends the review at once, with a report of what was done."""
-        return await run_job(
-            self.job,
+        run = partial(
+            run_job,
             observer=on_progress,
             interrupt=interrupt,
             afterwards=self.afterwards,
             on_outage=on_outage,
         )
+        return await run_with_fallback(self.job, run, on_outage)
 
     def finish(self, report: Report) -> Report:
         """Delivers tests and fixes, and checks the report against the pull request's comments."""

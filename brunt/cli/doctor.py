@@ -24,7 +24,7 @@ def doctor(config: Path | None, **overrides: str | None) -> None:
 
     healthy = True
     for check in diagnose(Path.cwd(), config, overrides, dict(os.environ)):
-        word = "warn" if check.doubtful else "ok" if check.passed else "FAIL"
-        emit(f"{click.style(f'{word:5}', fg=_COLOURS[word])}{check.name}: {inert(check.detail)}\n")
-        healthy &= check.passed
+        result = click.style(f"{check.result:5}", fg=_COLOURS[check.result])
+        emit(f"{result}{check.name}: {inert(check.detail)}\n")
+        healthy &= check.result != "FAIL"
     sys.exit(0 if healthy else 2)

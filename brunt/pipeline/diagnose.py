@@ -1,16 +1,17 @@
-"""Checks what a scan depends on, each with the calls that a scan makes."""
+"""Checks what a scan depends on, using the same calls as a scan."""
 
 import math
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import anyio
 
 from brunt.change.ranges import list_working_tree
 from brunt.errors import BruntError
+from brunt.pipeline.fallback import next_choice
 from brunt.pipeline.job import HOW_TO_GET_A_MODEL, choose_provider
 from brunt.policy.config import Config
 from brunt.policy.load import load_policy, merge_settings
@@ -41,16 +42,15 @@ _SAMPLE = ChangedFile("users.py", "added", tuple(Row("+", n, t) for n, t in enum
 
 
 @dataclass(frozen=True)
-class Check:
+class Diagnosis:
     name: str
-    passed: bool
+    result: Literal["ok", "warn", "FAIL"]  # "warn" is no fault, and no proof that all is well
     detail: str
-    doubtful: bool = False  # it is no fault of the set-up, and no proof that all is well
 
 
 def diagnose(
     folder: Path, config: Path | None, overrides: Mapping[str, Any], env: Mapping[str, str]
-) -> Iterator[Check]:
+) -> Iterator[Diagnosis]:
     settings = merge_settings(Config(), overrides, env)
     name = "git"
     try:
@@ -64,56 +64,67 @@ def diagnose(
             listing, overrides, folder=folder, config_file=config, trust_change=True
         )
         settings = policy.settings
-        yield Check(name, True, f"vectors: {', '.join(each.name for each in policy.vectors)}")
+        yield Diagnosis(name, "ok", f"vectors: {', '.join(each.name for each in policy.vectors)}")
     except BruntError as error:
-        yield Check(name, False, str(error))
+        yield Diagnosis(name, "FAIL", str(error))
     result = check([_SAMPLE], list(builtin_vectors()))[0]
-    works = bool(result.candidates)
-    yield Check(RULES, works, "they work" if works else f"{result.failed}. Install brunt again.")
+    if result.candidates:
+        yield Diagnosis(RULES, "ok", "they work")
+    else:
+        yield Diagnosis(RULES, "FAIL", f"{result.failed}. Install brunt again.")
     yield from _providers(settings, env, only_chosen=bool(overrides.get("provider")))
 
 
-def _git(git: Git) -> Check:
+def _git(git: Git) -> Diagnosis:
     version = git.line("--version")
     if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_GIT:
-        return Check("git", False, f"{version} is too old. Install git 2.32 or later.")
-    return Check("git", True, version)
+        return Diagnosis("git", "FAIL", f"{version} is too old. Install git 2.32 or later.")
+    return Diagnosis("git", "ok", version)
 
 
-def _repository(git: Git) -> Check:
+def _repository(git: Git) -> Diagnosis:
     try:
-        return Check("repository", True, f"`brunt scan` reviews {list_working_tree(git).label}")
+        return Diagnosis("repository", "ok", f"`brunt scan` reviews {list_working_tree(git).label}")
     except BruntError as error:
-        return Check("repository", False, str(error))
+        return Diagnosis("repository", "FAIL", str(error))
 
 
-def _providers(settings: Settings, env: Mapping[str, str], *, only_chosen: bool) -> Iterator[Check]:
+def _providers(
+    settings: Settings, env: Mapping[str, str], *, only_chosen: bool
+) -> Iterator[Diagnosis]:
     found = available_providers(env)
     chosen = settings.provider or next(iter(found), None)
     if chosen is None:
-        yield Check("model", False, f"none is chosen. {HOW_TO_GET_A_MODEL}")
+        yield Diagnosis("model", "FAIL", f"none is chosen. {HOW_TO_GET_A_MODEL}")
     found += [name for cli, name in _OTHER_CLIS.items() if find_program(cli, env)]
     found += ["ollama"] * ("OLLAMA_HOST" in env) + ["command"] * ("BRUNT_COMMAND" in env)
     for name in dict.fromkeys(filter(None, [chosen, *([] if only_chosen else found)])):
-        unused = name != chosen
-        own = {"provider": name} | ({"model": None, "effort": None} if unused else {})
+        is_used = name == chosen
+        own = {"provider": name} | ({} if is_used else {"model": None, "effort": None})
         try:
             provider = choose_provider(settings.model_copy(update=own), env)[1]
         except BruntError as error:
-            # One that no scan would use may lack a model, and is no fault of the set-up.
-            yield Check(name, unused, f"{'not tested: ' * unused}{error}", doubtful=unused)
+            # A provider that no scan would use may lack a model, which is no fault.
+            yield (
+                Diagnosis(name, "FAIL", str(error))
+                if is_used
+                else Diagnosis(name, "warn", f"not tested: {error}")
+            )
+            continue
+        if provider is None:  # rules
             continue
         try:
-            if provider:
-                yield anyio.run(_ask, provider, settings)
+            yield anyio.run(_ask, provider, settings)
         except (BruntError, RequestFailed, ProviderError) as error:
-            if unused and isinstance(provider, CodingCli):  # it may be installed for other work
-                yield Check(name, True, f"not used by scans: {error}", doubtful=True)
+            if is_used and (chosen := next_choice(provider, settings, env)):
+                yield Diagnosis(name, "warn", f"scans go on with {chosen}: {error}")
+            elif not is_used and isinstance(provider, CodingCli):  # it may be there for other work
+                yield Diagnosis(name, "warn", f"not used by scans: {error}")
             else:
-                yield Check(name, False, str(error))
+                yield Diagnosis(name, "FAIL", str(error))
 
 
-async def _ask(provider: Provider, settings: Settings) -> Check:
+async def _ask(provider: Provider, settings: Settings) -> Diagnosis:
     pack = Pack(tuple(build_units(_SAMPLE, 1000)))
     request = short_review_request(pack, list(builtin_vectors().values()))
     async with Client(
@@ -126,8 +137,10 @@ async def _ask(provider: Provider, settings: Settings) -> Check:
         _cap(provider, settings),
     ]
     seen = "flagged" if review.findings else "but did not flag"
-    detail = f"answered, {seen} a plain SQL injection ({', '.join(filter(None, facts))})"
-    return Check(provider.name, True, detail, doubtful=not review.findings)
+    detail = f"answered, {seen} a plain SQL injection ({', '.join(filter(None, facts))})."
+    return Diagnosis(
+        provider.name, "ok" if review.findings else "warn", " ".join([detail, *provider.notes])
+    )
 
 
 def _cap(provider: Provider, settings: Settings) -> str:

@@ -131,6 +131,7 @@ def _closing_notes(
         and not can_keep_a_cap(client.provider)
     ):
         yield "The model has no list price, so no cost cap applied. Set BRUNT_PRICE."
+    yield from sorted(client.provider.notes) if client else ()
     if trace and trace.problem:
         yield f"Some of the trace could not be written: {trace.problem}."
     if trace and usage.cached_answers:

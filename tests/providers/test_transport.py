@@ -12,6 +12,7 @@ from brunt.providers.apis.openai import OpenAIProvider
 from brunt.providers.apis.prompt_cache import PromptCache
 from brunt.providers.base import Fault, Reply
 from tests.support import virtual
+from tests.support.gateway import IdleCuttingGateway
 from tests.support.scanning import job_of
 from tests.support.scripted_api import KEY, Say, outcome
 from tests.support.virtual import EMPTY, REQUEST
@@ -217,3 +218,60 @@ def test_the_closing_line_shows_the_cached_share(model, scan_with):
 
     model.deliver = with_cached
     assert "tokens in (75% cached)" in scan_with("anthropic", "--format", "text").stdout
+
+
+def test_turns_are_not_marked_while_the_model_asks_for_no_look_ups(model, scan_with):
+    def marks_of_first_turns():
+        model.bodies.clear()
+        scan_with("anthropic", "--runs", 6, "--no-cache")
+        reviews = [body for body in model.bodies if "Work out what" in str(body)]
+        return ["cache_control" in str(body["messages"]) for body in reviews]
+
+    assert marks_of_first_turns() == [True] * 3 + [False] * 3
+    model.lookups = [SEARCH]
+    assert marks_of_first_turns() == [True] * 12
+
+
+def test_a_server_without_token_counts_is_priced_from_the_text(model, scan_with, brunt):
+    model.model = "gpt-6.2-sol"
+    model.reject = lambda body: "stream_options" in body and "Unknown parameter: stream_options"
+    run = scan_with("openai", "--runs", 9, "--max-cost", 0.5)  # three worst cases pass this cap
+    usage = run.report["usage"]
+    assert found_the_bug(run)
+    assert usage["input_tokens"] == pytest.approx(model.totals["input_tokens"], rel=0.5)
+    assert (usage["cost_usd"] > 0, usage["unbilled_usd"]) == (True, 0)
+    assert "estimated from the text" in " ".join(run.report["notes"])
+    said = brunt("doctor", "--provider", "openai", "--model", model.model).stdout
+    assert "without stream_options" in said
+    assert "estimated from the text" in said
+
+
+def test_an_uncounted_answer_that_is_cut_off_is_priced_at_the_limit():
+    failure = outcome("openai", Say(chunk("", "length")), max_tokens=1000)
+    assert (failure.fault, failure.bill.tokens.output) == (Fault.CUT_OFF, 1000)
+
+
+@every_api
+def test_a_slow_answer_passes_a_gateway_that_cuts_idle_connections(
+    name, model, scan_with, monkeypatch
+):
+    def slowly(events):  # 2.5 s for the first answer, as 75 s is to a gateway's 60
+        for event in events:
+            time.sleep(2.5 / len(events) if len(model.bodies) == 1 else 0)
+            yield event
+
+    model.deliver = slowly
+    with IdleCuttingGateway(model.url, idle_seconds=2) as gateway:
+        for variable in ("ANTHROPIC_BASE_URL", "OLLAMA_HOST", "OPENAI_BASE_URL"):
+            monkeypatch.setenv(variable, gateway.url + "/v1" * variable.startswith("OPENAI"))
+        assert found_the_bug(scan_with(name))
+
+
+def test_a_gateway_that_cuts_a_silent_answer_is_named(model, brunt, monkeypatch):
+    over = threading.Event()
+    model.awake = lambda prompt: over.wait()
+    with IdleCuttingGateway(model.url, idle_seconds=0.2) as gateway:
+        monkeypatch.setenv("ANTHROPIC_BASE_URL", gateway.url)
+        run = brunt("doctor")
+    over.set()
+    assert (run.exit_code, "raise its idle timeout" in run.stdout) == (2, True)

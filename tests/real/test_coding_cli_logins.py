@@ -140,6 +140,27 @@ def test_a_logged_out_claude_does_not_win_over_a_key(api, scan, doctor):
     assert "log in with `claude auth login`" in run.stdout
 
 
+@pytest.mark.parametrize("expires", [1000, 2**42])
+def test_an_expired_or_rejected_login_does_not_win_over_a_key(expires, scan, doctor):
+    login = {"accessToken": "made-up", "expiresAt": expires, "scopes": ["user:inference"]}
+    write_home({".claude/.credentials.json": {"claudeAiOauth": login}})
+    with CliApi("401") as api, Simulator(1e6) as openai:
+        env = only(with_real_cli("claude-cli", api), "ANTHROPIC_BASE_URL") | {
+            "OPENAI_API_KEY": "made-up",
+            "OPENAI_BASE_URL": f"{openai.url}/v1",
+            "BRUNT_MODEL": MODEL,
+        }
+        status, report = scan(env, "--no-canary")
+        assert (status, report["scan"]["provider"], bool(api.bodies)) == (0, "openai", True)
+        assert "warn claude-cli: scans go on with openai" in doctor(env).stdout
+
+
+def test_claude_writes_nothing_to_the_prompt_cache(api, scan):
+    status, report = scan(with_real_cli("claude-cli", api), "--no-canary")
+    assert (status, len(api.bodies)) == (0, report["usage"]["requests"])
+    assert "cache_control" not in json.dumps(api.bodies)
+
+
 def test_a_logged_out_claude_alone_is_told_to_log_in(api, scan, doctor, capfd):
     env = only(with_real_cli("claude-cli", api), "ANTHROPIC_BASE_URL")
     assert scan(env, "--no-canary")[0] == 2

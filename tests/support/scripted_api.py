@@ -10,7 +10,8 @@ from typing import Any
 
 import anyio
 
-from brunt.providers.base import Attempt, ProviderError, ProviderOptions
+from brunt.errors import BruntError
+from brunt.providers.base import Attempt, Fault, ProviderError, ProviderOptions
 from brunt.providers.choose import create_provider
 from tests.support.virtual import EMPTY, REQUEST
 
@@ -119,6 +120,8 @@ def attempt(provider, request=REQUEST):
             return await provider.complete(request, Attempt())
         except ProviderError as error:
             return error
+        except BruntError as error:  # from `open`; the client stops the scan for it
+            return ProviderError(Fault.FATAL, str(error))
         finally:
             await provider.close()
 
