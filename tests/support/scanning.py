@@ -2,6 +2,8 @@
 
 import contextlib
 import json
+import os
+import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,9 +46,19 @@ class Run:
 
 
 def run_brunt(folder, *args, stdin=None):
-    """`brunt ARGS` in this process, which saves starting Python for every test."""
-    with contextlib.chdir(folder):
-        result = CliRunner().invoke(main, list(map(str, args)), stdin, catch_exceptions=False)
+    """`brunt ARGS` in this process, which saves starting Python for every test.
+
+    BRUNT_TEST_COMMAND names an installed `brunt` to run instead.
+    """
+    if command := os.environ.get("BRUNT_TEST_COMMAND"):
+        given = stdin.encode() if isinstance(stdin, str) else stdin or b""
+        done = subprocess.run(
+            [command, *map(str, args)], cwd=folder, input=given, capture_output=True
+        )
+        result = Run(done.returncode, done.stdout.decode(), done.stderr.decode())
+    else:
+        with contextlib.chdir(folder):
+            result = CliRunner().invoke(main, list(map(str, args)), stdin, catch_exceptions=False)
     assert "Traceback" not in result.stderr, result.stderr
     return Run(result.exit_code, result.stdout, result.stderr)
 
