@@ -19,7 +19,7 @@ def read_file(path: Path, limit: int) -> bytes:
 
 
 def check_writable(path: Path, checkout: Path | None = None) -> None:
-    """Before the scan, so that no money goes into a report that cannot be kept."""
+    """Call this before a scan, so that no money is spent on a report that cannot be saved."""
     checkout = checkout or Path.cwd()
     for part in (path.absolute(), *path.absolute().parents):
         # The branch under review could have put a link there.
@@ -35,13 +35,16 @@ def replace_file(path: Path, data: bytes) -> None:
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("xb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)
+        try:
+            with draft.open("xb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            if path.exists():
+                shutil.copymode(path, draft)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
 
 
 @contextmanager

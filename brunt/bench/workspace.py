@@ -22,7 +22,6 @@ from brunt.policy.trust import read_disk
 from brunt.providers.base import Provider
 from brunt.providers.budget import can_keep_a_cap
 from brunt.providers.client import Client
-from brunt.repo.encrypted import encrypted_paths
 from brunt.repo.git import Git
 from brunt.repo.masking import Masker
 
@@ -85,7 +84,7 @@ class Workspace:
         def read(paths: Sequence[str]) -> dict[str, bytes]:
             files = {path: data for path in paths if (data := drafts.get(path) or self.read(path))}
             if (self.home / ".git").exists():
-                for path in encrypted_paths(Git(self.home, self.env), list(files)):
+                for path in Git(self.home, self.env).encrypted(list(files)):
                     del files[path]
             return files
 

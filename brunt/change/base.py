@@ -17,8 +17,8 @@ _CI_VARIABLES = (
     *("CI", "GITHUB_ACTIONS", "GITHUB_EVENT_PATH", "GITLAB_CI", "TF_BUILD", "JENKINS_URL"),
     *("TEAMCITY_VERSION", "CODEBUILD_BUILD_ID", "BUILDKITE", "CIRCLECI", "bamboo_buildKey"),
 )
-# Where they name the branch that a pull request is for, and then the default branch.
-_BRANCH_VARIABLES = (
+# CI variables that name the target of a pull request, and then those for the default branch.
+_TARGET_VARIABLES = (
     *("GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME", "CHANGE_TARGET"),
     *("BITBUCKET_PR_DESTINATION_BRANCH", "SYSTEM_PULLREQUEST_TARGETBRANCH"),
     *("BUILDKITE_PULL_REQUEST_BASE_BRANCH", "CODEBUILD_WEBHOOK_BASE_REF"),
@@ -28,7 +28,7 @@ _SOURCE_VARIABLES = (
     *("GITHUB_HEAD_REF", "CI_MERGE_REQUEST_SOURCE_BRANCH_NAME", "CHANGE_BRANCH"),
     *("BITBUCKET_BRANCH", "SYSTEM_PULLREQUEST_SOURCEBRANCH", "BUILDKITE_BRANCH"),
 )
-_NAME_IT = (
+_HOW_TO_NAME_A_BASE = (
     "Name the base, as in `brunt scan origin/main..HEAD`, and fetch it if need be. "
     "`brunt scan HEAD` reviews uncommitted work, and `brunt audit` every file."
 )
@@ -36,6 +36,8 @@ _NAME_IT = (
 
 @dataclass(frozen=True)
 class Base:
+    """Where a change starts."""
+
     name: str
     commit: str | None  # the fork point; None stands for the empty tree
     tip: str | None = None  # what `name` stands for, which may have moved on since
@@ -74,7 +76,7 @@ def default_base(git: Git, head: str) -> Base:
     if in_ci(git.env):
         if commit := git.env.get("CI_MERGE_REQUEST_DIFF_BASE_SHA"):
             return named_base(git, commit, head)
-        for name in filter(None, map(git.env.get, _BRANCH_VARIABLES)):
+        for name in filter(None, map(git.env.get, _TARGET_VARIABLES)):
             return named_base(git, branch_ref(git, name.removeprefix("refs/heads/")), head)
     ref, guessed = _default_ref(git, head)
     return replace(named_base(git, ref, head, uncommitted=True), guessed=guessed)
@@ -88,7 +90,7 @@ def require_a_change(listing: Listing, *, guessed: bool = False) -> None:
     if in_ci(git.env) and (has_no_commits or not listing.deltas):
         raise BruntError(
             f"There is no committed change to review ({listing.label}), and in CI that is no "
-            f"pass. {_NAME_IT}"
+            f"pass. {_HOW_TO_NAME_A_BASE}"
         )
     if guessed and not listing.deltas:
         raise _unsure(git, "the only candidate already holds this branch")
@@ -204,7 +206,7 @@ def _upstream(git: Git, name: str) -> str | None:
 
 
 def _remotes(refs: Mapping[str, str]) -> list[str]:
-    """Those that speak for the project, as prefixes of refs. Others may be contributors' forks."""
+    """The project's own remotes, as prefixes of refs. Other remotes may be contributors' forks."""
     names = {ref.split("/")[2] for ref in refs if ref.startswith("refs/remotes/")}
     chosen = names if len(names) == 1 else names & {"origin", "upstream"}
     return [f"refs/remotes/{name}" for name in sorted(chosen)]
@@ -225,7 +227,7 @@ def _is_shallow(git: Git) -> bool:
 
 def _unsure(git: Git, why: str) -> BruntError:
     return _shallow_error(git, "the default branch") or BruntError(
-        f"Cannot tell the default branch: {why}. {_NAME_IT}"
+        f"Cannot tell the default branch: {why}. {_HOW_TO_NAME_A_BASE}"
     )
 
 

@@ -12,6 +12,8 @@ InputKind = Literal["range", "working-tree", "staged", "patch", "audit"]
 
 @dataclass(frozen=True)
 class Delta:
+    """One changed path, with its old and its new version."""
+
     path: str
     old: Version | None
     new: Version | None
@@ -38,20 +40,23 @@ class Delta:
 
 @dataclass(frozen=True)
 class Listing:
+    """The changed paths of a range, a patch or the working tree, before any is read."""
+
     kind: InputKind
     label: str
     deltas: tuple[Delta, ...]
     base: Snapshot
     head: Snapshot
     head_commit: str | None = None
+    base_tip: str | None = None  # the base branch's newest commit
+    notes: tuple[str, ...] = ()
     uncommitted: frozenset[str] = frozenset()  # paths that hold the user's own, uncommitted work
     policy_base: Snapshot | None = None  # where policy is read, if `base` cannot be believed
     # Paths whose version in `policy_base` may not be the one that the change starts from.
     unplaced: frozenset[str] = frozenset()
-    base_tip: str | None = None  # the base branch's newest commit
-    notes: tuple[str, ...] = ()
 
 
 def head_overlay(deltas: Sequence[Delta]) -> dict[str, Version | None]:
+    """The new version at each path that these deltas touch; None where the path is gone."""
     gone = dict.fromkeys(delta.old_path for delta in deltas if delta.old_path)
     return gone | {delta.path: delta.new for delta in deltas}

@@ -1,20 +1,18 @@
 """Turns a listing into a Change: every path becomes a file to review, or gets a reason."""
 
 import posixpath
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from brunt.change.comparing import Comparison, compare
-from brunt.change.contents import Unread, read_contents, text_pair
+from brunt.change.contents import FileToDiff, file_to_diff, read_contents, text_pair
 from brunt.change.listing import Delta, Listing
 from brunt.change.new_secrets import NewSecret, find_new_secrets
 from brunt.change.remarks import target_of
-from brunt.change.skipping import kept_back, stray_reason
+from brunt.change.skipping import Unread, unread_by_type, untracked_reason
 from brunt.change.weave import TextPair, weave
 from brunt.errors import BruntError
 from brunt.repo import filetypes
-from brunt.repo.encrypted import encrypted_paths
 from brunt.repo.filecontent import is_binary
 from brunt.repo.languages import extension
 from brunt.repo.limits import MAX_FILES, MAX_LINE_LENGTH
@@ -28,7 +26,7 @@ IGNORED_BY_CHANGE = (
 )
 _OUTSIDE = "outside --scope"
 _ENCRYPTED = "git encrypts it, so it is withheld; ignore it, or pass --trust-change"
-_UNSEEN_TARGET = "it became a link to {}, which is not reviewed; review it yourself, or ignore it"
+_BAD_LINK = "it became a link to {}, which is not reviewed; review it yourself, or ignore it"
 
 
 @dataclass(frozen=True)
@@ -40,75 +38,120 @@ class Change:
     reader: Reader  # for any further text that is sent with it
 
 
-@dataclass
-class _Loaded:
-    """What has become of the paths so far."""
-
-    unread: dict[str, Unread] = field(default_factory=dict)
-    private: dict[str, str] = field(default_factory=dict)  # withheld, though no name says so
-    compared: list[Comparison] = field(default_factory=list)
-    unsent: dict[str, Delta] = field(default_factory=dict)  # with text for the secret check alone
-
-
 def load_change(listing: Listing, excluded: Exclusion, scope: Sequence[str] = ()) -> Change:
-    loaded = _Loaded()
-    unread = loaded.unread
-    reader = Reader(listing.head, lambda path: excluded(path) or loaded.private.get(path))
-    deltas = {delta.path: delta for delta in sorted(listing.deltas, key=lambda delta: delta.path)}
-    for delta, old, new in read_contents(listing, _apply_policy(listing, excluded, scope, loaded)):
-        outcome = kept_back(delta, old, new, deltas) or compare(listing, delta, old, new, reader)
-        if isinstance(outcome, Unread):
-            _keep_back(delta, old, new, outcome, loaded)
-        else:
-            loaded.compared.append(outcome)
-    _check_count(sum(each.delta.path not in unread for each in loaded.compared))
-    masked = reader.mask_change(_weave_files(listing, deltas, loaded), unread)
-    secrets = find_new_secrets(listing, masked, unread, loaded.unsent.values(), reader)
-    for delta in deltas.values():
-        if delta.path not in unread and (target := _unseen_target(delta, listing, deltas, reader)):
-            unread[delta.path] = Unread("failed", _UNSEEN_TARGET.format(target))
-    files = {each.file.path: each.file for each in masked if each.file.path not in unread}
-    for path, delta in deltas.items():
-        if path not in files and _is_gone(delta, excluded, scope):
-            files[path] = _file(delta, ())
-        elif path in files and not (files[path].changed or files[path].remarks):
-            unread[path] = Unread("skipped", _unchanged_reason(delta))
-    return Change(listing, tuple(files[path] for path in sorted(files)), unread, secrets, reader)
+    return _ChangeLoader(listing, excluded, scope).load()
 
 
 def in_scope(path: str, scope: Sequence[str]) -> bool:
     return not scope or any(part in (".", path) or path.startswith(f"{part}/") for part in scope)
 
 
-def _apply_policy(
-    listing: Listing, excluded: Exclusion, scope: Sequence[str], loaded: _Loaded
-) -> list[Delta]:
-    """Settles what the scope and the policy leave out. Gives the files to read."""
-    on_disk = [d.path for d in listing.deltas if d.new and isinstance(d.new.content, Path)]
-    encrypted = dict.fromkeys(encrypted_paths(listing.head.git, on_disk), _ENCRYPTED)
-    loaded.private |= encrypted
-    wanted = []
-    for delta in listing.deltas:
-        path = delta.path
-        if not in_scope(path, scope):
-            loaded.unread[path] = Unread("skipped", _OUTSIDE)
-            if _was_credential_file(delta) or (delta.untracked and not filetypes.is_source(path)):
-                loaded.private[path] = _OUTSIDE
-        elif reason := excluded(path):
-            loaded.unread[path] = Unread(
-                "failed" if reason == IGNORED_BY_CHANGE else "skipped", reason
-            )
-            if delta.new and not delta.untracked and path not in encrypted:
-                loaded.unsent[path] = delta
-        elif path in encrypted:
-            loaded.unread[path] = Unread("failed", _ENCRYPTED)
-        else:
-            wanted.append(delta)
-    _check_count(sum(not (d.untracked or filetypes.skip_reason(d.path)) for d in wanted))
-    return wanted
+class _ChangeLoader:
+    def __init__(self, listing: Listing, excluded: Exclusion, scope: Sequence[str]) -> None:
+        self._listing, self._excluded, self._scope = listing, excluded, scope
+        self._deltas = {d.path: d for d in sorted(listing.deltas, key=lambda delta: delta.path)}
+        self._unread: dict[str, Unread] = {}
+        self._unsent: dict[str, Delta] = {}  # their text is only checked for secrets
+        self._private: dict[str, str] = {}  # withheld from look-ups, for a reason of their own
+        self._reader = Reader(listing.head, lambda path: excluded(path) or self._private.get(path))
+
+    def load(self) -> Change:
+        listing, unread, reader = self._listing, self._unread, self._reader
+        masked = reader.mask_change(self._diff(list(self._read(self._apply_policy()))), unread)
+        secrets = find_new_secrets(listing, masked, unread, self._unsent.values(), reader)
+        for path, delta in self._deltas.items():
+            if path not in unread and (target := self._unreviewed_link_target(delta)):
+                unread[path] = Unread("failed", _BAD_LINK.format(target))
+        files = {each.file.path: each.file for each in masked if each.file.path not in unread}
+        for path, delta in self._deltas.items():
+            if path not in files and self._removes_source(delta):
+                files[path] = _file(delta, ())
+            elif path in files and not (files[path].changed or files[path].remarks):
+                unread[path] = Unread("skipped", _unchanged_reason(delta))
+        return Change(listing, tuple(files[p] for p in sorted(files)), unread, secrets, reader)
+
+    def _apply_policy(self) -> list[Delta]:
+        """Settles what the scope and the policy leave out, and gives the files to read."""
+        deltas = self._listing.deltas
+        on_disk = [d.path for d in deltas if d.new and isinstance(d.new.content, Path)]
+        encrypted = dict.fromkeys(self._listing.head.git.encrypted(on_disk), _ENCRYPTED)
+        self._private |= encrypted
+        wanted = []
+        for delta in deltas:
+            path = delta.path
+            if not in_scope(path, self._scope):
+                self._unread[path] = Unread("skipped", _OUTSIDE)
+                if _had_credentials(delta) or (delta.untracked and not filetypes.is_source(path)):
+                    self._private[path] = _OUTSIDE
+            elif why := self._excluded(path):
+                self._unread[path] = Unread(
+                    "failed" if why == IGNORED_BY_CHANGE else "skipped", why
+                )
+                if delta.new and not delta.untracked and path not in encrypted:
+                    self._unsent[path] = delta
+            elif path in encrypted:
+                self._unread[path] = Unread("failed", _ENCRYPTED)
+            else:
+                wanted.append(delta)
+        _check_count(sum(not (d.untracked or filetypes.skip_reason(d.path)) for d in wanted))
+        return wanted
+
+    def _read(self, deltas: Sequence[Delta]) -> Iterator[FileToDiff]:
+        """Gives the files to review, and credential files, whose secrets are masked elsewhere."""
+        for delta, old, new in read_contents(self._listing, deltas):
+            path = delta.path
+            outcome: FileToDiff | Unread | None = unread_by_type(delta, old, new, self._deltas)
+            outcome = outcome or file_to_diff(self._listing, delta, old, new, self._reader)
+            if isinstance(outcome, FileToDiff):
+                yield outcome
+                continue
+            self._unread[path] = outcome
+            if delta.untracked or _had_credentials(delta):
+                self._private[path] = outcome.reason
+            has_credentials = filetypes.is_credential_file(path) or _had_credentials(delta)
+            if delta.untracked and (has_credentials or untracked_reason(path, new)):
+                continue  # it is no part of the change
+            if has_credentials and isinstance(pair := text_pair(delta, old, new), TextPair):
+                yield FileToDiff(delta, pair)
+            elif delta.new and not is_binary(new):
+                self._unsent[path] = delta
+
+    def _diff(self, texts: Sequence[FileToDiff]) -> list[ChangedFile]:
+        _check_count(sum(each.delta.path not in self._unread for each in texts))
+        files = []
+        woven = weave([each.pair for each in texts], self._listing.head.git.env)
+        for (delta, _, remarks), rows in zip(texts, woven, strict=True):
+            file = _file(delta, delta.fragment or rows, remarks)
+            if why := _over_limit(file):
+                self._unread.setdefault(file.path, Unread("failed", why))
+            else:
+                files.append(file)
+            if why or extension(file.path) == "ipynb":
+                self._unsent[file.path] = self._deltas[file.path]
+        return files
+
+    def _unreviewed_link_target(self, delta: Delta) -> str | None:
+        """A source file that is replaced by a link now runs what the link points to."""
+        if not (delta.old and delta.old.is_regular and delta.new and delta.new.mode == SYMLINK):
+            return None
+        target = target_of(delta, delta.new, self._listing.head.git)
+        path = posixpath.normpath(posixpath.join(posixpath.dirname(delta.path), target))
+        if not filetypes.is_source(delta.path) or path not in self._listing.head.files:
+            return None
+        is_new = path in self._deltas and self._deltas[path].old is None
+        was_not_code = not is_new and filetypes.starts_to_run(path, delta.path)
+        return path if was_not_code or self._reader.withheld(path) else None
+
+    def _removes_source(self, delta: Delta) -> bool:
+        """Code that used a file breaks even if the file is unreadable, or moves out of review."""
+        is_deleted_source = delta.new is None and filetypes.is_source(delta.path)
+        old = delta.old_path or (delta.path if is_deleted_source else None)
+        if not old or not in_scope(old, self._scope):
+            return False
+        return not (self._excluded(old) or filetypes.skip_reason(old))
 
 
-def _was_credential_file(delta: Delta) -> bool:
+def _had_credentials(delta: Delta) -> bool:
     return bool(delta.old_path and filetypes.is_credential_file(delta.old_path))
 
 
@@ -118,57 +161,6 @@ def _check_count(files: int) -> None:
             f"The change has {files:,} files to review, and the limit is {MAX_FILES:,}. "
             "Scan it in parts with --scope, or ignore folders in brunt.config.yaml."
         )
-
-
-def _keep_back(delta: Delta, old: bytes, new: bytes, unread: Unread, loaded: _Loaded) -> None:
-    path = delta.path
-    loaded.unread[path] = unread
-    if delta.untracked or _was_credential_file(delta):
-        loaded.private[path] = unread.reason
-    is_credential_file = filetypes.is_credential_file(path) or _was_credential_file(delta)
-    if delta.untracked and (is_credential_file or stray_reason(path, new)):
-        return  # it is no part of the change
-    if is_credential_file and isinstance(pair := text_pair(delta, old, new), TextPair):
-        loaded.compared.append(Comparison(delta, pair))  # to mask its secrets in other files
-    elif delta.new and not is_binary(new):
-        loaded.unsent[path] = delta
-
-
-def _weave_files(
-    listing: Listing, deltas: Mapping[str, Delta], loaded: _Loaded
-) -> list[ChangedFile]:
-    files = []
-    woven = weave([each.pair for each in loaded.compared], listing.head.git.env)
-    for (delta, _, remarks), rows in zip(loaded.compared, woven, strict=True):
-        file = _file(delta, delta.fragment or rows, remarks)
-        if why := _over_limit(file):
-            loaded.unread.setdefault(file.path, Unread("failed", why))
-        else:
-            files.append(file)
-        if why or extension(file.path) == "ipynb":
-            loaded.unsent[file.path] = deltas[file.path]
-    return files
-
-
-def _unseen_target(
-    delta: Delta, listing: Listing, deltas: Mapping[str, Delta], reader: Reader
-) -> str | None:
-    """A source file that gives way to a link now runs what the link points to."""
-    if not (delta.old and delta.old.is_regular and delta.new and delta.new.mode == SYMLINK):
-        return None
-    target = target_of(delta, delta.new, listing.head.git)
-    path = posixpath.normpath(posixpath.join(posixpath.dirname(delta.path), target))
-    if not filetypes.is_source(delta.path) or path not in listing.head.files:
-        return None
-    is_new = path in deltas and deltas[path].old is None
-    is_unseen = reader.withheld(path) or (not is_new and filetypes.starts_to_run(path, delta.path))
-    return path if is_unseen else None
-
-
-def _is_gone(delta: Delta, excluded: Exclusion, scope: Sequence[str]) -> bool:
-    """Source that is deleted unreadable, or moves out of sight, is gone for all that used it."""
-    old = delta.old_path or (delta.new is None and filetypes.is_source(delta.path) and delta.path)
-    return bool(old and in_scope(old, scope) and not (excluded(old) or filetypes.skip_reason(old)))
 
 
 def _file(delta: Delta, rows: tuple[Row, ...], remarks: tuple[str, ...] = ()) -> ChangedFile:

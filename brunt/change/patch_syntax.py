@@ -17,7 +17,7 @@ _HUNK_START = re.compile(r"^@@+ -\d", re.MULTILINE)
 _ONLY_IN = re.compile(r"^Only in [^/\n]*/?(.*?): (.+)$", re.MULTILINE)
 _HEADER = re.compile(
     r"^(---|\+\+\+|rename from|rename to|copy to|new file mode|deleted file mode|old mode|new mode"
-    r"|index \S+|Binary files|GIT binary) (.*)$",
+    r"|index|Binary files|GIT binary) (.*)$",
     re.MULTILINE,
 )
 
@@ -35,7 +35,9 @@ _WRAPPED_WIDTH = 50  # a mail client breaks no line that is shorter than this
 
 
 @dataclass(frozen=True)
-class FilePatch:
+class _Section:
+    """What one commit of a patch does to one file."""
+
     old_path: str | None
     path: str | None
     hunks: tuple[Hunk, ...] = ()
@@ -45,7 +47,71 @@ class FilePatch:
     old_id: str | None = None  # how the id of the old version's blob starts
 
 
+@dataclass(frozen=True)
+class FilePatch:
+    """What a patch does to one file, over one commit or several."""
+
+    steps: tuple[_Section, ...]
+
+    @property
+    def old_path(self) -> str | None:
+        return self.steps[0].old_path
+
+    @property
+    def path(self) -> str | None:
+        return self.steps[-1].path
+
+    @property
+    def hunks(self) -> list[Hunk]:
+        return [hunk for step in self.steps for hunk in step.hunks]
+
+    @property
+    def is_opaque(self) -> bool:
+        return any(step.opaque for step in self.steps)
+
+    @property
+    def grows(self) -> bool:
+        """If the patch fits a file both ways, the side with more lines to match is meant."""
+        return sum(hunk.added - hunk.removed for hunk in self.hunks) > 0
+
+    def applied(self, lines: list[str], *, forward: bool) -> list[str] | None:
+        """None if the patch does not fit these lines."""
+        for step in self.steps if forward else reversed(self.steps):
+            result: list[str] = []
+            done = 0
+            for hunk in step.hunks:
+                old = [line_text(line.value) for line in hunk.source_lines()]
+                new = [line_text(line.value) for line in hunk.target_lines()]
+                before, after = (old, new) if forward else (new, old)
+                start = (hunk.source_start if forward else hunk.target_start) - bool(before)
+                if not done <= start <= len(lines) or lines[start : start + len(before)] != before:
+                    return None
+                result += lines[done:start] + after
+                done = start + len(before)
+            lines = result + lines[done:]
+        return lines
+
+
+def line_text(value: str) -> str:
+    # A file's first line carries its byte order mark, which `decode` drops from whole files.
+    return value.removesuffix("\n").removesuffix("\r").removeprefix("\ufeff")
+
+
 def parse_patch(text: str) -> list[FilePatch]:
+    """A series of commits can touch one file several times, also under a new name."""
+    by_path: dict[str | None, tuple[_Section, ...]] = {}
+    for step in _sections(text):
+        earlier = by_path.pop(step.old_path or step.path, ())
+        if (path := step.path or step.old_path) in by_path:
+            raise BruntError(
+                f"The patch replaces {path} with another file in a later commit. "
+                "Save it as one diff, with `git diff`, or scan the range."
+            )
+        by_path[path] = (*earlier, step)
+    return list(map(FilePatch, by_path.values()))
+
+
+def _sections(text: str) -> list[_Section]:
     if not text.strip():
         raise BruntError(f"The patch is empty. For staged work, use --staged. Or: {_REMEDY}")
     if re.search(r"^(diff |@@ -|Only in ).*\r$", text, re.MULTILINE):  # the patch's own endings
@@ -58,11 +124,11 @@ def parse_patch(text: str) -> list[FilePatch]:
     plain, *sections = re.split(r"^diff --git ", text, flags=re.MULTILINE)
     patches = []
     if not sections or _HUNK_START.search(plain):
-        patches += [_plain_patch(file) for file in _parse_hunks(plain)]
+        patches += [_plain_section(file) for file in _parse_hunks(plain)]
         for folder, name in _ONLY_IN.findall(plain):
-            patches.append(FilePatch(None, f"{folder}/{name}".lstrip("/"), opaque=True))
+            patches.append(_Section(None, f"{folder}/{name}".lstrip("/"), opaque=True))
     for section in sections:
-        patches += _git_patches(section)
+        patches += _git_sections(section)
     if not patches:
         raise BruntError(f"The patch holds no unified diff. {_REMEDY}")
     for path in (path for patch in patches for path in (patch.old_path, patch.path)):
@@ -74,22 +140,21 @@ def parse_patch(text: str) -> list[FilePatch]:
     return patches
 
 
-def _git_patches(section: str) -> list[FilePatch]:
+def _git_sections(section: str) -> list[_Section]:
     names, _, rest = section.partition("\n")
     start = _HUNK_START.search(rest)
     head = (rest[: start.start()] if start else rest).partition("\n\n")[0]
-    headers = {key.partition(" ")[0] if key.startswith("index") else key: value
-               for key, value in _HEADER.findall(head)}  # fmt: skip
+    headers = dict(_HEADER.findall(head))
     files = _parse_hunks(f"--- a\n+++ b\n{rest[start.start() :]}") if start else []
-    if not (files or headers or head.startswith("index ")):
+    if not (files or headers):
         raise BruntError(f"The patch is cut short, after 'diff --git {one_line(names)}'. {_REMEDY}")
     old_path, path = _git_paths(names, headers)
     mode = headers.get("new file mode") or headers.get("deleted file mode")
-    mode = mode or headers.get("index") or FILE
+    mode = mode or headers.get("index", "").partition(" ")[2] or FILE
     # An `index` line without hunks is an empty file, or a patch that lost its end.
-    edited = re.search(r"^index 0*[1-9a-f]\w*\.\.0*[1-9a-f]", head, re.MULTILINE)
-    old_id = re.search(r"^index ([0-9a-f]{4,})\.\.", head, re.MULTILINE)
-    patch = FilePatch(
+    edited = re.match(r"0*[1-9a-f]\w*\.\.0*[1-9a-f]", headers.get("index", ""))
+    old_id = re.match(r"([0-9a-f]{4,})\.\.", headers.get("index", ""))
+    patch = _Section(
         old_id=old_id[1] if old_id else None,
         old_path=None if "new file mode" in headers or "copy to" in headers else old_path,
         path=None if "deleted file mode" in headers else path,
@@ -99,7 +164,7 @@ def _git_patches(section: str) -> list[FilePatch]:
         opaque="copy to" in headers
         or (not files and bool(edited or {"Binary files", "GIT binary", "+++"} & set(headers))),
     )
-    return [patch, *map(_plain_patch, files[1:])]
+    return [patch, *map(_plain_section, files[1:])]
 
 
 def _git_paths(names: str, headers: dict[str, str]) -> tuple[str, str]:
@@ -114,7 +179,7 @@ def _git_paths(names: str, headers: dict[str, str]) -> tuple[str, str]:
     return path, path
 
 
-def _plain_patch(file: PatchedFile) -> FilePatch:
+def _plain_section(file: PatchedFile) -> _Section:
     old, new = _unquote(file.source_file), _unquote(file.target_file)
     if _NO_FILE in (old, new):
         path = re.sub(r"^[ab]/", "", old if new == _NO_FILE else new)
@@ -126,7 +191,7 @@ def _plain_patch(file: PatchedFile) -> FilePatch:
     deleted = new == _NO_FILE or (
         file.is_removed_file and str(file.target_timestamp).startswith(epoch)
     )
-    return FilePatch(
+    return _Section(
         None if added else path, None if deleted else path, tuple(file), opaque=not len(file)
     )
 

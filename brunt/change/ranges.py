@@ -34,18 +34,15 @@ def list_range(git: Git, spec: str) -> Listing:
         base = _noting_if_reversed(named_base(git, ends[1] or "HEAD", head), ends[2], head)
     else:
         return list_working_tree(git, spec)
-    deltas = _diff(git, base.commit or git.empty_tree(), head)
     label = re.sub(r"\b([0-9a-f]{12})[0-9a-f]{28,}\b", r"\1", short_name(spec))
-    before = Snapshot(git, base.commit)
-    after = Snapshot(git, head, head_overlay(deltas), before)
-    listing = Listing("range", label, tuple(deltas), before, after, head)
-    return replace(listing, base_tip=base.tip, notes=base.notes)
+    return _listing(git, "range", label, _diff(git, base.commit, head), base, head)
 
 
 def list_staged(git: Git) -> Listing:
     head = git.resolve("HEAD")
-    deltas = _diff(git, "--cached", head or git.empty_tree())
-    return _uncommitted_listing(git, "staged", "staged changes", deltas, deltas, head, head)
+    deltas = _diff(git, head, "--cached")
+    listing = _listing(git, "staged", "staged changes", deltas, Base("HEAD", head), head)
+    return replace(listing, uncommitted=frozenset(head_overlay(deltas)))
 
 
 def list_working_tree(git: Git, since: str | None = None) -> Listing:
@@ -55,12 +52,12 @@ def list_working_tree(git: Git, since: str | None = None) -> Listing:
     else:
         base = default_base(git, head) if head else Base("", None)
     label = f"work since {base.name}" if head else "uncommitted work"
-    listing = _list_since(git, "working-tree", label, base.commit, head)
+    listing = _list_since(git, "working-tree", label, base, head)
     if since is None:
         require_a_change(listing, guessed=base.guessed)
     if head and not listing.deltas:
-        base = _noting_if_reversed(base, "HEAD", head)
-    return replace(listing, base_tip=base.tip, notes=base.notes)
+        return replace(listing, notes=_noting_if_reversed(base, "HEAD", head).notes)
+    return listing
 
 
 def _noting_if_reversed(base: Base, end: str, head: str) -> Base:
@@ -73,7 +70,7 @@ def _noting_if_reversed(base: Base, end: str, head: str) -> Base:
 
 def list_everything(git: Git) -> Listing:
     """Every file of the working tree, as if it had just been added."""
-    return _list_since(git, "audit", "all files", None, git.resolve("HEAD"))
+    return _list_since(git, "audit", "all files", Base("", None), git.resolve("HEAD"))
 
 
 def tracked_files(git: Git, head: str | None) -> Snapshot:
@@ -88,37 +85,28 @@ def _diff_working_tree(git: Git, commit: str | None) -> list[Delta]:
         copy = Path(scratch, "index")
         if index.exists():
             shutil.copy2(index, copy)
-        return _diff(git.with_variables(GIT_INDEX_FILE=str(copy)), commit or git.empty_tree())
+        return _diff(git.with_variables(GIT_INDEX_FILE=str(copy)), commit)
 
 
-def _list_since(
-    git: Git, kind: InputKind, label: str, base: str | None, head: str | None
-) -> Listing:
-    deltas = _diff_working_tree(git, base)
-    own = deltas if base == head else _diff_working_tree(git, head)
+def _list_since(git: Git, kind: InputKind, label: str, base: Base, head: str | None) -> Listing:
+    deltas = _diff_working_tree(git, base.commit)
+    uncommitted = deltas if base.commit == head else _diff_working_tree(git, head)
     by_path = {delta.path: delta for delta in deltas}
     untracked = _untracked(git)
     for delta in untracked:
         # After `git rm --cached`, a path is both deleted and untracked.
         known = by_path.get(delta.path)
         by_path[delta.path] = replace(delta, old=known.old) if known else delta
-    deltas = list(by_path.values())
-    return _uncommitted_listing(git, kind, label, deltas, own + untracked, base, head)
+    listing = _listing(git, kind, label, list(by_path.values()), base, head)
+    return replace(listing, uncommitted=frozenset(head_overlay(uncommitted + untracked)))
 
 
-def _uncommitted_listing(
-    git: Git,
-    kind: InputKind,
-    label: str,
-    deltas: list[Delta],
-    own: list[Delta],
-    base: str | None,
-    head: str | None,
+def _listing(
+    git: Git, kind: InputKind, label: str, deltas: list[Delta], base: Base, head: str | None
 ) -> Listing:
-    before = Snapshot(git, base)
-    after = Snapshot(git, base, head_overlay(deltas), before)
-    uncommitted = frozenset(head_overlay(own))
-    return Listing(kind, label, tuple(deltas), before, after, head, uncommitted)
+    before = Snapshot(git, base.commit)
+    after = Snapshot(git, head if kind == "range" else base.commit, head_overlay(deltas), before)
+    return Listing(kind, label, tuple(deltas), before, after, head, base.tip, base.notes)
 
 
 def _untracked(git: Git) -> list[Delta]:
@@ -130,11 +118,12 @@ def _untracked(git: Git) -> list[Delta]:
     ]
 
 
-def _diff(git: Git, *sides: str) -> list[Delta]:
+def _diff(git: Git, commit: str | None, *end: str) -> list[Delta]:
+    """From `commit`, or from nothing, up to `end`, or else up to the working tree."""
     output = git.run(
         *("diff", "--raw", "-z", "--no-abbrev", "-M", "-l3000", "--no-color", "--no-ext-diff"),
         *("--no-textconv", "--no-relative", "--ignore-submodules=none", f"-O{os.devnull}"),
-        *(*sides, "--"),
+        *(commit or git.empty_tree(), *end, "--"),
     )
     fields = iter(output.split(b"\0")[:-1])
     deltas = []

@@ -1,41 +1,48 @@
-"""Which changed files are kept from the reviewer for what they are."""
+"""Decides which changed files are not reviewed because of their type, such as lock files."""
 
 import re
 from collections.abc import Container
+from typing import Literal, NamedTuple
 
-from brunt.change.contents import Unread
 from brunt.change.listing import Delta
 from brunt.repo import filecontent, filetypes
 from brunt.repo.limits import MAX_FILE_BYTES
 from brunt.text import decode, split_lines
 
 _UNTRACKED = "untracked, and not a source file"
-_POSING = "it was the credential file {}, so it is withheld; review it yourself"
-_DOUBT = (
+_WAS_CREDENTIAL_FILE = "it was the credential file {}, so it is withheld; review it yourself"
+_CODE_IN_CREDENTIAL_FILE = (
     "it is named as a credential file but seems to hold code, so it is withheld; "
     "move the code to another file, or ignore it"
 )
 _PACKAGE = re.compile(r"(.*/)?node_modules/(?:@[^/]+/)?[^/.][^/]*/")
 
 
-def kept_back(delta: Delta, old: bytes, new: bytes, changed: Container[str]) -> Unread | None:
-    """`changed` holds all paths of the change."""
+class Unread(NamedTuple):
+    """What becomes of a changed path that no reviewer gets."""
+
+    state: Literal["skipped", "failed"]
+    reason: str
+
+
+def unread_by_type(delta: Delta, old: bytes, new: bytes, changed: Container[str]) -> Unread | None:
+    """None for a file to review. `changed` holds all paths of the change."""
     if delta.fragment:
         old, new = (_fragment_without(delta, mark) for mark in "+-")
-    if delta.untracked and (reason := stray_reason(delta.path, new)):
+    if delta.untracked and (reason := untracked_reason(delta.path, new)):
         return Unread("skipped", reason)
     if delta.is_link and not filetypes.is_installed(delta.path):
         return None  # a name says nothing of where a link points
-    if unread := _credentials(delta, old, new):
+    if unread := _credential_file(delta, old, new):
         return unread
     kind = skipped_as(delta.path, new if delta.new else old, delta, changed)
-    if kind == filetypes.MINIFIED and filecontent.is_handwritten(_added(old, new)):
+    if kind == filetypes.MINIFIED and filecontent.is_handwritten(_added_lines(old, new)):
         return None
     return Unread("skipped", kind) if kind else None
 
 
 def skipped_as(path: str, data: bytes, delta: Delta, changed: Container[str] = ()) -> str | None:
-    """What the name says that the file is, if this version of it agrees."""
+    """The type that the file's name suggests, if `data` bears it out and such files are skipped."""
     kind = filetypes.skip_reason(path)
     if kind == filetypes.WITHHELD:
         return None if filecontent.is_plainly_code(path, decode(data)) else kind
@@ -52,10 +59,10 @@ def skipped_as(path: str, data: bytes, delta: Delta, changed: Container[str] = (
     whole = delta.fragment is None and len(data) <= MAX_FILE_BYTES
     if len(data) > MAX_FILE_BYTES:
         data = data[: data.rfind(b"\n", len(data) // 2) + 1] or data
-    return kind if filecontent.agrees(kind, path, data, whole=whole) else None
+    return kind if filecontent.is_of_kind(kind, path, data, whole=whole) else None
 
 
-def stray_reason(path: str, data: bytes) -> str | None:
+def untracked_reason(path: str, data: bytes) -> str | None:
     """Why an untracked file is not taken for a part of the project."""
     belongs = filetypes.is_project_file(path) or data.startswith(b"#!")
     if belongs and not filetypes.is_installed(path):
@@ -64,19 +71,20 @@ def stray_reason(path: str, data: bytes) -> str | None:
     return filetypes.skip_reason(path) or _UNTRACKED
 
 
-def _credentials(delta: Delta, old: bytes, new: bytes) -> Unread | None:
-    def holds_them(path: str, data: bytes) -> bool:
+def _credential_file(delta: Delta, old: bytes, new: bytes) -> Unread | None:
+    def is_withheld(path: str, data: bytes) -> bool:
         return skipped_as(path, data, delta) == filetypes.WITHHELD
 
     source, is_named = delta.old_path, filetypes.is_credential_file(delta.path)
-    moved = bool(source and filetypes.is_credential_file(source) and holds_them(source, old))
-    if not moved and not (is_named and holds_them(delta.path, new if delta.new else old)):
+    moved = bool(source and filetypes.is_credential_file(source) and is_withheld(source, old))
+    if not moved and not (is_named and is_withheld(delta.path, new if delta.new else old)):
         return None
     if moved and filetypes.is_project_file(delta.path) and not is_named:
-        return Unread("failed", _POSING.format(source))
-    added = _added(b"" if source else old, new)
+        return Unread("failed", _WAS_CREDENTIAL_FILE.format(source))
+    added = _added_lines(b"" if source else old, new)
     if filecontent.may_run(added) and not (delta.untracked or filecontent.is_binary(new)):
-        return Unread("failed", _DOUBT if is_named else _POSING.format(source))
+        why = _CODE_IN_CREDENTIAL_FILE if is_named else _WAS_CREDENTIAL_FILE.format(source)
+        return Unread("failed", why)
     return Unread("skipped", filetypes.WITHHELD)
 
 
@@ -84,6 +92,6 @@ def _fragment_without(delta: Delta, mark: str) -> bytes:
     return "".join(f"{row.text}\n" for row in delta.fragment or () if row.mark != mark).encode()
 
 
-def _added(old: bytes, new: bytes) -> str:
+def _added_lines(old: bytes, new: bytes) -> str:
     known = set(split_lines(decode(old)))
     return "\n".join(line for line in split_lines(decode(new)) if line not in known)

@@ -1,72 +1,67 @@
-"""Diffs pairs of texts with one git process, and weaves each pair into rows.
+"""Diffs pairs of texts with one git process, and gives each pair as one list of rows.
 
 git compares decoded copies under made-up names, outside the repository. So no attribute,
 setting, file name or line ending can change what counts as changed.
 """
 
+import re
 import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from itertools import repeat
 from pathlib import Path
-
-from unidiff.patch import PatchSet
+from typing import NamedTuple
 
 from brunt.repo.git import Git, GitError
 from brunt.repo.rows import Row
 
-# Where a hunk starts and how long it is, in the old text and in the new one; from 0.
+# No line of a file can pass for a header, as git puts + or - before each.
+_FILE_HEADER = re.compile(rb"(?:\A|\n)diff --git a/(\d+) ")
+_HUNK_HEADER = re.compile(rb"\n@@ -(\d+),?(\d*) \+(\d+),?(\d*)")
+
+# Where a hunk starts, from 0, and how long it is: in the old text, and then in the new one.
 _Span = tuple[int, int, int, int]
 
 
-@dataclass(frozen=True)
-class TextPair:
+class TextPair(NamedTuple):
     old: list[str]
     new: list[str]
     numbers: Sequence[int]  # the line in the file of each of the new lines
 
 
 def weave(pairs: Sequence[TextPair], env: Mapping[str, str]) -> list[tuple[Row, ...]]:
-    edited = {
-        str(index): pair
-        for index, pair in enumerate(pairs)
-        if pair.old and pair.new and pair.old != pair.new
-    }
+    edited = {n: p for n, p in enumerate(pairs) if p.old and p.new and p.old != p.new}
     spans = _diff(edited, env) if edited else {}
     if spans.keys() != edited.keys():
         raise GitError("git diff left out a changed file. Check `git --version` and report this.")
-    return [_rows(pair, spans.get(str(index))) for index, pair in enumerate(pairs)]
+    return [_rows(pair, spans.get(number)) for number, pair in enumerate(pairs)]
 
 
-def _diff(pairs: Mapping[str, TextPair], env: Mapping[str, str]) -> dict[str, list[_Span]]:
+def _diff(pairs: Mapping[int, TextPair], env: Mapping[str, str]) -> dict[int, list[_Span]]:
     with tempfile.TemporaryDirectory(prefix="brunt-") as scratch:
         for side in "ab":
             Path(scratch, side).mkdir()
-            for name, pair in pairs.items():
+            for number, pair in pairs.items():
                 lines = pair.old if side == "a" else pair.new
-                Path(scratch, side, name).write_bytes("\n".join([*lines, ""]).encode())
+                Path(scratch, side, str(number)).write_bytes("\n".join([*lines, ""]).encode())
         output = Git.isolated(Path(scratch), env).run(
             *("diff", "--no-index", "--text", "-U0", "--no-prefix", "--no-renames", "--no-color"),
             *("--no-ext-diff", "--inter-hunk-context=0", "a", "b"),
             accept=(0, 1),
         )
-    # Only the ranges are read, and git may cut a character in half in a hunk's heading.
+    parts = _FILE_HEADER.split(output)
     return {
-        file.target_file.removeprefix("b/"): [
-            (
-                hunk.source_start - bool(hunk.source_length),
-                hunk.source_length,
-                hunk.target_start - bool(hunk.target_length),
-                hunk.target_length,
-            )
-            for hunk in file
-        ]
-        for file in PatchSet(output.decode("latin-1"), metadata_only=True)
+        int(name): [(*_side(*hunk[:2]), *_side(*hunk[2:])) for hunk in _HUNK_HEADER.findall(diff)]
+        for name, diff in zip(parts[1::2], parts[2::2], strict=True)
     }
 
 
+def _side(start: bytes, length: bytes) -> tuple[int, int]:
+    """git leaves out a length of 1, and places an empty side on the line before it."""
+    return int(start) - (length != b"0"), int(length or 1)
+
+
 def _rows(pair: TextPair, spans: list[_Span] | None) -> tuple[Row, ...]:
-    old, new, numbers = pair.old, pair.new, pair.numbers
+    old, new, numbers = pair
     if spans is None:
         spans = [] if old == new else [(0, len(old), 0, len(new))]
     rows: list[Row] = []

@@ -8,7 +8,7 @@ from brunt.change.base import current_branch
 from brunt.change.listing import Listing, head_overlay
 from brunt.errors import BruntError
 from brunt.memory.stored import Memory, memory_of
-from brunt.policy.trust import Trust
+from brunt.policy.trust import TrustedFiles
 from brunt.report.model import Report, load_report
 from brunt.text import one_line
 
@@ -29,7 +29,7 @@ def cache_key(listing: Listing, branch: str | None, *setup: object) -> str | Non
     return sha256(json.dumps(parts).encode()).hexdigest()
 
 
-def read_previous(file: Path, listing: Listing, branch: str | None, trust: Trust) -> Memory:
+def read_previous(file: Path, listing: Listing, branch: str | None, trust: TrustedFiles) -> Memory:
     touched = head_overlay([delta for delta in listing.deltas if not delta.untracked])
     if listing.kind != "audit" and any(path in touched for path in trust.spellings(file)):
         raise BruntError(

@@ -16,6 +16,8 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True)
 class Config:
+    """What a settings file holds. `values` are the settings that it names, validated."""
+
     values: dict[str, Any] = field(default_factory=dict)
     custom_vectors: tuple[CustomVector, ...] = ()
     variants: dict[str, dict[str, Any]] = field(default_factory=dict)  # for `brunt bench`
@@ -33,19 +35,13 @@ def parse_config(data: bytes, origin: str) -> Config:
     custom = _custom_vectors([each for each in listed if not isinstance(each, str)], origin)
     if named := [each for each in listed if isinstance(each, str)]:
         values["vectors"] = named + [vector.name for vector in custom]
-    return Config(
-        _checked(values, origin),
-        custom,
-        {
-            str(name): _checked(_mapping(each, where), where)
-            for name, each in variants.items()
-            for where in [f"{origin}, variant {name}"]
-        },
-    )
+    settings = _checked(values, origin)
+    variants = {str(n): _checked(each, f"{origin}, variant {n}") for n, each in variants.items()}
+    return Config(settings, custom, variants)
 
 
 def parse_ignore(data: bytes, origin: str) -> tuple[str, ...]:
-    """That one setting, whatever is wrong with the others."""
+    """The `ignore` setting alone, so that a mistake in another setting cannot switch it off."""
     values = _mapping(read_yaml(data, origin, key=_snake_case), origin)
     return validate(Settings, {"ignore": values.get("ignore", ())}, origin).ignore
 
@@ -80,7 +76,8 @@ def _custom_vectors(entries: list[Any], origin: str) -> tuple[CustomVector, ...]
     return tuple(vectors)
 
 
-def _checked(values: dict[str, Any], origin: str) -> dict[str, Any]:
+def _checked(given: Any, origin: str) -> dict[str, Any]:
+    values = _mapping(given, origin)
     settings = validate(Settings, values, origin)
     for path in (settings.baseline_path, *settings.guidelines):
         if leaves_repository(path):

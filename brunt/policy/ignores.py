@@ -1,4 +1,4 @@
-"""`brunt: ignore <reason>` comments."""
+"""Finds `brunt: ignore <reason>` comments, and whether the change edits what they cover."""
 
 import re
 from dataclasses import dataclass
@@ -12,14 +12,14 @@ _COMMENT = re.compile(
 
 
 @dataclass(frozen=True)
-class Ignore:
+class IgnoreComment:
     row: Row
     reason: str
     new_lines: tuple[str, ...]  # what the change adds of the comment and the code under it
     lost_code: bool  # the change removes code that the comment stood over
 
 
-def find_ignore(file: ChangedFile, first: int, last: int) -> Ignore | None:
+def find_ignore(file: ChangedFile, first: int, last: int) -> IgnoreComment | None:
     """The comment on one of these rows, or alone on the line above them."""
     above = next((index for index in range(first - 1, -1, -1) if file.rows[index].mark != "-"), -1)
     for index in (*range(first, last + 1), above):
@@ -30,12 +30,12 @@ def find_ignore(file: ChangedFile, first: int, last: int) -> Ignore | None:
         covered = range(min(index, above + 1), last + 1)
         edits = [file.rows[at] for at in covered if _is_an_edit(file, at)]
         added = tuple(each.text for each in edits if each.mark == "+")
-        return Ignore(row, found[1].strip(), added, lost_code=len(added) < len(edits))
+        return IgnoreComment(row, found[1].strip(), added, lost_code=len(added) < len(edits))
     return None
 
 
 def _is_an_edit(file: ChangedFile, index: int) -> bool:
-    """A move within one function is none: elsewhere the same words can mean other code."""
+    """A line that moves within its function is not edited. Elsewhere it can mean other code."""
     mark, _, text = file.rows[index]
     if mark == " ":
         return False

@@ -47,27 +47,27 @@ Amount = Annotated[float, BeforeValidator(_not_yes_or_no), Field(allow_inf_nan=F
 Lowered = BeforeValidator(lowered)
 
 
-class Strict(BaseModel):
+class _StrictModel(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
     @field_validator("*")
     @classmethod
     def _is_text(cls, value: Any) -> Any:
-        """No path, argument or request can carry these."""
+        """No path, argument or request can carry a NUL or half a character."""
         for each in value if isinstance(value, tuple) else [value]:
             if isinstance(each, str) and re.search("[\0\ud800-\udfff]", each):
                 raise ValueError("Take out the character that is not text")
         return value
 
 
-class CustomVector(Strict):
+class CustomVector(_StrictModel):
     name: str = Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,39}$")
     description: str = ""
     prompt: str = Field(min_length=1, max_length=4000)
     paths: Annotated[Names, AfterValidator(check_filters)] = ()
 
 
-class Settings(Strict):
+class Settings(_StrictModel):
     """docs/settings.md describes each one."""
 
     provider: Annotated[str | None, Lowered] = None

@@ -1,4 +1,4 @@
-"""Whose word counts. Policy comes from the base, unless the change is trusted or is one's own."""
+"""Reads policy files from the base, unless the change is trusted or is the user's own work."""
 
 import posixpath
 from collections.abc import Sequence
@@ -10,19 +10,21 @@ from pathlib import Path
 from brunt.change.listing import Listing, head_overlay
 from brunt.errors import BruntError
 from brunt.files import read_file
-from brunt.policy.ignores import Ignore
+from brunt.policy.ignores import IgnoreComment
 from brunt.repo.limits import MAX_FILE_BYTES, megabytes
 from brunt.repo.snapshot import Snapshot
 from brunt.text import decode, split_lines, visible
 
 
-class Trust:
+class TrustedFiles:
+    """The settings, guidelines, baseline and attributes, each in the version that counts."""
+
     def __init__(self, listing: Listing, trust_change: bool | None) -> None:
         """With None, only the user's uncommitted work is trusted."""
         self._listing = listing
         # An audit has no base: the files as they stand are all there is.
-        self.whole = bool(trust_change) or listing.kind == "audit"
-        self._uncommitted = listing.uncommitted if trust_change is None else frozenset()
+        self.trusts_change = bool(trust_change) or listing.kind == "audit"
+        self._own_work = listing.uncommitted if trust_change is None else frozenset()
         self._base = listing.policy_base or listing.base
         self._touched = head_overlay(listing.deltas).keys()
         self.notes: list[str] = []
@@ -40,20 +42,24 @@ class Trust:
         from_base = [path for path in paths if path not in from_head]
         self._require_known(from_base, from_head)
         found = dict(self._base.read(from_base, MAX_FILE_BYTES + 1))
-        if from_head:
-            found |= self._listing.head.read(from_head, MAX_FILE_BYTES + 1)
-        for path in from_base:
-            if self.has_set_aside(path):
-                self.notes.append(
-                    f"The change edits {visible(path)}; the base's version applies. "
-                    "Pass --trust-change to use the change's."
-                )
-        for path, data in found.items():
-            _check_size(path, data)
-        return {path: found[path] for path in paths if path in found}
+        found |= self._listing.head.read(from_head, MAX_FILE_BYTES + 1)
+        self.notes += [
+            f"The change edits {visible(path)}; the base's version applies. "
+            "Pass --trust-change to use the change's."
+            for path in filter(self.overrules_change, from_base)
+        ]
+        return {path: _check_size(path, found[path]) for path in paths if path in found}
+
+    def read_to_send(self, paths: Sequence[str]) -> dict[str, bytes]:
+        """As `read`, less the files that git encrypts."""
+        files = self.read(paths)
+        for path in self._base.git.encrypted(list(files)):
+            self.notes.append(f"git encrypts {visible(path)}, so it is withheld.")
+            del files[path]
+        return files
 
     def read_default(self, names: Sequence[str]) -> tuple[str, bytes] | None:
-        """The first of these files. One that is only on disk counts where the change does."""
+        """The first of these files that exists. A file that git lacks needs a trusted change."""
         if found := self.read(names):
             return next(iter(found.items()))
         for name in names:
@@ -62,7 +68,7 @@ class Trust:
                 continue
             if file.is_symlink():
                 raise BruntError(f"{name} is a symlink, which brunt never follows. Make it a file.")
-            if self.whole:
+            if self.trusts_change:
                 return name, read_disk(file)
             self.notes.append(
                 f"{name} is not in the base commit, so it does not apply. "
@@ -84,16 +90,16 @@ class Trust:
         paths = [each.relative_to(root) for each in forms if each.is_relative_to(root)]
         return [path.as_posix() for path in paths if path.parts and ".." not in path.parts]
 
-    def has_set_aside(self, path: str) -> bool:
+    def overrules_change(self, path: str) -> bool:
         """Whether the change edits this file and the base's version counts."""
         return path in self._touched and not self._trusts_file(path)
 
     def is_link(self, path: str) -> bool:
         return path in self._base.files and not self._base.files[path].is_regular
 
-    def trusts_ignore(self, path: str, ignore: Ignore) -> bool:
+    def trusts_ignore(self, path: str, ignore: IgnoreComment) -> bool:
         """If the change edits the comment or its code, some new line must be the user's own."""
-        if self.whole or not (ignore.new_lines or ignore.lost_code):
+        if self.trusts_change or not (ignore.new_lines or ignore.lost_code):
             return True
         if not self._is_own(path):
             return False
@@ -114,11 +120,11 @@ class Trust:
                 )
 
     def _trusts_file(self, path: str) -> bool:
-        return self.whole or (self._is_own(path) and path not in self._changed_by_commits)
+        return self.trusts_change or (self._is_own(path) and path not in self._changed_by_commits)
 
     def _is_own(self, path: str) -> bool:
         """A branch's attributes can make git rewrite a file at checkout, as if it were edited."""
-        return path in self._uncommitted and not any(
+        return path in self._own_work and not any(
             posixpath.basename(each) == ".gitattributes" for each in self._changed_by_commits
         )
 

@@ -57,7 +57,7 @@ def _odd_bytes(data: bytes) -> int:
     return len(data) - len(plain.decode(errors="ignore").encode())
 
 
-def agrees(kind: str, path: str, data: bytes, *, whole: bool = True) -> bool:
+def is_of_kind(kind: str, path: str, data: bytes, *, whole: bool = True) -> bool:
     """`kind` is what the name says. Unless `whole`, the data is only a part of the file."""
     if not data.strip() or LFS_POINTER.fullmatch(data):
         return True
@@ -87,17 +87,17 @@ def has_statements(text: str) -> bool:
 
 
 def is_handwritten(text: str) -> bool:
-    """For the lines that a minified file gains. A new build changes a long one."""
+    """Whether lines that a minified file gains were typed. A new build would change a long line."""
     return max(map(len, text.split("\n"))) < _MINIFIED_LINE and has_statements(text)
 
 
 def may_run(text: str) -> bool:
-    """For a file that is named as a credential file."""
+    """Whether the text has a statement, or a step of a CI workflow."""
     return has_statements(text) or bool(_STEP.search(text))
 
 
 def is_plainly_code(path: str, text: str) -> bool:
-    """For such a file too: it is a workflow, a chart's template, or a script that sets no value."""
+    """Whether a file named like a credential file is a workflow, template or script instead."""
     if filetypes.is_workflow(path):
         return bool(_STEP.search(text))
     if extension(path) in ("yml", "yaml") and not text.startswith("#!"):

@@ -13,15 +13,16 @@ from pathlib import Path
 from brunt.errors import BruntError
 from brunt.text import decode, one_line
 
+ENCRYPTING_FILTER = re.compile(r"crypt|sops|strongbox|vault|gpg|\bage\b")
 _DROPPED_VARIABLES = ("GIT_DIFF_OPTS", "GIT_EXTERNAL_DIFF")
 _FIXED_VARIABLES = {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
 _COMMAND = ("git", "-c", "core.fsmonitor=false")
-_CHUNK = 1 << 20
+_READ_BYTES = 1 << 20
 _PARTIAL_CLONE = r"^(remote\..*\.promisor|extensions\.partialclone)$"
 
 
 class GitError(BruntError):
-    pass
+    """git refused a command."""
 
 
 @dataclass(frozen=True)
@@ -100,13 +101,19 @@ class Git:
         fields = decode(self.run("check-attr", "-z", "--stdin", name, stdin=asked)).split("\0")
         return dict(zip(fields[0::3], fields[2::3], strict=False))
 
+    def encrypted(self, paths: Sequence[str]) -> list[str]:
+        """Those that git-crypt or a like filter encrypts in git, and leaves readable on disk."""
+        filters = self.attribute("filter", paths)
+        return [path for path, name in filters.items() if ENCRYPTING_FILTER.search(name)]
+
     def fetch_missing(self, ids: Iterable[str]) -> set[str]:
         """Fetches the blobs that a partial clone lacks, and gives those that it still lacks.
 
         git would do that by itself, but with one request to the server for each blob.
         """
         missing = set(ids) if self._promisors else set()
-        for remote in self._promisors:
+        may_fetch = self.env.get("GIT_NO_LAZY_FETCH", "").lower() in ("", "0", "false")
+        for remote in self._promisors if may_fetch else ():
             if missing := self._absent(missing):
                 with suppress(GitError):
                     self.with_settings({"fetch.negotiationAlgorithm": "noop"}).run(
@@ -145,7 +152,7 @@ class Git:
                 stdin=wanted,
                 stdout=subprocess.PIPE,
                 stderr=errors,
-                bufsize=_CHUNK,
+                bufsize=_READ_BYTES,
             ) as process:
                 assert process.stdout is not None
                 for blob_id in ids:
@@ -159,8 +166,8 @@ class Git:
                         )
                     size = int(header[2])
                     data = process.stdout.read(min(size, limit))
-                    for left in range(size + 1 - len(data), 0, -_CHUNK):
-                        process.stdout.read(min(left, _CHUNK))
+                    for left in range(size + 1 - len(data), 0, -_READ_BYTES):
+                        process.stdout.read(min(left, _READ_BYTES))
                     yield data
 
     def _environment(self) -> dict[str, str]:

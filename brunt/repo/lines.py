@@ -1,5 +1,6 @@
 """A file's bytes as the lines that a reviewer gets, or the reason why there are none."""
 
+import json
 import re
 import tokenize
 from collections.abc import Sequence
@@ -7,7 +8,6 @@ from io import BytesIO
 
 from brunt.repo.languages import extension, language_of
 from brunt.repo.limits import MAX_FILE_BYTES, MAX_NOTEBOOK_BYTES, megabytes
-from brunt.repo.notebook import notebook_code
 from brunt.text import decode, marked_encoding, one_line, split_lines
 
 LFS_POINTER = re.compile(rb"version https://git-lfs\S+\r?\noid sha256:\w{64}\r?\nsize \d+\s*")
@@ -16,6 +16,8 @@ _MARKUP = re.compile(rb"\s*<")
 _SHELL_SEPARATORS = re.compile(r"[ \t\n;|&()<>`]+")
 _SHELL_WORD = re.compile(r"(?=.*[A-Za-z*?])[!-~]{2,}")
 _UNPRINTABLE = re.compile(r"[^\t\n -~]")
+_SOURCE_KEY = re.compile(r'(?<!\\)"source"\s*:\s*')
+_GAP = re.compile(r"[\s,\[]*")
 
 
 def size_limit(path: str) -> int:
@@ -34,7 +36,7 @@ def text_lines(path: str, data: bytes) -> tuple[list[str], Sequence[int]] | str:
         return f"{error}; save it as UTF-8, or ignore it"
     if data and extension(path) == "ipynb":
         try:
-            return notebook_code(text)
+            return _notebook_code(text)
         except ValueError as error:
             return f"it is not a valid notebook ({error}); save it again from Jupyter"
     lines = split_lines(text)
@@ -101,3 +103,41 @@ def _with_bytes(line: str, encoding: str) -> str:
     if not any(map(_SHELL_WORD.fullmatch, hidden)):
         return line
     return line + _AS_BYTES + _UNPRINTABLE.sub("?", raw).replace("\n", " ; ")
+
+
+def _notebook_code(text: str) -> tuple[list[str], list[int]]:
+    """The lines of the code cells, and where each stands in the file. Raises ValueError."""
+    try:
+        cells = [(cell["cell_type"], cell["source"]) for cell in json.loads(text)["cells"]]
+        if not all(isinstance(piece, str) for _, source in cells for piece in source):
+            raise TypeError
+    except (KeyError, TypeError, RecursionError):
+        raise ValueError("it has no list of cells with their source") from None
+    decoder = json.JSONDecoder()
+    lines: list[str] = []
+    numbers: list[int] = []
+    at, number = 0, 1
+    for cell_type, source in cells:
+        start = _find_source(text, at, source, decoder)
+        number += text.count("\n", at, start)
+        at = start
+        places = []
+        for piece in [source] if isinstance(source, str) else source:
+            gap = _GAP.match(text, at)
+            assert gap is not None
+            number += gap[0].count("\n")
+            at = decoder.raw_decode(text, gap.end())[1]
+            places += [number] * piece.count("\n")
+        if cell_type == "code":
+            code = split_lines("".join(source).encode(errors="backslashreplace").decode())
+            lines += code
+            numbers += [*places, number][: len(code)]
+    return lines, numbers
+
+
+def _find_source(text: str, start: int, source: object, decoder: json.JSONDecoder) -> int:
+    """Outputs and metadata can have a key named "source" too, so the value must match."""
+    for key in _SOURCE_KEY.finditer(text, start):
+        if decoder.raw_decode(text, key.end())[0] == source:
+            return key.end()
+    raise ValueError("a cell's source cannot be located")

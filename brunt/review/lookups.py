@@ -42,7 +42,7 @@ _MAY_DECLARE = r"^\s*([\w<>\[\],.?*&]+ +)*{name}\s*[(:=<?]"
 Line = tuple[ChangedFile, int]  # with the index of its row
 
 
-class Result(NamedTuple):
+class _LookupResult(NamedTuple):
     lines: Sequence[Line] = ()  # the most useful first
     note: str = ""
     hits: frozenset[Line] = frozenset()  # listed even if they were shown before
@@ -97,10 +97,10 @@ class Repository:
             self.reader.index.prepare(patterns)
         self.reader.read(_path(each) for each in lookups if each.kind == "read")
 
-    def _answer(self, lookup: Lookup, shown: Shown) -> Result:
+    def _answer(self, lookup: Lookup, shown: Shown) -> _LookupResult:
         path = _path(lookup)
         if len(lookup.text) + len(path) > _LONGEST_TEXT:
-            return Result(note="Refused: it is too long.")
+            return _LookupResult(note="Refused: it is too long.")
         try:
             match lookup.kind:
                 case "read":
@@ -110,20 +110,22 @@ class Repository:
                 case "definition" if names := _NAME.findall(lookup.text):
                     return self._definition(names, path, shown)
         except BadPattern as error:
-            return Result(note=f"Refused: {one_line(str(error), 80)}.")
-        return Result(note="Refused: ask for a search or a definition with a text, or a read.")
+            return _LookupResult(note=f"Refused: {one_line(str(error), 80)}.")
+        return _LookupResult(
+            note="Refused: ask for a search or a definition with a text, or a read."
+        )
 
-    def _read(self, path: str, line: int) -> Result:
+    def _read(self, path: str, line: int) -> _LookupResult:
         file = next(self._files([path]), None)
         if file is None or not file.head_indexes:
-            return Result(note="There is no such file, or it is empty or withheld.")
+            return _LookupResult(note="There is no such file, or it is empty or withheld.")
         rows, last = file.rows, file.rows[file.head_indexes[-1]].number
         line = max(1, min(line, last))
         window = [i for i in file.head_indexes if rows[i].number - line >= -_LINES_BEFORE]
         window = window[: _LINES_BEFORE + _LINES_AFTER]
-        return Result([(file, index) for index in window], f"The file has {last} lines.")
+        return _LookupResult([(file, index) for index in window], f"The file has {last} lines.")
 
-    def _search(self, pattern: Pattern, path: str, shown: Shown) -> Result:
+    def _search(self, pattern: Pattern, path: str, shown: Shown) -> _LookupResult:
         # Only masked text is matched for the result, so that no pattern can spell out a secret.
         paths = self._find(pattern, path, _FILES_TRIED + 1)
         matching = (
@@ -140,9 +142,9 @@ class Repository:
         if gap := self.reader.index.gap:
             note += f" {gap}"
         around = _around(new[:_MOST_HITS], _LINES_AROUND.get(len(new), 0))
-        return Result([*hits[:_MOST_HITS], *around], note, frozenset(hits))
+        return _LookupResult([*hits[:_MOST_HITS], *around], note, frozenset(hits))
 
-    def _definition(self, names: Sequence[str], path: str, shown: Shown) -> Result:
+    def _definition(self, names: Sequence[str], path: str, shown: Shown) -> _LookupResult:
         """`names` are the parts of `Shop.total` or `shop::total`. `path` is only a hint."""
         name, owner = names[-1], "".join(names[-2:-1])
         paths = self._best_files(_declaring(name), path)
@@ -163,7 +165,9 @@ class Repository:
             for index in range(each.first, each.last + 1)
             if file.rows[index].mark != "-"
         ]
-        return Result(lines, "There are more of this name." * (len(found) > _MOST_DEFINITIONS))
+        return _LookupResult(
+            lines, "There are more of this name." * (len(found) > _MOST_DEFINITIONS)
+        )
 
     def _best_files(self, patterns: Sequence[Pattern], hint: str) -> list[str]:
         """Files under the hint come first, and then those that an earlier pattern matches."""
@@ -228,7 +232,7 @@ def _around(hits: Sequence[Line], reach: int) -> Iterator[Line]:
             yield from ((file, at) for at in near if file.rows[at].mark != "-")
 
 
-def _new_lines(result: Result, shown: Shown) -> list[Line]:
+def _new_lines(result: _LookupResult, shown: Shown) -> list[Line]:
     lines = dict.fromkeys(result.lines)
     return [line for line in lines if line in result.hits or line[1] not in shown.get(line[0], ())]
 

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from brunt.change import load as load_module
 from brunt.change.weave import TextPair, weave
 from brunt.errors import BruntError
+from brunt.files import replace_file
 from brunt.repo.limits import MAX_FILE_BYTES, MAX_LINE_LENGTH
 from tests.support.changes import edits, load, unread
 
@@ -129,3 +130,10 @@ def test_woven_rows_hold_both_versions_with_the_heads_numbers(texts):
         assert [row.text for row in rows if row.mark != "+"] == old
         assert [(row.number, row.text) for row in rows if row.mark != "-"] == [*enumerate(new, 1)]
         assert all(1 <= row.number <= max(1, len(new)) for row in rows)
+
+
+def test_a_file_that_cannot_be_replaced_leaves_no_draft_behind(tmp_path):
+    (tmp_path / "folder" / "taken").mkdir(parents=True)
+    with pytest.raises(BruntError, match="Cannot write"):
+        replace_file(tmp_path / "folder" / "taken", b"new")
+    assert [each.name for each in (tmp_path / "folder").iterdir()] == ["taken"]
