@@ -48,11 +48,11 @@ class ChangedFile:
 
     @cached_property
     def head(self) -> ParsedFile:
-        return ParsedFile(self, self.path, self.head_indexes)
+        return ParsedFile(self.path, self.rows, self.head_indexes)
 
     @cached_property
     def base(self) -> ParsedFile:
-        return ParsedFile(self, self.old_path or self.path, self._indexes_without("+"))
+        return ParsedFile(self.old_path or self.path, self.rows, self._indexes_without("+"))
 
     @property
     def head_text(self) -> str:

@@ -125,10 +125,11 @@ def count_errors(language: str | None, text: str) -> int:
 
 
 def _deadline(size: int) -> Callable[..., bool]:
-    seconds = _SECONDS + size * _SECONDS_PER_BYTE
-    soonest, end = time.monotonic() + seconds, time.thread_time() + seconds
-    # The first clock is far quicker to read. The second does not depend on the machine's load.
-    return lambda *_: time.monotonic() > soonest and time.thread_time() > end
+    """Counts CPU time, so that a busy machine gets the same trees as an idle one."""
+    start = time.monotonic()
+    end = cache(lambda: time.thread_time() + _SECONDS + size * _SECONDS_PER_BYTE)
+    # Reading that clock is a system call, which most work is too short to need.
+    return lambda *_: time.monotonic() - start > 0.1 and time.thread_time() > end()
 
 
 def _parse_in_time(language: str, data: bytes) -> Node | None:

@@ -18,6 +18,11 @@ class Import(NamedTuple):
     row: int
     offered: bool  # other files can import it from this one
 
+    @property
+    def as_submodule(self) -> str:
+        """The module that `from a import b` means if `b` is a file."""
+        return f"{self.module.removesuffix('.')}.{self.name}"
+
 
 def find_imports(language: str, root: Node, places: Sequence[int]) -> Iterator[Import]:
     if language not in _READERS:

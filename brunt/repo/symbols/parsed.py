@@ -18,7 +18,7 @@ from brunt.repo.symbols.sql import find_tables, has_tables
 from brunt.repo.trees import find, find_error, is_refused, parse
 
 if TYPE_CHECKING:
-    from brunt.repo.rows import ChangedFile
+    from brunt.repo.rows import Row
 
 # A tree takes 20 times the memory of its text, so only the latest are kept.
 _TREES_KEPT, _CHARACTERS_KEPT = 100, 2_000_000
@@ -27,8 +27,8 @@ _recent_lock = Lock()
 
 
 class ParsedFile:
-    def __init__(self, file: "ChangedFile", path: str, places: tuple[int, ...]) -> None:
-        self.file, self.path = file, path
+    def __init__(self, path: str, rows: "tuple[Row, ...]", places: tuple[int, ...]) -> None:
+        self.path, self.rows = path, rows
         self.places = places  # for each line, the index of its row
         self.family = family(path)
         self.is_markup = bool(self.family) and not language_of(path)  # Svelte and Vue
@@ -36,7 +36,7 @@ class ParsedFile:
 
     @cached_property
     def text(self) -> str:
-        rows = self.file.rows
+        rows = self.rows
         return "\n".join([*[rows[index].text for index in self.places], ""])
 
     @cached_property
@@ -110,7 +110,7 @@ class ParsedFile:
 
     def continues(self, start: "ParsedFile") -> None:
         """Says that this is a well-formed file with whole functions added, to save parsing it."""
-        added = ParsedFile(self.file, self.path, self.places[len(start.places) :])
+        added = ParsedFile(self.path, self.rows, self.places[len(start.places) :])
         self.definitions = start.definitions + added.definitions
         self.is_well_formed = added.is_well_formed
 

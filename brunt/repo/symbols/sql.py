@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Iterator
 
-from brunt.repo.search import Pattern
+import re2
+
 from brunt.repo.symbols.declarations import Declaration
 
 _NAME = r"""(?:if\s+(?:not\s+)?exists\s+)?(?:["`\[]?\w+["`\]]?\.)?["`\[]?(\w+)["`\]]?"""
@@ -13,10 +14,9 @@ TABLE_LEAD = (
     r"""(?:create\s+(?:\w+\s+)?table\s|(?:__tablename__|db_table|table_?name)\s*=\s*["']"""
     r"""|(?:pg|sqlite|mysql|@)table\(\s*(?:name\s*=\s*)?["'])"""
 )
-_LEAD = re.compile(TABLE_LEAD, re.I)
+_LEAD = re2.compile(f"(?i){TABLE_LEAD}")  # many times faster than `re` on long texts
 _TOKEN = re.compile(r"--.*|'[^'\n]*'|\w+|[(),;]")
 _WORD = re.compile(r"\w+")
-_ANY_LEAD = Pattern(f"(?i){TABLE_LEAD}")  # many times faster than `re` at finding none
 _NOT_COLUMNS = ("constraint", "primary", "foreign", "unique", "check", "index", "default", "not")
 _ALTER = re.compile(
     rf"\b(alter|drop)\s+table\s+(?:only\s+)?{_NAME}"
@@ -32,7 +32,8 @@ _CALL = re.compile(
 
 
 def find_tables(code: str, row_at: Callable[[int], int]) -> Iterator[Declaration]:
-    tables = list(_CREATE.finditer(code))
+    leads = list(_LEAD.finditer(code.encode(errors="replace").decode()))
+    tables = [table for lead in leads if (table := _CREATE.match(code, lead.start()))]
     for table, following in zip(tables, [*tables[1:], None], strict=False):
         depth, previous, end = 1, ",", table.end()
         for token in _TOKEN.finditer(code, end, following.start() if following else len(code)):
@@ -46,16 +47,16 @@ def find_tables(code: str, row_at: Callable[[int], int]) -> Iterator[Declaration
                 yield Declaration(text, table[1], "column", row_at(end), row_at(end))
             previous = text
         yield Declaration(table[1], "", "table", row_at(table.start()), row_at(end))
-    for lead in _LEAD.finditer(code):
+    for lead in leads:
         if lead[0][-1] in "\"'" and (name := _WORD.match(code, lead.end())):
             yield Declaration(name[0], "", "table", row_at(lead.start()), row_at(lead.end()))
 
 
 def has_tables(text: str) -> bool:
-    return bool(_ANY_LEAD.matches(data := text.encode(errors="replace"), [0, len(data)]))
+    return bool(_LEAD.search(text.encode(errors="replace")))
 
 
-def find_alterations(code: str) -> Iterator[tuple[bool, str, str, int]]:
+def find_table_changes(code: str) -> Iterator[tuple[bool, str, str, int]]:
     """Whether it is there afterwards, a table, its column or "", and the statement's offset."""
     table = ""
     for found in _ALTER.finditer(code):

@@ -6,17 +6,13 @@ from typing import Literal
 from brunt.repo.rows import ChangedFile
 from brunt.repo.symbols.declarations import Declaration
 
-_LONGEST_USE = 8
-
 
 @dataclass(frozen=True)
 class Use:
+    """Rows that a fact shows."""
+
     file: ChangedFile
     rows: range
-
-    @classmethod
-    def of(cls, file: ChangedFile, first: int, last: int) -> "Use":
-        return cls(file, range(first, min(last + 1, first + _LONGEST_USE, len(file.rows))))
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,21 +25,21 @@ class Fact:
 
 
 @dataclass(frozen=True, eq=False)
-class Subject:
+class FactSubject:
     """Something that the change removes or alters."""
 
-    sort: Literal["file", "name", "export", "signature", "sql"]
+    kind: Literal["file", "name", "export", "signature", "sql"]
     file: ChangedFile
     row: int
     statement: str
     name: str  # the word by which other code refers to it
     owner: str = ""  # the type or table that it is a member of
     old: Declaration | None = None
-    new: tuple[Declaration, ...] = ()  # its overloads at the head
-    bases: tuple[str, ...] = ()  # the words in its owner's heading
+    new: tuple[Declaration, ...] = ()  # the overloads at the head
+    bases: tuple[str, ...] = ()  # the words in the owner's heading, such as base classes
     moved_to: tuple[str, ...] = ()  # the files that now declare the name
 
     @property
-    def home(self) -> str:
-        """The path under which other code knew it."""
+    def old_path(self) -> str:
+        """The path by which other code knew the file."""
         return self.file.old_path or self.file.path

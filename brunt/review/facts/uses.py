@@ -1,4 +1,4 @@
-"""Who still uses a subject. Files are ranked by the words they hold; only the best are parsed."""
+"""Finds the remaining uses of a subject. Only the likeliest files are parsed."""
 
 import re
 from collections.abc import Iterator
@@ -9,9 +9,9 @@ from brunt.repo.filetypes import is_test_file, is_text
 from brunt.repo.languages import family
 from brunt.repo.symbols.parsed import ParsedFile
 from brunt.repo.trees import text_of
+from brunt.review.facts.codebase import MODULE_SCOPED, Codebase, module_name, module_path
 from brunt.review.facts.mentions import SELVES, Mention, mentions
-from brunt.review.facts.model import Fact, Subject, Use
-from brunt.review.facts.project import EXPLICIT, Project, module_name, module_path
+from brunt.review.facts.model import Fact, FactSubject
 from brunt.review.facts.signatures import misfit, same_kind, shifts
 from brunt.review.facts.tables import sql_uses
 
@@ -24,107 +24,111 @@ _BY_NAME, _NEARBY, _LINKED, _BROKEN = 1, 2, 3, 4
 _Found = Iterator[tuple[int, Mention]]
 
 
-def words_of(subject: Subject) -> list[str]:
+def words_of(subject: FactSubject) -> list[str]:
     """The subject's name, then the words that a file which uses it is likely to hold."""
-    words = [subject.owner, subject.owner.lower(), *subject.bases, module_name(subject.home)]
-    words += ["CREATE"] if subject.sort == "sql" else []
+    words = [subject.owner, subject.owner.lower(), *subject.bases, module_name(subject.old_path)]
+    words += ["CREATE"] if subject.kind == "sql" else []
     return [subject.name, *filter(None, words)]
 
 
-def fact_about(subject: Subject, project: Project) -> Fact | None:
-    paths, is_all = _candidates(subject, project)
-    sources = project.read(paths)
+def fact_about(subject: FactSubject, codebase: Codebase) -> Fact | None:
+    paths, is_all = _candidates(subject, codebase)
+    sources = codebase.read(paths)
     found: list[tuple[int, Mention]] = []
-    if subject.sort == "file":
-        found += [each for source in sources for each in _file_uses(subject, source, project)]
-    elif subject.sort == "sql":
+    if subject.kind == "file":
+        found += [each for source in sources for each in _file_uses(subject, source, codebase)]
+    elif subject.kind == "sql":
         found += [(_LINKED, each) for each in sql_uses(subject, sources)]
     elif subject.owner:
-        found += _member_uses(subject, sources, project, is_all=is_all)
+        found += _member_uses(subject, sources, codebase, is_all=is_all)
     else:
-        found += [each for source in sources for each in _name_uses(subject, source, project)]
-    if subject.sort == "signature":
+        found += [each for source in sources for each in _name_uses(subject, source, codebase)]
+    if subject.kind == "signature":
         found = [(sure, m) for rank, m in found if (sure := _rank_of_call(subject, m, rank))]
     if not found:
         return None
     found.sort(key=lambda each: (-each[0], is_test_file(each[1].source.path)))
-    uses = list({(m.source.file, m.row): m for _, m in found}.values())
+    uses = list({(m.source.path, m.row): m for _, m in found}.values())
     best = found[0][0]
-    sure = len({(m.source.file, m.row) for rank, m in found if rank >= _LINKED})
+    sure = len({(m.source.path, m.row) for rank, m in found if rank >= _LINKED})
     shown = uses[: min(_MOST_USES, max(sure, _MOST_GUESSES))]
-    whole = is_all and len(sources) == len(paths) and project.change.reader.finds_all
-    which = "Uses that may not fit it" if subject.sort == "signature" else "Remaining mentions"
+    whole = is_all and len(sources) == len(paths) and codebase.change.reader.finds_all
+    which = "Uses that may not fit it" if subject.kind == "signature" else "Remaining mentions"
     notes = [] if whole and len(shown) == len(uses) else ["a sample"]
     notes += ["some may be unaffected, or mean something else"] if sure < len(shown) else []
     aside = f" ({'; '.join(notes)})" if notes else ""
     statement = f"{subject.statement} {which} follow{aside}."
-    weight = best + (best == _LINKED and subject.sort != "signature")
-    rows = tuple(Use.of(each.source.file, each.row, each.last_row) for each in shown)
+    weight = best + (best == _LINKED and subject.kind != "signature")
+    rows = tuple(codebase.use(each.source, each.row, each.last_row) for each in shown)
     return Fact(subject.file, subject.row, statement, rows, weight)
 
 
-def _candidates(subject: Subject, project: Project) -> tuple[list[str], bool]:
+def _candidates(subject: FactSubject, codebase: Codebase) -> tuple[list[str], bool]:
     """The files most likely to use it, and whether no others could."""
-    home, language = subject.home, family(subject.home)
-    hints = [project.holders(word) for word in words_of(subject)[1:]]
-    owners = project.holders(subject.owner)
+    old_path, language = subject.old_path, family(subject.old_path)
+    hints = [codebase.holders(word) for word in words_of(subject)[1:]]
+    owners = codebase.holders(subject.owner)
 
     def may_use(path: str) -> bool:
-        if subject.sort == "sql":
+        if subject.kind == "sql":
             return is_text(path) and (not subject.owner or path in owners)
-        return not language or family(path) in (language, None) or subject.sort == "file"
+        return not language or family(path) in (language, None) or subject.kind == "file"
 
     def rank(path: str) -> tuple[object, ...]:
         score = sum(path in each for each in hints) + (path in owners)
-        near = dirname(path) == dirname(home)
+        near = dirname(path) == dirname(old_path)
         return path != subject.file.path, -score, not near, is_test_file(path), path
 
-    paths = project.holders(subject.name)
-    if subject.sort == "export":  # only a file that names the module can take a name from it
+    paths = codebase.holders(subject.name)
+    if subject.kind == "export":  # only a file that names the module can take a name from it
         paths = paths & hints[-1] | paths & {subject.file.path}
     usable = [path for path in paths if may_use(path) and not _NO_USERS.search(path)]
     return nsmallest(_MOST_FILES, usable, key=rank), len(usable) <= _MOST_FILES
 
 
-def _file_uses(subject: Subject, source: ParsedFile, project: Project) -> _Found:
+def _file_uses(subject: FactSubject, source: ParsedFile, codebase: Codebase) -> _Found:
     """Imports that now lead nowhere, and strings and settings that spell out the old path."""
-    home = subject.home
+    old_path = subject.old_path
     named = list(mentions(source, subject.name))[:_MOST_MENTIONS]
     for each in source.imports:
-        modules = [each.module, f"{each.module.removesuffix('.')}.{each.name}"]
-        if [home] in (project.resolve(source.path, module) for module in modules):
+        modules = [each.module, each.as_submodule]
+        if [old_path] in (codebase.resolve(source.path, module) for module in modules):
             yield from ((_LINKED, m) for m in named if m.row == each.row)
             if all(m.row != each.row for m in named):  # the statement spans several rows
                 near = sorted(named, key=lambda m: abs(m.row - each.row))
                 yield from ((_LINKED, m) for m in near[:1])
-    has_namesake = basename(home) in project.file_names
-    is_module = "/" in home and source.family != "javascript" and not project.successors(home)
-    dotted = ".".join(home.rpartition(".")[0].split("/")[-2:])
-    spellings = [home if has_namesake else basename(home), *[dotted] * is_module]
+    has_namesake = basename(old_path) in codebase.file_names
+    is_module = (
+        "/" in old_path and source.family != "javascript" and not codebase.successors(old_path)
+    )
+    dotted = ".".join(old_path.rpartition(".")[0].split("/")[-2:])
+    spellings = [old_path if has_namesake else basename(old_path), *[dotted] * is_module]
     pattern = re.compile(rf"(?<![\w-])({'|'.join(map(re.escape, spellings))})(?![\w-])")
-    for mention in named if not subject.file.path.endswith(f"/{home}") else ():
-        text = source.file.rows[mention.row].text
+    for mention in named if not subject.file.path.endswith(f"/{old_path}") else ():
+        text = source.rows[mention.row].text
         is_new_path = subject.file.old_path and subject.file.path in text
         if pattern.search(text) and not is_new_path and mention.role == "text":
             yield _LINKED, mention
 
 
-def _name_uses(subject: Subject, source: ParsedFile, project: Project) -> _Found:
+def _name_uses(subject: FactSubject, source: ParsedFile, codebase: Codebase) -> _Found:
     """Of a name at the top level of its module."""
-    name, homes = subject.name, {subject.home, subject.file.path}
-    at_home = source.path in homes
+    name, paths = subject.name, {subject.old_path, subject.file.path}
+    is_same_file = source.path in paths
     aliases = [each.local for each in source.imports if each.name == name != each.local]
     named = [m for word in dict.fromkeys([name, *aliases]) for m in mentions(source, word)]
-    has_own = not at_home and any(not each.owner for each in source.named.get(name, ()))
-    module = module_name(subject.home)
+    has_own = not is_same_file and any(not each.owner for each in source.named.get(name, ()))
+    module = module_name(subject.old_path)
     for mention in sorted(named, key=lambda m: m.qualifier not in ("", module))[:_MOST_MENTIONS]:
         qualifier = mention.qualifier
-        meant = project.modules_meant(source, qualifier, name)
-        linked = bool(homes.intersection(meant)) and not set(subject.moved_to).intersection(meant)
-        if source.family in EXPLICIT:
+        meant = codebase.modules_meant(source, qualifier, name)
+        linked = bool(paths.intersection(meant)) and not set(subject.moved_to).intersection(meant)
+        if source.family in MODULE_SCOPED:
             is_import = any(each.row == mention.row for each in source.imports)
-            is_lost = subject.sort != "export" or source.family == "python"
-            linked |= at_home and is_lost and not (qualifier or is_import) and mention.name == name
+            is_lost = subject.kind != "export" or source.family == "python"
+            linked |= (
+                is_same_file and is_lost and not (qualifier or is_import) and mention.name == name
+            )
         elif source.family and not qualifier and not meant:
             linked = _is_in_scope(subject, source)
         if linked and (qualifier or not has_own) and mention.role == "name":
@@ -134,7 +138,7 @@ def _name_uses(subject: Subject, source: ParsedFile, project: Project) -> _Found
             yield _LINKED, mention
         elif (
             qualifier == module
-            and source.family not in EXPLICIT
+            and source.family not in MODULE_SCOPED
             and mention.role == "name"
             and not meant
             and not subject.moved_to
@@ -142,7 +146,7 @@ def _name_uses(subject: Subject, source: ParsedFile, project: Project) -> _Found
             yield (_LINKED if source.family == "rust" else _NEARBY), mention
 
 
-def _is_in_scope(subject: Subject, source: ParsedFile) -> bool:
+def _is_in_scope(subject: FactSubject, source: ParsedFile) -> bool:
     """Whether a bare name that is not traced to an import can mean the subject."""
     imported = [each for each in source.imports if each.local == subject.name]
     if source.path == subject.file.path:
@@ -152,25 +156,25 @@ def _is_in_scope(subject: Subject, source: ParsedFile) -> bool:
     if imported:
         package = f"/{imported[0].module.replace('.', '/')}"
         is_moved = any(f"/{dirname(path)}".endswith(package) for path in subject.moved_to)
-        return f"/{dirname(subject.home)}".endswith(package) and not is_moved
+        return f"/{dirname(subject.old_path)}".endswith(package) and not is_moved
     if source.family == "rust":
         return not subject.moved_to and any(each.name == "*" for each in source.imports)
-    return basename(dirname(source.path)) == basename(dirname(subject.home))
+    return basename(dirname(source.path)) == basename(dirname(subject.old_path))
 
 
-def _is_spelled_out(subject: Subject, mention: Mention) -> bool:
+def _is_spelled_out(subject: FactSubject, mention: Mention) -> bool:
     """As settings, entry points and mocks name code: `module.name` or `module:name`."""
     before = mention.source.text[max(0, mention.start - 200) : mention.start]
-    if subject.sort == "signature" or not before.endswith((".", ":")):
+    if subject.kind == "signature" or not before.endswith((".", ":")):
         return False
     module = re.split(r"[^\w./]", before[:-1])[-1].replace(".", "/")
-    is_whole = not mention.source.family or module == module_path(subject.home)
-    is_plain = "/" in module or (is_whole and subject.sort == "name")  # not `config.json`
-    return is_plain and f"/{module_path(subject.home)}".endswith(f"/{module}")
+    is_whole = not mention.source.family or module == module_path(subject.old_path)
+    is_plain = "/" in module or (is_whole and subject.kind == "name")  # not `config.json`
+    return is_plain and f"/{module_path(subject.old_path)}".endswith(f"/{module}")
 
 
 def _member_uses(
-    subject: Subject, sources: list[ParsedFile], project: Project, *, is_all: bool
+    subject: FactSubject, sources: list[ParsedFile], codebase: Codebase, *, is_all: bool
 ) -> list[tuple[int, Mention]]:
     """With no types to go by, a receiver that is named or made like the owner counts most."""
     name, owner = subject.name, subject.owner
@@ -179,29 +183,29 @@ def _member_uses(
         for source in sources
         for each in source.named.get(name, ())
         if each not in subject.new and each.kind != "column"
-        if subject.sort != "signature" or source.file.rows[each.first].mark == " "
+        if subject.kind != "signature" or source.rows[each.first].mark == " "
     ]
-    if subject.sort == "name" and any(e.owner in (owner, *subject.bases) for e in others):
+    if subject.kind == "name" and any(e.owner in (owner, *subject.bases) for e in others):
         return []  # it is inherited, or declared in another part of the type
     found = []
     is_distinct = is_all and not others and bool(re.search(r"[a-z][A-Z]|[^_]_", name))
     for source in sources:
         has_own = any(each.kind == "type" for each in source.named.get(owner, ()))
-        if has_own and source.file is not subject.file:
+        if has_own and source.path != subject.file.path:
             continue
-        for rank, mention in _ranked_members(subject, source, project):
+        for rank, mention in _ranked_members(subject, source, codebase):
             is_made = mention.role == "binding" and mention.qualifier in SELVES
-            if is_made and rank == _LINKED and source.family in EXPLICIT and not subject.new:
-                return []  # assigning it makes it
+            if is_made and rank == _LINKED and source.family in MODULE_SCOPED and not subject.new:
+                return []  # the assignment creates the member
             if rank == _LINKED or is_distinct or (rank == _NEARBY and not others):
                 found.append((rank, mention))
     linked = [each for each in found if each[0] == _LINKED]
     return linked if linked and not is_all else found
 
 
-def _ranked_members(subject: Subject, source: ParsedFile, project: Project) -> _Found:
+def _ranked_members(subject: FactSubject, source: ParsedFile, codebase: Codebase) -> _Found:
     owner = subject.owner
-    knows_owner = source.path in project.holders(owner)
+    knows_owner = source.path in codebase.holders(owner)
     receivers = _receivers(source, owner) if knows_owner else set()
     guess = _NEARBY if knows_owner else _BY_NAME
 
@@ -224,7 +228,7 @@ def _ranked_members(subject: Subject, source: ParsedFile, project: Project) -> _
         elif qualifier and (role != "text" or not source.language or source.is_markup):
             yield (_LINKED if is_like_owner(qualifier) else guess), mention
         elif _is_field_named(subject, mention):
-            is_beside = owner in re.findall(r"\w+", source.file.rows[mention.row].text)
+            is_beside = owner in re.findall(r"\w+", source.rows[mention.row].text)
             yield (_LINKED if is_beside else guess), mention
 
 
@@ -232,7 +236,7 @@ def _receivers(source: ParsedFile, owner: str) -> set[str]:
     """The `a` of `a = Owner()`, `a: Owner`, `a *Owner` and `Owner a`."""
     found = set()
     for mention in list(mentions(source, owner))[:_MOST_MENTIONS]:
-        text, word = source.file.rows[mention.row].text[:300], re.escape(owner)
+        text, word = source.rows[mention.row].text[:300], re.escape(owner)
         found.update(re.findall(rf"(\w+)[\s:=*&?]+(?:new |mut |\w+\.)?{word}\b", text))
         found.update(re.findall(rf"\b{word}[*&]? (\w+)", text))
     return found
@@ -247,10 +251,10 @@ def _is_inside(mention: Mention, owner: str) -> bool:
 
 
 def _has_bare_members(mention: Mention) -> bool:
-    return mention.source.family not in (*EXPLICIT, "go", "rust") and not mention.is_shadowed
+    return mention.source.family not in (*MODULE_SCOPED, "go", "rust") and not mention.is_shadowed
 
 
-def _is_field_named(subject: Subject, mention: Mention) -> bool:
+def _is_field_named(subject: FactSubject, mention: Mention) -> bool:
     """Whether it is a key or a whole string, as constructors and ORMs take a field."""
     text, start = mention.source.text, mention.start
     is_whole = (
@@ -261,10 +265,10 @@ def _is_field_named(subject: Subject, mention: Mention) -> bool:
     return is_field and (mention.role == "key" or (mention.role == "text" and is_whole))
 
 
-def _rank_of_call(subject: Subject, mention: Mention, rank: int) -> int:
-    """0 for a use that fits the new signature, or that the change has seen to."""
+def _rank_of_call(subject: FactSubject, mention: Mention, rank: int) -> int:
+    """0 for a use that fits the new signature, or that the change has already updated."""
     source, arguments, old = mention.source, mention.arguments, subject.old
-    is_edited = any(row.mark != " " for row in source.file.rows[mention.row : mention.last_row + 1])
+    is_edited = any(row.mark != " " for row in source.rows[mention.row : mention.last_row + 1])
     new = subject.new[-1]
     # Where only types changed, or the call cannot be bound, the reviewer has to judge.
     doubtful = 0 if is_edited or is_test_file(source.path) else min(rank, _NEARBY)

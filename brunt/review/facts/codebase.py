@@ -2,68 +2,64 @@
 
 import re
 import sys
+from collections import defaultdict
 from collections.abc import Iterable
-from functools import cached_property, lru_cache
+from functools import cache, cached_property
 from posixpath import basename, dirname, join, normpath
 
 from brunt.change.load import Change
 from brunt.repo.languages import family
 from brunt.repo.limits import MAX_LINE_LENGTH
+from brunt.repo.rows import ChangedFile
 from brunt.repo.symbols.parsed import ParsedFile
+from brunt.review.facts.model import Use
 
 # In these families a file has only the names that it declares or imports.
-EXPLICIT = ("python", "javascript")
-_FRONT_FILES = ("__init__", "index", "mod", "lib")
+MODULE_SCOPED = ("python", "javascript")
 _FILES_READ = 150  # outside the change, for one kind of fact
-_TREES_KEPT = 500
+_LONGEST_USE = 8  # rows
 
 
 def module_path(path: str) -> str:
     """The path as an import names it."""
     stem = re.sub(r"(\.d)?\.\w+$", "", path)
-    is_front = basename(stem) in _FRONT_FILES[:2] or re.search(r"(^|/)(mod|lib)\.rs$", path)
-    return dirname(path) if is_front or path.endswith(".go") else stem
+    is_index = basename(stem) in ("__init__", "index") or re.search(r"(^|/)(mod|lib)\.rs$", path)
+    return dirname(path) if is_index or path.endswith(".go") else stem
 
 
 def module_name(path: str) -> str:
     return basename(module_path(path))
 
 
-def key_word(name: str) -> str:
-    """The longest word in a name such as `user-store`: files are found by whole words."""
-    words: list[str] = re.findall(r"\w+", name.replace("__", " "))
-    return max(words, key=len, default=name)
-
-
-class Project:
+class Codebase:
     def __init__(self, change: Change) -> None:
         self.change = change
-        self.changed = {file.path: file for file in change.files}
-        self.source = lru_cache(_TREES_KEPT)(self._source)
-        self._files = dict(self.changed)
-        self._tried: set[str] = set()
+        self.files = {file.path: file for file in change.files}  # and those read since
+        self.words: set[str] = set()  # all that `holders` will be asked for
+        self._sources = {file.path: _parsed(file) for file in change.files}
         self._allowance = _FILES_READ
-        self._holders: dict[str, set[str]] = {}
+        self._modules_named = cache(self._find_modules)
 
     def renew_allowance(self) -> None:
         self._allowance = _FILES_READ
 
-    def search(self, words: set[str]) -> None:
-        self._holders = self.change.reader.holders(map(key_word, words)) if words else {}
-
     def holders(self, name: str) -> set[str]:
-        """The files that hold one of the words that were searched for."""
-        return self._holders.get(key_word(name), set())
+        """The files that hold one of `words`. The first call searches for them all."""
+        return self._holders.get(_longest_word(name), set())
+
+    def use(self, source: ParsedFile, first: int, last: int) -> Use:
+        end = min(last + 1, first + _LONGEST_USE, len(source.rows))
+        return Use(self.files[source.path], range(first, end))
 
     def read(self, paths: Iterable[str]) -> list[ParsedFile]:
-        """Those that can be read. Once the allowance is spent, no new file is."""
+        """The files that can be read. Once the allowance is spent, no further file is loaded."""
         paths = list(paths)
-        new = [path for path in paths if path not in self._files and path not in self._tried]
-        if new := new[: self._allowance]:
+        if new := [path for path in paths if path not in self._sources][: self._allowance]:
             self._allowance -= len(new)
-            self._tried.update(new)
-            self._files |= {file.path: file for file in self.change.reader.read(new)}
-        return [source for path in paths if path in self._files and (source := self.source(path))]
+            self._sources |= dict.fromkeys(new)
+            for file in self.change.reader.read(new):
+                self.files[file.path], self._sources[file.path] = file, _parsed(file, changed=False)
+        return list(filter(None, map(self._sources.get, paths)))
 
     def resolve(self, importer: str, module: str) -> list[str]:
         """The files that an import may mean, those that the change took away included."""
@@ -89,23 +85,23 @@ class Project:
             is_under_root = root.endswith("/") and f"{root}__init__.py" not in self._paths
             return target.endswith(f"/{known}") if language == "go" else is_under_root
 
-        alike = self._modules.get((language, basename(target).strip(".")), ())
+        alike = self._modules_named(language, basename(target).strip("."))
         return [path for path, known in alike if is_meant(known)]
 
     def successors(self, path: str) -> list[str]:
         """The files that imports reach in place of this one: `a/index.ts` for `a.js`."""
-        alike = self._modules.get((family(path), module_name(path)), ())
+        alike = self._modules_named(family(path), module_name(path))
         return [each for each, known in alike if known == module_path(path) and each != path]
 
     def origins(self, importer: str, module: str, name: str, depth: int = 3) -> list[str]:
-        """The modules that an imported name passes through, as far as packages hand it on."""
+        """The modules that an imported name passes through, following re-exports."""
         found = self.resolve(importer, module)
-        fronts = [path for path in found if module_path(path) == dirname(path)]
-        if depth and len(fronts) == 1 and family(importer) != "go":
-            for front in self.read(fronts):
-                for each in front.imports if name not in front.named else ():
+        indexes = [path for path in found if module_path(path) == dirname(path)]
+        if depth and len(indexes) == 1 and family(importer) != "go":
+            for index in self.read(indexes):
+                for each in index.imports if name not in index.named else ():
                     if each.module and each.name == each.local and each.name in (name, "*"):
-                        found += self.origins(front.path, each.module, name, depth - 1)
+                        found += self.origins(index.path, each.module, name, depth - 1)
         return found
 
     def modules_meant(self, source: ParsedFile, qualifier: str, name: str) -> list[str]:
@@ -120,17 +116,13 @@ class Project:
                 found += self.origins(source.path, each.module, name)
         return found
 
-    def _source(self, path: str) -> ParsedFile | None:
-        file = self._files[path]
-        # Finding a node's place takes as long as its line is.
-        too_wide = any(len(row.text) > MAX_LINE_LENGTH for row in file.rows)
-        # A file that is only renamed has one empty row in place of its text.
-        has_text = file.changed or path not in self.changed or len(file.rows) > 1
-        return file.head if file.whole and has_text and not too_wide else None
-
     @cached_property
     def file_names(self) -> set[str]:
         return set(map(basename, self.change.reader.paths))
+
+    @cached_property
+    def _holders(self) -> dict[str, set[str]]:
+        return self.change.reader.holders(map(_longest_word, self.words))
 
     @cached_property
     def _paths(self) -> set[str]:
@@ -138,9 +130,30 @@ class Project:
         return {*self.change.reader.paths, *gone}
 
     @cached_property
-    def _modules(self) -> dict[tuple[str | None, str], list[tuple[str, str]]]:
-        found: dict[tuple[str | None, str], list[tuple[str, str]]] = {}
-        for path in sorted(filter(family, self._paths)):
-            known = module_path(path)
-            found.setdefault((family(path), basename(known)), []).append((path, known))
+    def _paths_by_name(self) -> dict[str, list[str]]:
+        """By the start of the file's name, and of its folder's. Either can name the module."""
+        found = defaultdict(list)
+        for path in self._paths:
+            for name in path.rsplit("/", 2)[-2:] if "/" in path else (path, ""):
+                found[name.partition(".")[0]].append(path)
         return found
+
+    def _find_modules(self, language: str | None, name: str) -> list[tuple[str, str]]:
+        """The files whose module has this name, each with its module's path."""
+        paths = sorted(set(self._paths_by_name.get(name.partition(".")[0], ())))
+        modules = [(path, module_path(path)) for path in paths if family(path) == language]
+        return [each for each in modules if language and basename(each[1]) == name]
+
+
+def _parsed(file: ChangedFile, *, changed: bool = True) -> ParsedFile | None:
+    # Finding a node's place takes time in proportion to the length of its line.
+    too_wide = any(len(row.text) > MAX_LINE_LENGTH for row in file.rows)
+    # A file that is only renamed has one empty row in place of its text.
+    has_text = file.changed or not changed or len(file.rows) > 1
+    return file.head if file.whole and has_text and not too_wide else None
+
+
+def _longest_word(name: str) -> str:
+    """Of a name such as `user-store`, because files are found by whole words."""
+    words: list[str] = re.findall(r"\w+", name.replace("__", " "))
+    return max(words, key=len, default=name)
