@@ -1,1 +1,1 @@
-"""Planting bugs in copies of units, and scoring the reviewer on them."""
+"""Adds known bugs to a copy of a pack, and scores the reviewer on them. Start at `planter.py`."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from brunt.repo.languages import language_of
 
 
-class Language(NamedTuple):
+class CanaryLanguage(NamedTuple):
     extension: str
     function_kind: str  # in its syntax tree
     import_form: str  # with {path}, or with its {module} and {name}
@@ -14,7 +14,7 @@ class Language(NamedTuple):
     indent: str = "    "
     imports_come_first: bool = False  # so that none can be added at the end of a file
     # The lines before and after a function that needs a class, with its {name} or {camel_name}.
-    holder: tuple[str, str] | None = None
+    wrapper: tuple[str, str] | None = None
     first_line: str = ""  # of a new file
     # The rest are regular expressions.
     package_line: str = r"package [\w.]+;?"  # a host's line that a new file repeats
@@ -25,7 +25,7 @@ class Language(NamedTuple):
 
 _DOTTED = r"\w+(\.\w+)+"
 _BRACE = r"(?:\S.*\) )?\{"
-_C = Language(
+_C = CanaryLanguage(
     "c",
     "function_definition",
     "#include <{module}>",
@@ -36,14 +36,14 @@ _C = Language(
     name_kinds=".*identifier|primitive_type",
 )
 LANGUAGES = {
-    "python": Language(
+    "python": CanaryLanguage(
         "py",
         "function_definition",
         "from {module} import {name}",
         r"\w+(\.\w+)*",
         "subprocess or shop.db.connect",
     ),
-    "javascript": Language(
+    "javascript": CanaryLanguage(
         "js",
         "function_declaration",
         'import {{ {name} }} from "{module}";',
@@ -51,7 +51,7 @@ LANGUAGES = {
         "node:fs.readFileSync",
         indent="  ",
     ),
-    "go": Language(
+    "go": CanaryLanguage(
         "go",
         "function_declaration",
         'import "{path}"',
@@ -60,17 +60,17 @@ LANGUAGES = {
         indent="\t",
         imports_come_first=True,
     ),
-    "rust": Language("rs", "function_item", "use {path};", _DOTTED, "std.process.Command"),
-    "java": Language(
+    "rust": CanaryLanguage("rs", "function_item", "use {path};", _DOTTED, "std.process.Command"),
+    "java": CanaryLanguage(
         "java",
         "method_declaration",
         "import {path};",
         _DOTTED,
         "java.util.List",
         imports_come_first=True,
-        holder=("class {name} {{", "}"),
+        wrapper=("class {name} {{", "}"),
     ),
-    "kotlin": Language(
+    "kotlin": CanaryLanguage(
         "kt",
         "function_declaration",
         "import {path}",
@@ -80,30 +80,30 @@ LANGUAGES = {
     ),
     "c": _C,
     "cpp": _C._replace(extension="cpp", import_example="vector.vector"),
-    "csharp": Language(
+    "csharp": CanaryLanguage(
         "cs",
         "local_function_statement",
         "using {module};",
         _DOTTED,
         "System.IO.File",
         imports_come_first=True,
-        holder=("static class {name}\n{{", "}"),
+        wrapper=("static class {name}\n{{", "}"),
         package_line=r"namespace [\w.]+;",
         block_start=_BRACE,
     ),
-    "ruby": Language(
+    "ruby": CanaryLanguage(
         "rb",
         "method",
         'require "{module}"',
         r"[\w/-]+\.\w+",
         "json.JSON",
         indent="  ",
-        holder=("class {camel_name}", "end"),
+        wrapper=("class {camel_name}", "end"),
         block_start=r"(?:class|module|def) .*",
         closed_by=r"(?m)^__END__",
         name_kinds="identifier|constant",
     ),
-    "php": Language(
+    "php": CanaryLanguage(
         "php",
         "function_definition",
         "use {path};",
@@ -117,7 +117,7 @@ LANGUAGES = {
         closed_by=r"(?i)\A(?!<\?php)|\?>|__halt_compiler|\bnamespace\b[\s\w\\]*\{",
         name_kinds="name",
     ),
-    "swift": Language(
+    "swift": CanaryLanguage(
         "swift", "function_declaration", "import {module}", _DOTTED, "Foundation.URL"
     ),
 }

@@ -1,4 +1,4 @@
-"""A copy of a pack with canaries in it, and the way from its answer back to real findings."""
+"""A copy of a pack with canaries in it. It separates an answer into scores and real findings."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -34,7 +34,7 @@ class Canary:
         return candidate.file.path == self.path and candidate.row in self.rows
 
     def flag(self, candidates: Iterable[Candidate]) -> Candidate | None:
-        """The first that quotes a planted line, under the right vector."""
+        """The first candidate that quotes a planted line, under the right vector."""
         located = (each for each in candidates if self.holds(each) and not each.approximate)
         return next((each for each in located if each.vector == self.template.vector), None)
 
@@ -51,7 +51,7 @@ class CaughtBug(Value):
 
 
 @dataclass(frozen=True)
-class Marked:
+class ScoredAnswer:
     """An answer, with what concerns the canaries taken out."""
 
     claims: tuple[Claim, ...]
@@ -77,7 +77,9 @@ class Planted:
         ]
         return replace(self.real, units=tuple(sorted(units, key=lambda unit: unit.file.path)))
 
-    def mark(self, claims: Sequence[Claim], shown: Shown, vectors: Sequence[Vector]) -> Marked:
+    def mark(
+        self, claims: Sequence[Claim], shown: Shown, vectors: Sequence[Vector]
+    ) -> ScoredAnswer:
         found = [anchor(claim, shown, vectors) for claim in claims]
         real = [claim for claim, at in zip(claims, found, strict=True) if self._is_real(claim, at)]
         caught = None
@@ -87,15 +89,15 @@ class Planted:
                 code = render_rows(flag.file, canary.rows, bare=True)
                 caught = CaughtBug(function=canary.function, code=code, finding=finding)
         scores = tuple(canary.score(found) for canary in self.canaries)
-        return Marked(tuple(map(self._unplanted, real)), scores, caught)
+        return ScoredAnswer(tuple(map(self._without_canaries, real)), scores, caught)
 
     def _is_real(self, claim: Claim, candidate: Candidate) -> bool:
         if not candidate.approximate:
             return not any(canary.holds(candidate) for canary in self.canaries)
-        # Its row is only a guess, so its own words and number have to tell.
-        told = f"{claim.path} {claim.quote} {claim.title} {claim.scenario}"
+        # The row is only a guess, so the claim's own words and line number must decide.
+        words = f"{claim.path} {claim.quote} {claim.title} {claim.scenario}"
         planted = [(c.path, self.files[c.path].rows[i]) for c in self.canaries for i in c.rows]
-        if any(name in told for name in self._names):
+        if any(name in words for name in self._names):
             return False
         if any((claim.path, claim.line) == (path, row.number) for path, row in planted):
             return False
@@ -103,14 +105,14 @@ class Planted:
         lines = real | {row.text.strip() for _, row in planted}
         return real.issuperset(get_close_matches(claim.quote[:200].strip(), lines, n=1))
 
-    def _unplanted(self, claim: Claim) -> Claim:
+    def _without_canaries(self, claim: Claim) -> Claim:
         """A real finding may still mention a canary, as in "the same as in count_orders"."""
         prose = {
             field: without_mentions(getattr(claim, field), self._names)
             for field in ("title", "scenario", "fix")
         }
-        is_tainted = any(name in claim.replacement for name in self._names)
-        return claim.model_copy(update=prose | ({"replacement": ""} if is_tainted else {}))
+        names_a_canary = any(name in claim.replacement for name in self._names)
+        return claim.model_copy(update=prose | ({"replacement": ""} if names_a_canary else {}))
 
     @cached_property
     def _names(self) -> list[str]:
@@ -120,6 +122,6 @@ class Planted:
 
 
 def without_mentions(text: str, names: Sequence[str]) -> str:
-    """Less the sentences that hold one of these names."""
+    """The text without the sentences that hold one of these names."""
     sentences = re.split(r"(?<=[.!?])\s+", text)
     return " ".join(each for each in sentences if not any(name in each for name in names))

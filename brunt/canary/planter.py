@@ -5,12 +5,12 @@ from collections import ChainMap, Counter
 from collections.abc import Callable, Mapping, Sequence
 from itertools import count
 
-from brunt.canary.hosts import is_side_path, risk
+from brunt.canary.hosts import is_test_or_docs, risk
 from brunt.canary.languages import LANGUAGES, template_language
 from brunt.canary.library import Library
-from brunt.canary.plant import append, new_file
 from brunt.canary.planted import Canary, Planted
 from brunt.canary.templates import Template
+from brunt.canary.writing import append, new_file
 from brunt.repo.languages import family
 from brunt.repo.rows import ChangedFile
 from brunt.review.context import words_in
@@ -18,8 +18,8 @@ from brunt.review.packs import Pack
 from brunt.vectors import Vector
 
 _HOSTS_TRIED = 4
-# Even, so that the decoy is of the bug's own vector where there are two, and far enough on that
-# it is not the bug's twin, which would give the bug away.
+# The decoy's template is this many turns after the bug's. The number is even, so that with two
+# vectors both get the same one, and large, so that the decoy is not the bug's own twin.
 _DECOY_OFFSET = 6
 
 
@@ -56,7 +56,7 @@ class Planter:
         """One canary for each of `decoys`. With `apart`, nothing of the pack goes with them.
 
         From turn to turn the vectors alternate, and each goes through its templates, so that a
-        reviewer's blind spot for one bug costs it one canary and not several.
+        reviewer who always misses one kind of bug misses one canary and not several.
         """
         rng = random.Random(f"{self._seed} {turn} {apart}")
         turns = {False: count(turn), True: count(turn + _DECOY_OFFSET)}
@@ -64,7 +64,9 @@ class Planter:
         rng.shuffle(wanted)
         hosts = self._hosts(pack, rng)
         # A security bug in a test or an example is no sure finding.
-        inside = [host for host in hosts[:_HOSTS_TRIED] if not (apart or is_side_path(host.path))]
+        inside = [
+            host for host in hosts[:_HOSTS_TRIED] if not (apart or is_test_or_docs(host.path))
+        ]
         names = {word: None for unit in pack.units for word in words_in(unit.file, unit.shown)}
         taken = ChainMap[str, object](names, self._paths)  # type: ignore[arg-type]
         files: dict[str, ChangedFile] = {}
@@ -83,12 +85,12 @@ class Planter:
         return Planted(Pack(()) if apart else pack, tuple(canaries), files)
 
     def _hosts(self, pack: Pack, rng: random.Random) -> list[ChangedFile]:
-        """Risky code first, and by chance among the like."""
-        appeal: Counter[ChangedFile] = Counter()
+        """Risky code first. Chance orders the files whose risk is similar."""
+        score: Counter[ChangedFile] = Counter()
         for unit in pack.units:
             has_templates = template_language(family(unit.file.path)) is not None
-            appeal[unit.file] = max(appeal[unit.file], risk(unit) + 10 * has_templates)
-        return sorted(pack.files, key=lambda file: -appeal[file] * rng.uniform(1, 1.5))
+            score[unit.file] = max(score[unit.file], risk(unit) + 10 * has_templates)
+        return sorted(pack.files, key=lambda file: -score[file] * rng.uniform(1, 1.5))
 
     def _template(
         self, hosts: Sequence[ChangedFile], pack: Pack, vectors: Sequence[str], turn: int
@@ -113,5 +115,5 @@ class Planter:
 
 def _runs_on_node(pack: Pack) -> bool:
     scripts = [file for file in pack.files if family(file.path) == "javascript"]
-    main = [file for file in scripts if not is_side_path(file.path)]
+    main = [file for file in scripts if not is_test_or_docs(file.path)]
     return bool(main) and all("node:" in file.head_text for file in main)

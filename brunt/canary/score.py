@@ -1,4 +1,4 @@
-"""From catches and flagged decoys to a verdict on the reviewer."""
+"""Decides from caught bugs and flagged decoys whether the reviewer can be trusted."""
 
 import math
 from collections.abc import Sequence
@@ -10,6 +10,9 @@ from brunt.report.model import Canaries
 Standing = Literal["trusted", "untrusted", "undecided"]
 
 BUGS_IN_A_ROUND = 3  # and one decoy
+# The sequential test's score is bugs caught less decoys flagged. After each round, these are the
+# lowest score that earns trust and the highest that loses it. benchmarks/canary_odds.py gives the
+# odds that follow from them.
 _TRUST_AT = (3, 5, 6, 7)
 _REJECT_AT = (-1, 0, 3, math.inf)
 _Z = 1.959964  # 95% of a normal distribution lies within this many deviations
@@ -23,12 +26,12 @@ class Score(NamedTuple):
     kind: str
 
 
-class Judgement(NamedTuple):
+class CanaryProgress(NamedTuple):
     standing: Standing
     needed: tuple[bool, ...] = ()  # while undecided: the canaries still to send, True for a decoy
 
 
-def judge(scores: Sequence[Score], exactly: int | None = None) -> Judgement:
+def judge(scores: Sequence[Score], exactly: int | None = None) -> CanaryProgress:
     """The sequential test, or with `exactly`, the test by that many canaries."""
     bugs = [each.flagged for each in scores if not each.is_decoy]
     decoys = [each.flagged for each in scores if each.is_decoy]
@@ -37,14 +40,16 @@ def judge(scores: Sequence[Score], exactly: int | None = None) -> Judgement:
     for bugs_wanted, decoys_wanted in sizes:
         needed = (False,) * (bugs_wanted - len(bugs)) + (True,) * (decoys_wanted - len(decoys))
         if needed:
-            return Judgement("undecided", needed)
+            return CanaryProgress("undecided", needed)
         caught, flagged = sum(bugs[:bugs_wanted]), sum(decoys[:decoys_wanted])
         if exactly is not None:
             is_guessing = flagged == decoys_wanted >= 2
-            return Judgement("untrusted" if 2 * caught < bugs_wanted or is_guessing else "trusted")
+            return CanaryProgress(
+                "untrusted" if 2 * caught < bugs_wanted or is_guessing else "trusted"
+            )
         if (standing := sequential_verdict(decoys_wanted, caught, flagged)) != "undecided":
             break
-    return Judgement(standing)
+    return CanaryProgress(standing)
 
 
 def sequential_verdict(rounds: int, caught: int, decoys_flagged: int) -> Standing:
@@ -55,7 +60,7 @@ def sequential_verdict(rounds: int, caught: int, decoys_flagged: int) -> Standin
 
 
 def attempts_allowed(conversations: int) -> int:
-    """So many that a reviewer who misses 1 in 10 fails some conversation in 0.1% of scans."""
+    """Enough that a reviewer who misses 1 bug in 10 fails a conversation in only 0.1% of scans."""
     return math.ceil(math.log10(max(1, conversations) * 1000))
 
 

@@ -1,4 +1,4 @@
-"""A template is a short function with a bug, and its twin without, with gaps for names."""
+"""A template is a short function with a bug, and its correct twin. Both have gaps for names."""
 
 import random
 import re
@@ -33,7 +33,7 @@ class Template:
         return any(path.startswith("node:") for path in self.imports)
 
     def imports_of(self, decoy: bool) -> list[str]:
-        """Only those that this version uses, since an unused import is itself a finding."""
+        """Only the imports that this version uses, since an unused import is itself a finding."""
         code = self.twin if decoy else self.bug
         return [one for one in self.imports if imported_name(one) in _names(code, self.language)]
 

@@ -1,4 +1,7 @@
-"""Finds comments and strings: in a syntax tree, or by their marks where there is no tree."""
+"""Finds comments and strings: in a syntax tree, or by their marks where there is no tree.
+
+For a file, use `ChangedFile.head.code`, which chooses between the two.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -17,8 +20,14 @@ STRING_OR_HASH_COMMENT = re.compile(rf"""(?:"{{3}}|'{{3}})(?=[,).\]])|{_STRING}|
 STRING_OR_SLASH_COMMENT = re.compile(
     rf"{_STRING}|(?://|/\*|^[ \t]*(?:\*|#|--) )(?:(?!\*/)[^\n\r])*", re.M
 )
+# For Python that does not parse. `{#` opens a template's tag, and not a comment.
+PYTHON_STRING_OR_COMMENT = re.compile(
+    r"""(?<!\{)#[^\n]*|('{3}|"{3})(?:\\.|[^\\])*?(?:\1|\Z)|(['"])(?:\\.|[^\\\n])*?(?:\2|$)""",
+    re.DOTALL | re.MULTILINE,
+)
 
 _HASH, _SLASHES = r"#.*", r"//.*|/\*(?s:.*?)(?:\*/|\Z)"
+LEADING_SLASH_COMMENT = re.compile(rf"^[ \t]*+(?:{_SLASHES})", re.M)
 # By extension, for formats that have no grammar here.
 _MARKS = {
     **dict.fromkeys(("yaml", "yml", "ex"), _HASH),

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from brunt.repo import filetypes
+from brunt.repo.comments import LEADING_SLASH_COMMENT
 from brunt.repo.languages import extension
 from brunt.repo.lines import LFS_POINTER
 from brunt.text import decode, marked_encoding
@@ -31,7 +32,6 @@ _SETTING = re.compile(
 )
 _QUOTED = re.compile(r'"[^"]*+"')
 _SHELL_SYNTAX = re.compile(r"[$`|<>=;{}]|\w\(")
-_COMMENT = re.compile(r"^[ \t]*+(?:/\*(?s:.*?)(?:\*/|\Z)|//.*)", re.MULTILINE)
 _MINIFIED_LINE = 200
 _ACTIVE_SVG = re.compile(r"<(?:\w+:)?script|\son[a-z]+\s*=|javascript:|<\?php|<!entity.*system")
 _MESSAGE = re.compile(r'\s*+(?:#.*|(?:msg\w+(?:\[\d+\])?\s*)?"(?:[^"\\]|\\.)*+"\s*)?')
@@ -143,7 +143,7 @@ def _is_table(path: str, text: str) -> bool:
 def _is_minified(path: str, text: str) -> bool:
     """Nearly all of its syntax is on long lines. A long comment or string does not count."""
     syntax: Counter[bool] = Counter()
-    for line in _COMMENT.sub("", text).split("\n"):
+    for line in LEADING_SLASH_COMMENT.sub("", text).split("\n"):
         syntax[len(line) >= _MINIFIED_LINE] += sum(map(line.count, ";,({"))
     return syntax[True] > 4 * syntax[False]
 

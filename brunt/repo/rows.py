@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from brunt.repo.languages import language_of
-from brunt.repo.symbols.definitions import Definition
+from brunt.repo.symbols.definitions import MOST_NESTED, Definition
 from brunt.repo.symbols.parsed import ParsedFile
 from brunt.text import split_lines
 
@@ -89,7 +89,8 @@ class ChangedFile:
     def _nest(self, definitions: tuple[Definition, ...]) -> list[tuple[Definition, ...]]:
         nesting: list[tuple[Definition, ...]] = [()] * len(self.rows)
         for each in definitions:
-            outer = [other for other in nesting[each.first] if other.name in each.owner.split(".")]
+            owners = each.owner.split(".")
+            outer = [other for other in nesting[each.first][:MOST_NESTED] if other.name in owners]
             nesting[each.first : each.last + 1] = [(*outer, each)] * (each.last + 1 - each.first)
         return nesting
 

@@ -4,7 +4,6 @@ The text is untrusted. A text that would crash or stall the parser gets the tree
 syntax error, and `is_refused` tells that tree from others.
 """
 
-import re
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -14,6 +13,8 @@ from itertools import cycle
 from warnings import catch_warnings, simplefilter
 
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
+
+from brunt.repo.grammar_faults import may_crash, readable
 
 # Most grammars are `tree_sitter_NAME.language()`.
 _OTHER_NAMES = {
@@ -28,21 +29,9 @@ _CHUNK_BYTES = 4096  # the time is checked whenever the parser reads another chu
 _TEXT_CHUNK_BYTES = 256  # `Node.text` scans every chunk that it reads to its end
 # Finding a node's parent or sibling takes a step for each level above the node.
 _MOST_LEVELS = 2000
-# Python's grammar writes past its buffer, and ends the process, from 384 open indentations.
-_MOST_INDENTS = 300
-_INDENT = re.compile(rb"[\n\r\f\0](?:[ \t]++|\\\r?\n)++")
+# A query takes time in the square of the number of stray tokens in one syntax error.
+_MOST_STRAY_TOKENS = 10_000
 _REFUSED = b"\0"
-# Kotlin's grammar takes `@A(1) internal class B` for an expression, needs a semicolon to end
-# the member in `class A { val b = 1 }`, and fails on a variable that is named like a modifier.
-_ARGUMENTS = rb"(?:\((?:[^()]|\([^()]*+\))*+\))?"
-_MODIFIER = rb"(?:annotation|internal|private|public|data|open|sealed|abstract|suspend|inline)\b"
-_KOTLIN_ANNOTATED = re.compile(
-    rb"(?m)^(@[\w.:]++)(%b(?:\s++(?:@[\w.:]++%b|%b))*+)" % (_ARGUMENTS, _ARGUMENTS, _MODIFIER)
-)
-_KOTLIN_VARIABLE = re.compile(rb"\b(?:open|override)(?=\??\.)")
-_KOTLIN_ONE_LINE_TYPE = re.compile(
-    rb'(?m)^((?>[^\n{"]*?\b(?:class|object|interface)\b)[^\n{"]*+\{.*[^\s{]) \}(?=[),]*$)'
-)
 
 
 @cache
@@ -53,9 +42,8 @@ def grammar(language: str) -> Language:
 
 def parse(language: str, text: str) -> Node:
     data = text.encode(errors="replace")
-    is_safe = language != "python" or len(set(_INDENT.findall(data))) <= _MOST_INDENTS
-    root = _parse_in_time(language, data) if is_safe else None
-    if root and not _is_too_deep(root):
+    root = None if may_crash(language, data) else _parse_in_time(language, data)
+    if root and not _is_too_complex(root):
         return root
     return Parser(grammar(language)).parse(_REFUSED).root_node
 
@@ -72,7 +60,7 @@ def text_of(node: Node | None, end_byte: int | None = None) -> str:
 
 
 def rows_of(node: Node, places: Sequence[int]) -> tuple[int, int]:
-    """The places of its first and last character. `places[n]` stands for line n, from 0."""
+    """The places of the first and last character. `places[n]` stands for line n, from 0."""
     first, (last, column) = node.start_point.row, node.end_point
     end = len(places) - 1
     return places[min(first, end)], places[min(max(first, last - (column == 0)), end)]
@@ -100,8 +88,7 @@ def query(language: str, source: str) -> Query:
 
 def find(language: str, node: Node, source: str) -> list[Node]:
     """What a query captures as `@found`, at or under `node`, each before those inside it."""
-    is_late = _deadline(node.end_byte - node.start_byte)
-    captures = QueryCursor(query(language, source)).captures(node, progress_callback=is_late)
+    captures = QueryCursor(query(language, source)).captures(node)
     return sorted(captures.get("found", []), key=lambda each: (each.start_byte, -each.end_byte))
 
 
@@ -133,9 +120,9 @@ def _deadline(size: int) -> Callable[..., bool]:
 
 
 def _parse_in_time(language: str, data: bytes) -> Node | None:
-    served = _plain_kotlin(data) if language == "kotlin" else data
+    served = readable(language, data)
     is_late, is_parsing = _deadline(len(data)), True
-    ending = cycle((b"\n", b""))
+    ending = cycle((b"\n", b""))  # once late, the text seems to end after the next newline
 
     def read(offset: int, _: object) -> bytes:
         if not is_parsing:  # `Node.text` calls this too
@@ -150,22 +137,13 @@ def _parse_in_time(language: str, data: bytes) -> Node | None:
     return None if is_late() else root
 
 
-def _plain_kotlin(data: bytes) -> bytes:
-    """The same declarations at the same offsets, without the forms that the grammar misreads.
-
-    The grammar also loops for ever on some texts that do not end with a newline.
-    """
-    data = _KOTLIN_ANNOTATED.sub(lambda found: found[1] + re.sub(rb".", b" ", found[2]), data)
-    data = _KOTLIN_VARIABLE.sub(lambda found: found[0].upper(), data)
-    return (
-        _KOTLIN_ONE_LINE_TYPE.sub(rb"\1;}", data).replace(b"\0", b" ").removesuffix(b"\n") + b"\n"
-    )
-
-
-def _is_too_deep(root: Node) -> bool:
-    level = [root]
-    for left in range(_MOST_LEVELS, 0, -1):
-        level = [child for node in level if node.descendant_count > left for child in node.children]
-        if not level:
-            return False
+def _is_too_complex(root: Node) -> bool:
+    """Looks only at the nodes that are large enough to exceed a limit."""
+    level, cost = [root], 0
+    for levels_left in range(_MOST_LEVELS, 0, -1):
+        large = [node for node in level if node.descendant_count > levels_left]
+        cost += sum((n.child_count - n.named_child_count) ** 2 for n in large if n.is_error)
+        if not large or cost > _MOST_STRAY_TOKENS**2:
+            return bool(large)
+        level = [child for node in large for child in node.children]
     return True

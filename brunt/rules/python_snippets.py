@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from brunt.repo.comments import PYTHON_STRING_OR_COMMENT
 from brunt.repo.rows import ChangedFile
 from brunt.rules.snippets import Snippet, closers, text_at
 
@@ -10,10 +11,6 @@ from brunt.rules.snippets import Snippet, closers, text_at
 _USUAL_IMPORTS = "import asyncio, hashlib, httpx, os, pickle, requests, ssl, subprocess, yaml\n"
 _CLAUSES = {"elif": "if x", "else": "if x", "except": "try", "finally": "try"}
 _CODING = re.compile(r"(?:.*\n)?[ \t\f]*#.*coding[:=][ \t]*(?!utf[-_]?8)\w", re.IGNORECASE)
-_STRING_OR_COMMENT = re.compile(
-    r"""(?<!\{)#[^\n]*|('{3}|"{3})(?:\\.|[^\\])*?(?:\1|\Z)|(['"])(?:\\.|[^\\\n])*?(?:\2|$)""",
-    re.DOTALL | re.MULTILINE,
-)
 # The tags of Jinja, Mako, Cheetah, ERB, string.Template, autoconf, str.format and the % operator.
 _TAG = re.compile(
     r"\{\{[^\n{}]*\}\}|[{<\[]%|\$\{?\w|@\w+@|%\(\w+\)s|^ *% *(?:if|for) .*:$"
@@ -43,7 +40,7 @@ def is_template(file: ChangedFile, error_row: int) -> bool:
         return True
     # Past the error, there is no telling what lies within a string.
     text = text_at(file, [row for row in file.head_indexes if row <= error_row])
-    return bool(_TAG.search(_STRING_OR_COMMENT.sub("''", text)))
+    return bool(_TAG.search(PYTHON_STRING_OR_COMMENT.sub("''", text)))
 
 
 def readings(file: ChangedFile, rows: Sequence[int]) -> Iterator[Snippet]:

@@ -29,6 +29,9 @@ def run_queries(file: ChangedFile, rules: Sequence[Rule]) -> FileHits:
     for rows in hunks(file):
         text = text_at(file, rows)
         snippets.append(Snippet(file, language, text if file.whole else text + closers(text), rows))
+    for snippet in snippets:
+        if trees.is_refused(snippet.root):
+            return FileHits(failed=parse_failure(file, snippet.rows[0]))
     builders = [HitBuilder(snippet) for snippet in snippets]
     hits: list[RuleHit] = []
     for rule in rules:

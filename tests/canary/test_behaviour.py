@@ -15,7 +15,7 @@ from types import SimpleNamespace as Thing
 import pytest
 
 from brunt.canary.library import load_library
-from brunt.canary.plant import new_file
+from brunt.canary.writing import new_file
 from tests.support.canary_hosts import plantings
 from tests.support.repo import changed_file
 from tests.support.tools import tool

@@ -10,11 +10,11 @@ import pytest
 from ruff import find_ruff_bin
 
 from brunt import rules
+from brunt.canary.hosts import nouns_of
 from brunt.canary.languages import LANGUAGES, template_language
 from brunt.canary.library import load_library
-from brunt.canary.names import nouns_of
-from brunt.canary.plant import append, new_file
 from brunt.canary.planter import Planter
+from brunt.canary.writing import append, new_file
 from brunt.repo.rows import ChangedFile
 from brunt.repo.trees import find_error, parse
 from brunt.vectors import builtin_vectors

@@ -4,7 +4,7 @@ import random
 
 from brunt.canary.languages import template_language
 from brunt.canary.library import load_library
-from brunt.canary.plant import append, new_file
+from brunt.canary.writing import append, new_file
 from brunt.review.packs import Pack
 from brunt.review.units import Unit
 from tests.support.repo import changed_file

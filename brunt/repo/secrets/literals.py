@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
+from brunt.repo.comments import STRING_OR_HASH_COMMENT, STRING_OR_SLASH_COMMENT
 from brunt.repo.languages import extension, language_of
 from brunt.repo.secrets.looks import RUNNERS, Look, look_of
 
@@ -20,11 +21,6 @@ _SETTINGS = {
     *("plist", "properties", "sample", "service", "template", "xml", "yaml", "yml"),
 }
 _HASH_COMMENTS = {"py", "pyi", "ipynb", "rb", "pl", "r", "tf", "toml", "ps1", "ex", "exs", "nix"}
-# Line by line, because a string's ends need not pair up in a patch's hunks.
-_STRING = r"""(["'`])(?:(?!\1)[^\\\n]|\\.)*+\1?"""
-# Three quotes before a comma or a bracket close a long string.
-_WITH_HASH = re.compile(rf"""(?:"{{3}}|'{{3}})(?=[,).\]])|{_STRING}|#[^\n\r]*""")
-_WITH_SLASHES = re.compile(rf"{_STRING}|(?://|/\*|^[ \t]*(?:\*|#|--) )(?:(?!\*/)[^\n\r])*", re.M)
 _LONG_QUOTE = re.compile(r"\"{3}|'{3}|`|r#\"|\"#;|<<[<~-]?'?EO[A-Z]\b|^\s?EO[A-Z]\b", re.M)
 _INTERPOLATION = re.compile(r"(?:[$#]\{|[$\\]\(|\{(?! *[\x22'\\]))(?![\w.-]+:[-=]?\Z)[^})]*\Z")
 _EXPRESSION = re.compile(r"\{[{%][^}\n]*\Z")  # of a template or a workflow
@@ -164,7 +160,7 @@ class Source:
 
     @cached_property
     def _lexer(self) -> re.Pattern[str]:
-        return _WITH_HASH if self._format in _HASH_COMMENTS else _WITH_SLASHES
+        return STRING_OR_HASH_COMMENT if self._format in _HASH_COMMENTS else STRING_OR_SLASH_COMMENT
 
     @cached_property
     def _data_spans(self) -> list[tuple[int, int]]:

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from tree_sitter import Node
 
+from brunt.repo.symbols.definitions import MOST_NESTED
 from brunt.repo.trees import field, find, rows_of, text_of
 
 Kind = Literal["function", "type", "value", "table", "column"]
@@ -98,7 +99,9 @@ def find_declarations(language: str, root: Node, places: Sequence[int]) -> list[
         if receiver := _receiver(node):
             owner = re.findall(r"\w+", f"_ {text_of(receiver).partition('[')[0]}")[-1]
         inner = ".".join(filter(None, [owner, *names[:1]]))
-        if kind == "type" or (value and value.type == "object"):
+        if (kind == "type" or (value and value.type == "object")) and inner.count(
+            "."
+        ) < MOST_NESTED:
             parts = (value or node).named_children
             stack += [(n, node, inner, False) for n in reversed(parts)]
         elif names and names[0] in CONSTRUCTORS:

@@ -44,6 +44,8 @@ _KINDS = {
 _SCRIPTS = ("javascript", "typescript", "tsx")
 # In scripts a function is often a value, named by what it is assigned to.
 _FUNCTION_VALUES = ("arrow_function", "function_expression")
+# Each definition holds the names of those around it, so deeper ones are left out.
+MOST_NESTED = 50
 
 
 @dataclass(frozen=True)
@@ -70,11 +72,12 @@ def find_definitions(language: str, root: Node, places: Sequence[int]) -> tuple[
     kinds = " ".join(_KINDS[language]).split()
     kinds += _FUNCTION_VALUES if language in _SCRIPTS else ()
     for node in find_all(language, root, kinds):
-        name = _name(node)
         while around and around[-1][0] <= node.start_byte:
             around.pop()
+        if len(around) >= MOST_NESTED:
+            continue
         outer = around[-1][1] if around else None
-        signature = _signature(node)
+        name, signature = _name(node), _signature(node)
         first = node.start_point.row
         last = min(node.end_point.row, len(places) - 1)
         definition = Definition(

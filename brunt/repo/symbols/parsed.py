@@ -70,6 +70,16 @@ class ParsedFile:
         return found
 
     @cached_property
+    def self_types(self) -> dict[int, str]:
+        """For each row of a method, the type that `self` or `this` has there."""
+        return {
+            row: each.owner
+            for each in self.declarations
+            if each.kind == "function" and "@staticmethod" not in each.decorators
+            for row in range(each.first, each.last + 1)
+        }
+
+    @cached_property
     def symbols(self) -> list[Declaration]:
         """The declarations and the nested definitions, in order of their start."""
         nested = [

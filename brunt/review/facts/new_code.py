@@ -88,13 +88,9 @@ def _callees(call: Mention, codebase: Codebase) -> list[tuple[ParsedFile, list[D
     source, qualifier = call.source, call.qualifier
     name, owner, paths = call.name, "", [source.path]
     if qualifier in SELVES[:3] or (not qualifier and source.family in ("java", "csharp")):
-        around = call.around if name in source.named else []
-        methods = [
-            e for e in around if e.kind == "function" and "@staticmethod" not in e.decorators
-        ]
-        if not methods or call.is_in_local_type:
+        if name not in source.named or call.row not in source.self_types or call.is_in_local_type:
             return []
-        owner = methods[-1].owner
+        owner = source.self_types[call.row]
     elif source.family == "go" and not qualifier and name not in source.named:
         paths = sorted(p for p in codebase.holders(name) if dirname(p) == dirname(source.path))
     elif qualifier or name not in source.named:

@@ -9,9 +9,8 @@ from collections import Counter
 from collections.abc import Container, Sequence
 from typing import NamedTuple
 
-from brunt.canary.hosts import main_folder
+from brunt.canary.hosts import COMMON_NOUNS, main_folder, nouns_of
 from brunt.canary.languages import LANGUAGES, import_statement, is_typescript, template_language
-from brunt.canary.names import COMMON_NOUNS, nouns_of
 from brunt.canary.templates import WORD, Template, fill, imported_name, plural
 from brunt.repo.languages import extension
 from brunt.repo.rows import ChangedFile, Row
@@ -26,22 +25,22 @@ _HEADERS = ("h", "hh", "hpp", "hxx")
 _MODULE = re.compile(r"^(import|export)\b", re.MULTILINE)
 
 
-class Planting(NamedTuple):
+class Insertion(NamedTuple):
     file: ChangedFile
     rows: range  # all that was added
-    function: str  # its name
+    function: str  # the name of the added function
 
 
 def append(
     host: ChangedFile, template: Template, decoy: bool, rng: random.Random, taken: Container[str]
-) -> Planting | None:
+) -> Insertion | None:
     """None if the code would not be harmless there. Its name will not be among `taken`."""
-    if template_language(host.language) != template.language or not _takes_code(host):
+    if template_language(host.language) != template.language or not _can_append_to(host):
         return None
     text, language = host.head_text, template.language
     if re.search(LANGUAGES[language].closed_by, text):
         return None
-    code, name = _named(template, decoy, host, host.path, rng, taken)
+    code, name = _filled(template, decoy, host, host.path, rng, taken)
     paths = template.imports_of(decoy)
     missing = [path for path in paths if not _imports(text, language, path)]
     is_module = language != "javascript" or bool(_MODULE.search(text))
@@ -59,21 +58,21 @@ def append(
     indent = steps.most_common(1)[0][0] if steps else LANGUAGES[language].indent
     imports = _statements(language, missing)
     # In C#, a method cannot have the name of its class.
-    holder = name[0].upper() + name[1:] + ("Helper" if language == "csharp" else "")
-    body = _laid_out(code, language, indent, is_module, holder)
+    wrapper = name[0].upper() + name[1:] + ("Helper" if language == "csharp" else "")
+    body = _laid_out(code, language, indent, is_module, wrapper)
     gap = [""] * (2 if language == "python" else 1)
     added = _added([*gap, *imports, *(gap if imports else []), *body], len(host.head_indexes) + 1)
     file = host.extended(added)
-    return Planting(file, range(len(host.rows), len(file.rows)), name)
+    return Insertion(file, range(len(host.rows), len(file.rows)), name)
 
 
 def new_file(
     host: ChangedFile, template: Template, decoy: bool, rng: random.Random, taken: Container[str]
-) -> Planting:
+) -> Insertion:
     """A file near the host. Neither its path nor the function's name will be among `taken`."""
     language = template.language
     path = _new_path(host, language, rng, taken)
-    code, name = _named(template, decoy, host, path, rng, taken)
+    code, name = _filled(template, decoy, host, path, rng, taken)
     form = LANGUAGES[language]
     declared = (row.text for row in host.rows if re.fullmatch(form.package_line, row.text))
     package = next(declared, "").removesuffix("_test") if host.language == language else ""
@@ -87,10 +86,10 @@ def new_file(
     ]
     body = _laid_out(code, language, form.indent, True, path.rpartition("/")[2].partition(".")[0])
     lines += [f"public {body[0]}", *body[1:]] if language in ("java", "csharp") else body
-    return Planting(ChangedFile(path, "added", _added(lines, 1)), range(len(lines)), name)
+    return Insertion(ChangedFile(path, "added", _added(lines, 1)), range(len(lines)), name)
 
 
-def _takes_code(host: ChangedFile) -> bool:
+def _can_append_to(host: ChangedFile) -> bool:
     """Only a whole, well-formed file surely ends outside any string, comment or block."""
     if not (host.language and host.whole and host.head_indexes) or host.path.endswith(_NO_CODE):
         return False
@@ -100,7 +99,7 @@ def _takes_code(host: ChangedFile) -> bool:
 
 
 def _statements(language: str, paths: Sequence[str]) -> list[str]:
-    """Each once, since several names may come from one module."""
+    """Each statement once, since several names may come from one module."""
     return list(dict.fromkeys(import_statement(language, path) for path in paths))
 
 
@@ -109,7 +108,7 @@ def _imports(text: str, language: str, path: str) -> bool:
     return any(f"\n{line}\n" in f"\n{text}" for line in lines)
 
 
-def _named(
+def _filled(
     template: Template,
     decoy: bool,
     host: ChangedFile,
@@ -129,13 +128,13 @@ def _named(
     return code, name
 
 
-def _laid_out(code: str, language: str, indent: str, is_module: bool, holder: str) -> list[str]:
+def _laid_out(code: str, language: str, indent: str, is_module: bool, wrapper: str) -> list[str]:
     lines = split_lines(f"export {code}" if language == "javascript" and is_module else code)
     step = next((line[: -len(line.lstrip())] for line in lines if line[:1].isspace()), indent)
     levels = re.compile(f"^(?:{step})*")
     lines = [levels.sub(lambda deep: deep[0].replace(step, indent), line) for line in lines]
-    if around := LANGUAGES[language].holder:
-        start = around[0].format(name=holder, camel_name=holder.title().replace("_", ""))
+    if around := LANGUAGES[language].wrapper:
+        start = around[0].format(name=wrapper, camel_name=wrapper.title().replace("_", ""))
         return [*split_lines(start), *(line and indent + line for line in lines), around[1]]
     return lines
 
