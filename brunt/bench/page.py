@@ -62,6 +62,7 @@ def _trade_off(series: Sequence[PlotSeries]) -> ScatterPlot | None:
     x = MEASURES["cost_usd" if any(s.results.scores["cost_usd"] for s in series) else "seconds"]
     for y in (MEASURES["recall"], MEASURES["agreement"]):
         if shown := [each for each in series if each.has(x) and each.has(y)]:
+            shown.sort(key=lambda each: -each.estimate(y)[0])
             return ScatterPlot(x, y, _ticks(max(each.estimate(x)[2] for each in shown)), shown)
     return None
 
