@@ -85,11 +85,11 @@ def compare(before: VariantScans, after: VariantScans) -> VariantComparison:
         for key in before.setup | after.setup
         if before.setup.get(key) != after.setup.get(key)
     }
-    scores = {name: score_change(measure, old, new) for name, measure in MEASURES.items()}
     notes = []
     if apart := len(before.cases) + len(after.cases) - 2 * len(old):
         notes.append(f"Left out: {count(apart, 'case')} with no equal on the other side.")
-    if before.cases[0].by_meaning != after.cases[0].by_meaning:
+    if old[0].by_meaning != new[0].by_meaning:
+        old, new = ([replace(each, by_meaning=False) for each in side] for side in (old, new))
         notes.append("Only one side has a judge, so both are matched by lines here.")
     elif any(key.startswith("judge.") for key in setup):
         notes.append("The judges differ, which alone can move recall and precision.")
@@ -107,6 +107,7 @@ def compare(before: VariantScans, after: VariantScans) -> VariantComparison:
     models = setup.get("models_that_answered", ())
     if "provider" in setup and models and all(models):
         notes.append("Both the provider and the model differ, so either may be the cause.")
+    scores = {name: score_change(measure, old, new) for name, measure in MEASURES.items()}
     return VariantComparison(
         before=before.title,
         after=after.title,
@@ -120,6 +121,7 @@ def compare(before: VariantScans, after: VariantScans) -> VariantComparison:
 def score_change(
     measure: Measure, before: Sequence[CaseScans], after: Sequence[CaseScans], alpha: float = ALPHA
 ) -> ScoreChange | None:
+    """`before` and `after` hold the same cases, in the same order."""
     old, new = measure.sample(before), measure.sample(after)
     found = difference(measure.statistic, old, new, alpha)
     if found is None:
@@ -152,17 +154,14 @@ def _in_common(
         places = case.bugs and frozenset((bug.path, bug.lines) for bug in case.bugs)
         return case.base, case.head, places
 
-    waiting: dict[object, list[CaseScans]] = {}
+    unpaired: dict[object, list[CaseScans]] = {}
     for each in reversed(after):
-        waiting.setdefault(identity(each.case), []).append(each)
+        unpaired.setdefault(identity(each.case), []).append(each)
     old, new = [], []
     for each in before:
-        if equals := waiting.get(identity(each.case)):
-            other = equals.pop()
-            by_meaning = each.by_meaning and other.by_meaning
-            case = other.case.model_copy(update={"id": each.case.id})
-            old.append(replace(each, by_meaning=by_meaning))
-            new.append(CaseScans(case, other.ended, by_meaning))
+        if equals := unpaired.get(identity(each.case)):
+            old.append(each)
+            new.append(equals.pop())
     return old, new
 
 

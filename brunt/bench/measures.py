@@ -1,15 +1,20 @@
 """Every score: how it is computed from a case's scans, and its title and unit."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
+from math import comb, prod
+from statistics import fmean
 from typing import Literal
 
-from brunt.bench import stability
-from brunt.bench.matching import match
+from brunt.bench.matching import match, recurring
 from brunt.bench.records import BenchCase, BenchRun, ScanOutcome, StoredFinding, StoredScan
 from brunt.bench.stats import Observation, Sample, Statistic, f1, ratio
+
+STABLE_FLIPS = 0.05
+MOST_RUNS = 25  # that a scan accepts
 
 
 @dataclass(frozen=True)
@@ -64,7 +69,7 @@ class Measure:
     once_per_case: bool = False  # then more runs give no more observations
 
     def sample(self, cases: Iterable[CaseScans]) -> Sample:
-        return {each.case.id: seen for each in cases if (seen := self.observe(each))}
+        return {n: seen for n, each in enumerate(cases) if (seen := self.observe(each))}
 
 
 def _each_scan(value: Callable[[StoredScan], float | None]) -> Observe:
@@ -99,6 +104,25 @@ def _completed(repeats: CaseScans) -> list[Observation]:
     return [(scan.outcome == "complete", 1) for scan in repeats.ended]
 
 
+def _agreement(scans: Sequence[StoredScan]) -> float:
+    """The mean Jaccard index of all pairs. Two scans that found nothing agree."""
+    sets: list[set[int]] = [set() for _ in scans]
+    for number, finding in enumerate(recurring([scan.findings for scan in scans])):
+        for scan in finding.by_scan:
+            sets[scan].add(number)
+    alike = Counter(map(frozenset, sets))
+    total = sum(comb(times, 2) for times in alike.values()) + sum(
+        alike[a] * alike[b] * len(a & b) / len(a | b) for a, b in combinations(alike, 2)
+    )
+    return total / comb(len(scans), 2)
+
+
+def _gate_flips(scans: Sequence[StoredScan]) -> float:
+    """The share of pairs in which one scan passes and the other fails."""
+    failing = sum(scan.gated for scan in scans)
+    return failing * (len(scans) - failing) / comb(len(scans), 2)
+
+
 _FINDINGS = _each_scan(lambda scan: len(scan.findings))
 _ANY_FINDING = _each_scan(lambda scan: bool(scan.findings))
 _ALL = (
@@ -112,11 +136,11 @@ _ALL = (
     Measure("canary_recall", "Canary recall", _canaries),
     Measure("decoys_flagged", "Decoys flagged", _decoys, better="lower"),
     Measure("completed", "Scans complete", _completed),
-    Measure("agreement", "Agreement", _all_pairs(stability.agreement), once_per_case=True),
+    Measure("agreement", "Agreement", _all_pairs(_agreement), once_per_case=True),
     Measure(
         "gate_flips",
         "Gate flips",
-        _all_pairs(stability.gate_flips),
+        _all_pairs(_gate_flips),
         better="lower",
         once_per_case=True,
     ),
@@ -139,3 +163,32 @@ def by_variant(run: BenchRun) -> dict[str, list[CaseScans]]:
         ]
         for variant in run.manifest.variants
     }
+
+
+def runs_for_stable_gate(cases: Sequence[Sequence[StoredScan]], consensus: int) -> int | None:
+    """The least `scan --runs` at which few gates would flip, or None if no number is enough.
+
+    `consensus` is the number that these scans had. Beyond it, this is a forecast: it takes each
+    finding to recur by itself, at the rate that was seen, and to gate with a majority of votes.
+    """
+    if fmean(map(_gate_flips, cases)) <= STABLE_FLIPS:
+        return consensus
+    rates = [_gating_rates(scans, consensus) for scans in cases]
+    for runs in range(consensus + 1 + consensus % 2, MOST_RUNS + 1, 2):
+        passes = [prod(1 - _majority(rate, runs) for rate in each) for each in rates]
+        if fmean(2 * chance * (1 - chance) for chance in passes) <= STABLE_FLIPS:
+            return runs
+    return None
+
+
+def _gating_rates(scans: Sequence[StoredScan], consensus: int) -> list[float]:
+    return [
+        sum(each.votes for each in finding.by_scan.values() if each.severe)
+        / (len(scans) * consensus)
+        for finding in recurring([scan.found for scan in scans])
+    ]
+
+
+def _majority(rate: float, runs: int) -> float:
+    votes = range(runs // 2 + 1, runs + 1)
+    return sum(comb(runs, n) * rate**n * (1 - rate) ** (runs - n) for n in votes)

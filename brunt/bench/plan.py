@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import takewhile
 
@@ -14,6 +14,7 @@ from brunt.bench.records import BenchCase, BenchRun, RunManifest, Slot
 from brunt.bench.store import RunStore
 from brunt.bench.variants import make_variant, record_judge, record_variant
 from brunt.bench.workspace import Variant, Workspace
+from brunt.change.load import Change
 from brunt.errors import BruntError
 from brunt.pipeline.estimate import Estimate, estimate
 from brunt.providers.budget import DEFAULT_CAP_USD, HOW_TO_KEEP_A_CAP, price
@@ -134,10 +135,13 @@ def plan_run(
     for place, case in cases.items():
         try:
             check_repository(case, workspace.env)
+            # Variants that ignore the same files share a change, and so its search index.
+            changes: dict[tuple[str, ...], Change] = {}
             for variant in variants:
                 job = workspace.job(case, variant)
-                estimates[variant.name, case.id] = estimate(job)
-            check_case(case, job.change, by_meaning=judge is not None)
+                change = changes.setdefault(job.settings.ignore, job.change)
+                check_case(case, change, by_meaning=judge is not None)
+                estimates[variant.name, case.id] = estimate(replace(job, change=change))
         except BruntError as error:
             raise BruntError(f"{place}: {error}") from None
         listing = job.change.listing

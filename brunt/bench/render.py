@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from brunt.bench import sections
 from brunt.bench.compare import ComparisonReport
 from brunt.bench.sections import BenchSection
-from brunt.bench.summary import RunSummary
-from brunt.bench.tune import Tuning
+from brunt.bench.summary import RunSummary, Tuning
 from brunt.report.json import render_json
 from brunt.report.markup import prose
 from brunt.text import inert

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from brunt.bench.compare import ScoreChange, VariantComparison
 from brunt.bench.grid import CaseGrid, GridRow
-from brunt.bench.measures import MEASURES, Measure
-from brunt.bench.stability import MOST_RUNS, STABLE_FLIPS
+from brunt.bench.measures import MEASURES, MOST_RUNS, STABLE_FLIPS, Measure
 from brunt.bench.summary import (
     LISTED_MEASURES,
     CountSpread,
@@ -14,9 +13,9 @@ from brunt.bench.summary import (
     RunSummary,
     ScanCounts,
     ScoreSet,
+    Tuning,
     VariantSummary,
 )
-from brunt.bench.tune import Tuning
 from brunt.policy.settings import NOTES_FILE
 from brunt.report.wording import dollars
 from brunt.text import count, one_line

@@ -14,7 +14,7 @@ from statistics import NormalDist, fmean, pvariance
 from brunt.canary.score import wilson
 
 Observation = tuple[float, ...]
-Sample = Mapping[str, Sequence[Observation]]  # by case, none of them empty
+Sample = Mapping[int, Sequence[Observation]]  # by the case's index; none is empty
 Statistic = Callable[[Sequence[float]], float | None]
 Interval = tuple[float, float]
 
@@ -169,7 +169,7 @@ def _totals(sample: Sample) -> list[float]:
     return [sum(column) for column in zip(*means, strict=True)]
 
 
-def _influences(statistic: Statistic, sample: Sample) -> dict[str, list[float]]:
+def _influences(statistic: Statistic, sample: Sample) -> dict[int, list[float]]:
     totals = _totals(sample)
     value = statistic(totals) or 0.0
     slopes = []

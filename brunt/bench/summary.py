@@ -1,4 +1,4 @@
-"""A run's results as one value, from which every format is made."""
+"""Results as values, from which every format is made: of a run, the list of runs, and a tuning."""
 
 import math
 from collections import Counter
@@ -7,11 +7,10 @@ from dataclasses import replace
 from statistics import fmean
 from typing import Literal
 
-from brunt.bench.compare import VariantComparison, VariantScans, compare, variant_scans
+from brunt.bench.compare import ScoreChange, VariantComparison, VariantScans, compare, variant_scans
 from brunt.bench.grid import CaseGrid, case_grid
-from brunt.bench.measures import MEASURES, CaseScans, by_variant
+from brunt.bench.measures import MEASURES, CaseScans, by_variant, runs_for_stable_gate
 from brunt.bench.records import BenchRun, RunManifest, StoredFinding
-from brunt.bench.stability import runs_for_stable_gate
 from brunt.bench.stats import Interval, interval_of, sample_variance, value_of
 from brunt.report.model import RULES
 from brunt.report.value import Value
@@ -103,6 +102,46 @@ class RunSummary(Value):
         )
 
 
+class ListedVariant(Value):
+    name: str
+    model: str | None
+    scans: ScanCounts
+    scores: dict[str, float | None]
+
+
+class ListedRun(Value):
+    id: str
+    label: str
+    started_at: str
+    cases: int
+    repeats: int
+    variants: tuple[ListedVariant, ...]
+
+
+class RunList(Value):
+    version: Literal[1] = 1
+    runs: tuple[ListedRun, ...]
+
+
+class NoteTrial(Value):
+    note: str
+    kept: bool
+    reason: str
+    f1: ScoreChange | None = None
+    run: str | None = None
+
+
+class Tuning(Value):
+    version: Literal[1] = 1
+    practice_cases: tuple[str, ...]
+    held_out_cases: tuple[str, ...]
+    baseline_run: str
+    trials: tuple[NoteTrial, ...]
+    stopped: str | None
+    """Why it ended early."""
+    charged_usd: float
+
+
 def summarise(run: BenchRun) -> RunSummary:
     manifest, by_name = run.manifest, variant_scans(run)
     variants = tuple(_variant(run, side) for side in by_name.values())
@@ -178,7 +217,7 @@ def _results(
         value = value_of(measure.statistic, sample)
         scores[name] = value and round(value, 6)
         if len(cases) == 1:  # with one change, each repeat counts as a case of its own
-            sample = {str(n): [each] for seen in sample.values() for n, each in enumerate(seen)}
+            sample = {n: [each] for seen in sample.values() for n, each in enumerate(seen)}
         if len(cases) > 1 or len(sample) > 1:
             ends = interval_of(measure.statistic, sample, is_share=measure.unit == "share")
             intervals |= {name: (round(ends[0], 6), round(ends[1], 6))} if ends else {}
@@ -242,27 +281,6 @@ def _notes(run: BenchRun) -> Iterator[str]:
             yield f"Variant {variant.name} ran without canaries: its model was not tested."
     if any(scan.canaries_planted for scan in run.scans):
         yield "Canary recall shows that a reviewer is awake. It is no estimate of real recall."
-
-
-class ListedVariant(Value):
-    name: str
-    model: str | None
-    scans: ScanCounts
-    scores: dict[str, float | None]
-
-
-class ListedRun(Value):
-    id: str
-    label: str
-    started_at: str
-    cases: int
-    repeats: int
-    variants: tuple[ListedVariant, ...]
-
-
-class RunList(Value):
-    version: Literal[1] = 1
-    runs: tuple[ListedRun, ...]
 
 
 def list_entry(run: BenchRun) -> ListedRun:

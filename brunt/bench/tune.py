@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from hashlib import sha256
 from itertools import product
-from typing import Literal
 
 import anyio
 
@@ -24,36 +23,17 @@ from brunt.bench.plan import CostForecast, RunPlan, now
 from brunt.bench.records import BenchCase, BenchRun
 from brunt.bench.runner import finish_run
 from brunt.bench.stats import ALPHA
+from brunt.bench.summary import NoteTrial, Tuning
 from brunt.bench.variants import record_variant
 from brunt.errors import BruntError
 from brunt.files import replace_file
 from brunt.pipeline.run import unless_interrupted
 from brunt.policy.settings import NOTES_FILE
 from brunt.report.model import RULES
-from brunt.report.value import Value
 
 _FEWEST_CASES = 3  # with bugs: one to learn from, and two to test on
 # In the baseline run's folder: the model's notes, and the result of a tuning that was finished.
 _PROPOSAL, _RESULT = "notes.json", "tuning.json"
-
-
-class NoteTrial(Value):
-    note: str
-    kept: bool
-    reason: str
-    f1: ScoreChange | None = None
-    run: str | None = None
-
-
-class Tuning(Value):
-    version: Literal[1] = 1
-    practice_cases: tuple[str, ...]
-    held_out_cases: tuple[str, ...]
-    baseline_run: str
-    trials: tuple[NoteTrial, ...]
-    stopped: str | None
-    """Why it ended early."""
-    charged_usd: float
 
 
 def require_enough_cases(cases: Sequence[BenchCase]) -> None:

@@ -5,7 +5,7 @@ import pytest
 from brunt.bench.measures import by_variant
 from brunt.bench.notes import with_note
 from brunt.bench.tune import split_cases, weigh_note
-from tests.support.benching import case, made_up_run, write_cases
+from tests.support.benching import case, found, made_up_run, write_cases
 from tests.support.scanning import job_of
 
 NOTE = "Check every call to a faulty helper."
@@ -117,3 +117,25 @@ def test_the_same_command_takes_up_a_tuning_and_repeats_no_step(tune, model):
     assert [NOTE in prompt for prompt in model.asked("review")] == [True, True]
     assert not model.asked("other")
     assert run().report["baseline_run"] != first.report["baseline_run"]
+
+
+def test_a_note_is_not_kept_on_the_word_of_a_silent_judge():
+    cases = [case(str(n), 10) for n in range(8)]
+    hit = {"found": [found(10, judgement={"bugs": [0], "verdict": "real"})]}
+    run = made_up_run(cases, 3, without=lambda *_: [10], noted=lambda *_: hit)
+    judged = run.manifest.model_copy(update={"judge": run.manifest.variants[0]})
+    results = by_variant(run.model_copy(update={"manifest": judged})).values()
+    assert "the judge said nothing" in weigh_note(*results, tried=1)[1]
+
+
+def test_without_the_notes_that_it_kept_a_tuning_goes_on(tune, repo, model):
+    def run():
+        return tune([NOTE, "Be wise."], lambda prompt: NOTE in prompt).report
+
+    model.fault = lambda prompt: "401" if "Be wise." in prompt else None
+    first = run()
+    (repo.path / ".brunt-notes.md").unlink()
+    model.fault = lambda prompt: None
+    second = run()
+    assert (second["stopped"], second["trials"][0]) == (None, first["trials"][0])
+    assert NOTE in (repo.path / ".brunt-notes.md").read_text()
