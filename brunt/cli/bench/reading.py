@@ -10,7 +10,6 @@ from brunt.bench.sections import run_table
 from brunt.bench.store import RunStore, find_home
 from brunt.bench.summary import RunList, list_entry, summarise
 from brunt.cli.console import emit, say
-from brunt.cli.output import write_file
 from brunt.errors import BruntError
 from brunt.files import check_writable
 from brunt.report.json import render_json
@@ -45,6 +44,7 @@ def compare(first: str, second: str, format_: str) -> None:
 
 def report(name: str, outputs: Sequence[Path]) -> None:
     from brunt.bench.page import render_page
+    from brunt.cli.output import write_file
 
     store = store_here()
     run = store.load(store.find(name))
