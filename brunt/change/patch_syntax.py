@@ -154,10 +154,12 @@ def _git_sections(section: str) -> list[_Section]:
     # An `index` line without hunks is an empty file, or a patch that lost its end.
     edited = re.match(r"0*[1-9a-f]\w*\.\.0*[1-9a-f]", headers.get("index", ""))
     old_id = re.match(r"([0-9a-f]{4,})\.\.", headers.get("index", ""))
+    is_added = "new file mode" in headers or _unquote(headers.get("---", "")) == _NO_FILE
+    is_deleted = "deleted file mode" in headers or _unquote(headers.get("+++", "")) == _NO_FILE
     patch = _Section(
         old_id=old_id[1] if old_id else None,
-        old_path=None if "new file mode" in headers or "copy to" in headers else old_path,
-        path=None if "deleted file mode" in headers else path,
+        old_path=None if is_added or "copy to" in headers else old_path,
+        path=None if is_deleted else path,
         hunks=tuple(files[0]) if files else (),
         old_mode=headers.get("old mode", mode).strip(),
         mode=headers.get("new mode", mode).strip(),
