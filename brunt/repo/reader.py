@@ -89,6 +89,8 @@ class Reader:
         wanted = [p for p in dict.fromkeys(paths) if p in self._changed or not self.withheld(p)]
         others = [path for path in wanted if path not in self._changed]
         with self._lock:
+            # A dict keeps its order, so the files that were used longest ago come first.
+            self._recent |= {p: self._recent.pop(p) for p in others if p in self._recent}
             for path in list(self._recent)[:-_FILES_KEPT]:
                 del self._recent[path]
             at_hand = self._head.fetched([path for path in others if path not in self._recent])

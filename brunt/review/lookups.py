@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property, partial
-from itertools import accumulate, chain, islice, zip_longest
+from itertools import accumulate, chain, islice, tee, zip_longest
 from typing import NamedTuple
 
 from brunt.repo.filetypes import is_source, is_test_file
@@ -149,13 +149,16 @@ class Repository:
         name, owner = names[-1], "".join(names[-2:-1])
         paths = self._best_files(_declaring(name), path)
         paths = paths or self._best_files([Pattern.word(name)], path)
-        found = [
+        named = (
             (file, each)
             for file in self._files(paths)
             for each in file.head.symbols
             if each.name == name
-        ]
-        found = [pair for pair in found if owner and owner in pair[1].owner.split(".")] or found
+        )
+        # Parsing is slow, so it stops at one definition more than is shown.
+        first, second = tee(named)
+        owned = (pair for pair in first if not owner or owner in pair[1].owner.split("."))
+        found = list(islice(owned, _MOST_DEFINITIONS + 1)) or list(second)
         if not found:
             mentions = self._search(Pattern.word(name), ".", shown)
             return mentions._replace(note=f"No definition was found. Mentions: {mentions.note}")

@@ -140,3 +140,16 @@ def test_a_copy_whose_content_the_patch_leaves_out_has_failed(repo):
 def test_spaces_that_a_terminal_adds_do_not_change_the_paths(changed):
     patch = changed.git("diff", "master").replace("\n", "  \n").encode()
     assert edits(load(changed.path, patch=patch)).keys() == EXPECTED.keys()
+
+
+def test_dev_null_marks_an_added_or_deleted_file_even_without_a_mode_line(repo):
+    repo.commit({"old.py": "x = 1\n"})
+    patch = (
+        b"diff --git a/new.py b/new.py\n--- /dev/null\n+++ b/new.py\n@@ -0,0 +1 @@\n+y = 1\n"
+        b"diff --git a/old.py b/old.py\n--- a/old.py\n+++ /dev/null\n@@ -1 +0,0 @@\n-x = 1\n"
+    )
+    files = load(repo.path, patch=patch).files
+    assert [(file.path, file.status) for file in files] == [
+        ("new.py", "added"),
+        ("old.py", "deleted"),
+    ]
