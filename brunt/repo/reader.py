@@ -12,7 +12,7 @@ from brunt.repo import filetypes
 from brunt.repo.lines import encoding_of, size_limit, text_lines
 from brunt.repo.masking import Masked, Masker
 from brunt.repo.rows import ChangedFile, Row
-from brunt.repo.search import Pattern, TextIndex
+from brunt.repo.search import TextIndex
 from brunt.repo.secrets import Secret
 from brunt.repo.snapshot import SUBMODULE, Snapshot, Version, read_versions
 from brunt.text import decode
@@ -110,16 +110,6 @@ class Reader:
         with self._lock:
             self._index = self._index or TextIndex(self._head, self.paths)
             return self._index
-
-    def find(self, pattern: Pattern) -> list[str]:
-        return sorted(self.index.find(pattern))
-
-    def holders(self, words: Iterable[str]) -> dict[str, set[str]]:
-        return self.index.holders(words)
-
-    @property
-    def finds_all(self) -> bool:
-        return not self.index.gap
 
     def _load(self, versions: Mapping[str, Version]) -> list[ChangedFile]:
         limit = max(map(size_limit, versions), default=0) + 1

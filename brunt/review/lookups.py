@@ -3,11 +3,11 @@
 import posixpath
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from itertools import accumulate, chain, islice, tee, zip_longest
 from typing import NamedTuple
 
@@ -191,12 +191,10 @@ class Repository:
         paths = {*found, *tests[:most], *filter(is_wanted, planted)}
         return sorted(paths, key=lambda path: (is_test_file(path), self._rank(path)))[:most]
 
-    def _rank(self, path: str) -> tuple[bool, int, str]:
-        return not is_source(path), -len(self._near_folders.intersection(_folders(path))), path
-
     @cached_property
-    def _near_folders(self) -> set[str]:
-        return {folder for path in self.near for folder in _folders(path)}
+    def _rank(self) -> Callable[[str], tuple[bool, int, str]]:
+        near = {folder for path in self.near for folder in _folders(path)}
+        return cache(lambda p: (not is_source(p), -len(near.intersection(_folders(p))), p))
 
     def _files(self, paths: Sequence[str]) -> Iterator[ChangedFile]:
         """A few at a time, as masking is slow and most searches need only the first."""

@@ -218,7 +218,7 @@ def test_text_is_read_in_its_encoding(repo, model, scan, path, first, encoding, 
     assert [file.rows[-1] for file in load(repo.path).files] == [("+", 3, f"{word} = 1")]
     repo.commit({"other.py": "a = 1\n"})
     reader = load(repo.path, "HEAD^!").reader
-    assert reader.find(Pattern(f"^{word} = 1$")) == [path]
+    assert list(reader.index.find(Pattern(f"^{word} = 1$"))) == [path]
     assert reader.read([path])[0].rows[2] == (" ", 3, f"{word} = 1")
 
 

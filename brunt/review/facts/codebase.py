@@ -122,7 +122,7 @@ class Codebase:
 
     @cached_property
     def _holders(self) -> dict[str, set[str]]:
-        return self.change.reader.holders(map(_longest_word, self.words))
+        return self.change.reader.index.holders(map(_longest_word, self.words))
 
     @cached_property
     def _paths(self) -> set[str]:

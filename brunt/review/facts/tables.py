@@ -77,7 +77,7 @@ def lost_tables(codebase: Codebase) -> Iterator[Fact]:
                     places.setdefault(word, (file, index))
     words = [word for word in places if balance[word] < 0][:_MOST_TABLES]
     pattern = rf"(?i:{TABLE_LEAD})[^(]*\b({'|'.join(words)})\b"
-    paths = codebase.change.reader.find(Pattern(pattern)) if words else []
+    paths = sorted(codebase.change.reader.index.find(Pattern(pattern))) if words else []
     schemas = codebase.read([path for path in paths if not is_test_file(path)][-_MOST_SCHEMAS:])
     for word in words:
         tables = [(s, d) for s in schemas for d in s.named.get(word, ()) if d.kind == "table"]

@@ -52,7 +52,7 @@ def fact_about(subject: FactSubject, codebase: Codebase) -> Fact | None:
     best = found[0][0]
     sure = len({(m.source.path, m.row) for rank, m in found if rank >= _LINKED})
     shown = uses[: min(_MOST_USES, max(sure, _MOST_GUESSES))]
-    whole = is_all and len(sources) == len(paths) and codebase.change.reader.finds_all
+    whole = is_all and len(sources) == len(paths) and not codebase.change.reader.index.gap
     which = "Uses that may not fit it" if subject.kind == "signature" else "Remaining mentions"
     notes = [] if whole and len(shown) == len(uses) else ["a sample"]
     notes += ["some may be unaffected, or mean something else"] if sure < len(shown) else []
