@@ -16,12 +16,12 @@ from brunt.repo.rows import ChangedFile
 from brunt.report.model import CROSS_FILE, RULES, Canaries
 from brunt.review.packs import Pack
 from brunt.review.units import Unit
-from brunt.rules import NO_RULE, Checked, check, covered_kinds
+from brunt.rules import NO_RULE, RuleResult, check, covered_kinds
 
 _MOST_HOSTS = 12
 
 
-async def apply_rules(job: Job) -> dict[ChangedFile, Checked]:
+async def apply_rules(job: Job) -> dict[ChangedFile, RuleResult]:
     files = [file for file in job.change.files if file.path not in job.change.unread]
     results = await to_thread.run_sync(check, files, job.vector_names, abandon_on_cancel=True)
     return dict(zip(files, results, strict=True))

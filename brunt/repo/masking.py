@@ -7,27 +7,27 @@ from dataclasses import dataclass, replace
 from brunt.credentials import keys_to_mask
 from brunt.repo.rows import ChangedFile, unchanged_file
 from brunt.repo.secrets import PLACEHOLDER, Secret, mask_secrets
-from brunt.repo.secrets.literals import Source
-from brunt.repo.secrets.tokens import Hit, looks_random
+from brunt.repo.secrets.literals import SourceText
+from brunt.repo.secrets.tokens import SecretHit, looks_random
 
 
 @dataclass(frozen=True)
 class Masked:
     file: ChangedFile  # with its secrets masked
     new_secrets: tuple[tuple[int, Secret], ...]  # those that the change adds, each with its row
-    values: Mapping[str, Hit]  # the secrets that it held, to be masked elsewhere too
+    values: Mapping[str, SecretHit]  # the secrets that it held, to be masked elsewhere too
 
 
 class Masker:
     def __init__(self, env: Mapping[str, str]) -> None:
         self._own_keys = keys_to_mask(env)
-        self._known: dict[str, Hit] = {}
+        self._known: dict[str, SecretHit] = {}
 
     def mask_text(self, text: str) -> str:
         return self.mask([unchanged_file("text.txt", text)])[0].file.head_text.strip()
 
     def mask(self, files: Sequence[ChangedFile], *, remember: bool = False) -> list[Masked]:
-        """A value found in one is masked in all; with `remember`, in later calls too."""
+        """A value found in any file is masked in all; with `remember`, in later calls too."""
         return self._mask(files, self._known if remember else dict(self._known))
 
     def share_secrets(self, masked: Sequence[Masked]) -> list[ChangedFile]:
@@ -38,9 +38,8 @@ class Masker:
         again = dict(zip(holders, self._mask(holders, values), strict=True))
         return [again[file].file if file in again else file for file in files]
 
-    def _mask(self, files: Sequence[ChangedFile], known: dict[str, Hit]) -> list[Masked]:
-        # Each version is searched as it really reads: woven, a removed row could part a name from
-        # its value.
+    def _mask(self, files: Sequence[ChangedFile], known: dict[str, SecretHit]) -> list[Masked]:
+        # Each version is searched apart. In a diff, a removed row can part a name from its value.
         versions = [(file, file.head_indexes, file.head_text) for file in files]
         versions += [
             (file, file.base.places, file.base.text)
@@ -54,7 +53,7 @@ class Masker:
         for (file, indexes, text), masked in zip(versions, results, strict=True):
             safe = masked.text
             for key in self._own_keys:
-                safe = _without(key, Source(file.path, safe)) if key in safe else safe
+                safe = _without(key, SourceText(file.path, safe)) if key in safe else safe
             for index, line in zip(indexes, safe.split("\n"), strict=False) if safe != text else ():
                 if line != file.rows[index].text:
                     masked_rows[file].setdefault(index, line)
@@ -76,7 +75,7 @@ class Masker:
         ]
 
 
-def _without(key: str, source: Source) -> str:
+def _without(key: str, source: SourceText) -> str:
     """A value such as `test_password` can be a name in the code too, and stays there."""
     if not key.isidentifier() or looks_random(key):
         return source.text.replace(key, PLACEHOLDER)

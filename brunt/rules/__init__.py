@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from brunt.repo.languages import extension
 from brunt.repo.rows import ChangedFile
 from brunt.review.candidates import Candidate
 from brunt.rules.catalog import Rule, all_rules
-from brunt.rules.history import brought_in
+from brunt.rules.history import new_hits
 from brunt.rules.hits import FileHits, RuleHit
 from brunt.rules.queries import run_queries
 from brunt.rules.ruff import run_ruff
@@ -15,15 +16,15 @@ from brunt.rules.snippets import language_of
 from brunt.vectors import Severity, rank
 
 NO_RULE = "no rule covers"
-_LEAD: Severity = "medium"  # the highest severity of an unsure hit
+_MOST_FOR_A_LEAD: Severity = "medium"
 
 
 @dataclass(frozen=True)
-class Checked:
+class RuleResult:
     candidates: tuple[Candidate, ...] = ()  # sure hits that the change brought in
-    leads: tuple[Candidate, ...] = ()  # unsure ones, at most medium: for a model to judge
+    leads: tuple[Candidate, ...] = ()  # unsure hits, for a model to judge
     skipped: str | None = None  # no rule covers the file
-    failed: str | None = None  # it should have been checked; there may still be candidates
+    failed: str | None = None  # why the file was not fully checked; there may still be candidates
 
 
 def covered_kinds(language: str | None) -> frozenset[str]:
@@ -39,36 +40,37 @@ def skip_reason(file: ChangedFile, vectors: Collection[str]) -> str | None:
     return f"{NO_RULE} a deleted file" if file.status == "deleted" else None
 
 
-def check(files: Sequence[ChangedFile], vectors: Collection[str]) -> list[Checked]:
+def check(files: Sequence[ChangedFile], vectors: Collection[str]) -> list[RuleResult]:
     """One result for each file, in order. Pass the whole change, so that moved code is known."""
     rules = [rule for rule in all_rules() if rule.vector in vectors]
-    outcomes = _run(files, rules)
-    new = brought_in(files, outcomes, _run)
+    found = _run(files, rules)
+    new = new_hits(files, found, _run)
     results = []
     for file in files:
-        outcome = outcomes.get(file, FileHits())
-        if reason := skip_reason(file, vectors):
-            results.append(Checked(skipped=reason))
-        elif outcome.skipped:
-            results.append(Checked(skipped=f"{NO_RULE} {outcome.skipped}"))
-        else:
-            results.append(_checked(file, new.get(file, ()), outcome.failed))
+        hits = found.get(file, FileHits())
+        reason = skip_reason(file, vectors) or (hits.skipped and f"{NO_RULE} {hits.skipped}")
+        results.append(
+            RuleResult(skipped=reason) if reason else _result(file, new[file], hits.failed)
+        )
     return results
 
 
 def _run(files: Sequence[ChangedFile], rules: Sequence[Rule]) -> dict[ChangedFile, FileHits]:
-    live = [file for file in files if file.changed and file.head_indexes]
-    linted = run_ruff([file for file in live if language_of(file) == "python"], rules)
-    outcomes = {}
-    for file in live:
-        first = linted.get(file, FileHits())
-        second = run_queries(file, rules)
-        hits = [*first.hits, *second.hits]
-        outcomes[file] = FileHits(hits, first.failed or second.failed, first.skipped)
-    return outcomes
+    edited = [file for file in files if file.changed and file.head_indexes]
+    queried = cache(lambda: {file: run_queries(file, rules) for file in edited})
+    python = [file for file in edited if language_of(file) == "python"]
+    linted = {
+        file: FileHits(
+            [*ruff.hits, *queried()[file].hits], ruff.failed or queried()[file].failed, ruff.skipped
+        )
+        for file, ruff in run_ruff(python, rules, meanwhile=queried).items()
+    }
+    return queried() | linted
 
 
-def _checked(file: ChangedFile, hits: Iterable[tuple[int, RuleHit]], failed: str | None) -> Checked:
+def _result(
+    file: ChangedFile, hits: Iterable[tuple[int, RuleHit]], failed: str | None
+) -> RuleResult:
     placed: dict[tuple[int, str], RuleHit] = {}
     for row, hit in sorted(hits, key=lambda each: not each[1].sure):
         placed.setdefault((row, hit.rule.kind), hit)
@@ -76,10 +78,10 @@ def _checked(file: ChangedFile, hits: Iterable[tuple[int, RuleHit]], failed: str
     leads: list[Candidate] = []
     for (row, kind), hit in sorted(placed.items()):
         rule = hit.rule
-        severity = rule.severity if hit.sure else min(rule.severity, _LEAD, key=rank)
+        severity = rule.severity if hit.sure else min(rule.severity, _MOST_FOR_A_LEAD, key=rank)
         (candidates if hit.sure else leads).append(
             Candidate(
                 file, row, rule.vector, kind, severity, hit.title, rule.scenario, rule.fix, rule.id
             )
         )
-    return Checked(tuple(candidates), tuple(leads), failed=failed)
+    return RuleResult(tuple(candidates), tuple(leads), failed=failed)

@@ -7,8 +7,8 @@ from functools import cached_property
 
 from tree_sitter import Node
 
-from brunt.repo.trees import text_of
-from brunt.rules.snippets import Snippet, field, parts_of, start_of
+from brunt.repo.trees import field, text_of
+from brunt.rules.snippets import Snippet, parts_of
 
 _VALUE = r"""(?P<value>[\w$.]+(?:\[[^][]*\]|\.get\([^()]*\))?)(?:\.\w+\(\))?"""
 _CHECKS = [
@@ -52,7 +52,7 @@ class Guards:
     def cover(self, code: str, use: Node) -> bool:
         """Whether the function checks the value of `code` before this use."""
         known = self._checks.get(code, [])
-        count = bisect_left(known, use.end_byte, key=start_of)
+        count = bisect_left(known, use.end_byte, key=lambda each: each.start_byte)
         around = set(self._snippet.ancestors(use)) if count else set()
         for check in known[max(0, count - _MOST_TRIED) : count]:
             if check in around:
@@ -67,12 +67,11 @@ class Guards:
     def _checks(self) -> dict[str, list[Node]]:
         """For the code of each value, the statements and expressions that check it."""
         language = self._snippet.language
-        query = f"[(expression_statement) ({_SWITCHES[language]})] @check (_ condition: _) @check"
+        kinds = ["expression_statement", _SWITCHES[language], "_ condition: _"]
         if language == "python":
-            query += " [(conditional_expression) (assert_statement)] @check"
-        nodes = set(self._snippet.captures(query).get("check", ()))
+            kinds += ["conditional_expression", "assert_statement"]
         found = defaultdict(list)
-        for node in sorted(nodes, key=lambda each: (each.start_byte, -each.end_byte)):
+        for node in dict.fromkeys(self._snippet.find_all(kinds)):
             text = text_of(condition_of(node) or node)[:500]
             if node.type == _SWITCHES[language]:
                 found[text.strip("()")].append(node)

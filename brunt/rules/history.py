@@ -15,17 +15,17 @@ from brunt.rules.hits import FileHits, Input, RuleHit, Span, words_of
 from brunt.rules.ruff import SYNTAX
 from brunt.rules.snippets import language_of
 
-Outcomes = Mapping[ChangedFile, FileHits]
-Run = Callable[[Sequence[ChangedFile], Sequence[Rule]], Outcomes]
+HitsByFile = Mapping[ChangedFile, FileHits]
+RunRules = Callable[[Sequence[ChangedFile], Sequence[Rule]], HitsByFile]
 
 _OPPOSITE = {"+": "-", "-": "+", " ": " "}
-# Variables, and not attributes or words in strings and comments.
+# Group 1 is a variable. The other branches pass over strings, comments and attributes.
 _NAME = re.compile(r"""'[^'\n]*'|"[^"\n]*"|`[^`]*`|(?:#|//).*|\.\w+|(\w+)""")
 _MOST_ROWS_BACK = 50
 _MOST_TRIED = 20  # for one hit, so that time stays linear among many that are alike
 
 
-class _Found(NamedTuple):
+class _Placed(NamedTuple):
     hit: RuleHit
     file: ChangedFile  # of the change
     side: ChangedFile  # that file, or its reverse if the hit is in the base
@@ -49,17 +49,17 @@ class _Found(NamedTuple):
         return (outermost.first, outermost.last) if outermost else (0, len(self.side.rows) - 1)
 
 
-def brought_in(
-    files: Sequence[ChangedFile], outcomes: Outcomes, run: Run
+def new_hits(
+    files: Sequence[ChangedFile], at_head: HitsByFile, run: RunRules
 ) -> dict[ChangedFile, list[tuple[int, RuleHit]]]:
-    """Each new hit with its row. Of a hit that was there before, only new inputs are left."""
-    head = [_Found(hit, file, file) for file, outcome in outcomes.items() for hit in outcome.hits]
-    rows = {found: row for found in head if (row := _row(found)) is not None}
+    """Each new hit with its row. A hit that the base has too keeps only its new inputs."""
+    head = [_Placed(hit, file, file) for file in at_head for hit in at_head[file].hits]
+    rows = {found: row for found in head if (row := _causing_row(found)) is not None}
     rules = list(dict.fromkeys(found.hit.rule for found in rows))
     kinds = {rule.kind for rule in rules}
-    bases = {_reversed(file): file for file in _sources(files, list(rows), rules)}
+    bases = {_reversed(file): file for file in _possible_sources(files, list(rows), rules)}
     before = run(list(bases), [rule for rule in all_rules() if rule.kind in kinds])
-    base = [_Found(hit, bases[side], side) for side in before for hit in before[side].hits]
+    base = [_Placed(hit, bases[side], side) for side in before for hit in before[side].hits]
     unparsed = {bases[side] for side in before if before[side].failed or before[side].skipped}
     new: dict[ChangedFile, list[tuple[int, RuleHit]]] = defaultdict(list)
     for found, inputs in _new_inputs(list(rows), base).items():
@@ -69,7 +69,7 @@ def brought_in(
     return new
 
 
-def _row(found: _Found) -> int | None:
+def _causing_row(found: _Placed) -> int | None:
     """The changed row that may have brought the hit in."""
     hit, file = found.hit, found.file
     row = hit.changed_row(file)
@@ -87,20 +87,20 @@ def _row(found: _Found) -> int | None:
     return max(inside, key=likelihood, default=None)
 
 
-def _sources(
-    files: Sequence[ChangedFile], hits: Sequence[_Found], rules: Sequence[Rule]
+def _possible_sources(
+    files: Sequence[ChangedFile], hits: Sequence[_Placed], rules: Sequence[Rule]
 ) -> list[ChangedFile]:
     """The files in whose base one of the hits may have stood."""
     own = {found.file for found in hits}
     lines = {found.file.rows[found.row].text.strip() for found in hits}
 
-    def lost_one(file: ChangedFile) -> bool:
+    def may_have_lost_a_hit(file: ChangedFile) -> bool:
         needs = [rule.needs for rule in rules if rule.needs and language_of(file) in rule.languages]
         gone = [file.rows[at].text.strip() for at in file.changed if file.rows[at].mark == "-"]
         text = "\n".join(gone)
         return not lines.isdisjoint(gone) or any(re.search(each, text) for each in needs)
 
-    return [file for file in files if file in own or (hits and lost_one(file))]
+    return [file for file in files if file in own or (hits and may_have_lost_a_hit(file))]
 
 
 def _reversed(file: ChangedFile) -> ChangedFile:
@@ -112,41 +112,46 @@ def _reversed(file: ChangedFile) -> ChangedFile:
     return ChangedFile(file.old_path or file.path, "modified", tuple(rows), whole=file.whole)
 
 
-def _same_row(found: _Found) -> Hashable:
+def _same_row(found: _Placed) -> Hashable:
     return found.file, found.row
 
 
-def _same_code(found: _Found) -> Hashable:
+def _same_code(found: _Placed) -> Hashable:
     return found.hit.words, frozenset(each.words for each in found.hit.inputs)
 
 
-def _same_words(found: _Found) -> Hashable:
+def _same_words(found: _Placed) -> Hashable:
     return found.hit.words or found.file
 
 
-def _same_function(found: _Found) -> Hashable:
+def _same_function(found: _Placed) -> Hashable:
     return found.symbol or found.file
 
 
-def _same_edit(found: _Found) -> Hashable:
+def _same_edit(found: _Placed) -> Hashable:
     """All rows of one run of changed rows have as many unchanged rows before them."""
     row = found.hit.changed_row(found.side) or 0
     return found.file, row - bisect_left(found.file.changed, row)
 
 
-def _new_inputs(head: Sequence[_Found], base: Sequence[_Found]) -> dict[_Found, frozenset[Input]]:
-    """Pairs each hit of the base with at most one of the head, so that a copy counts as new."""
+def _new_inputs(
+    head: Sequence[_Placed], base: Sequence[_Placed]
+) -> dict[_Placed, frozenset[Input]]:
+    """Pairs each hit of the base with at most one hit of the head, so that a copy counts as new.
+
+    The first round pairs only hits with the same inputs. Each round tries the strictest key first.
+    """
     new = {found: found.hit.inputs for found in head}
     unpaired, unused = dict.fromkeys(head), dict.fromkeys(base)
     names, kept = cache(_names), cache(_kept_functions)
     for exact in (True, False):
         for key in (_same_row, _same_code, _same_words, _same_function, _same_edit):
-            twins: dict[Hashable, dict[_Found, None]] = defaultdict(dict)
+            old_by_key: dict[Hashable, dict[_Placed, None]] = defaultdict(dict)
             for old in unused if unpaired else ():
                 if key is _same_row or old.is_touched:
-                    twins[old.hit.title, key(old)][old] = None
-            for found in list(unpaired) if twins else ():
-                alike = twins[found.hit.title, key(found)]
+                    old_by_key[old.hit.title, key(old)][old] = None
+            for found in list(unpaired) if old_by_key else ():
+                alike = old_by_key[found.hit.title, key(found)]
                 for old in islice(alike, _MOST_TRIED):
                     # In another function that was there all along, a name means another value.
                     is_elsewhere = old.symbol != found.symbol and all(
@@ -161,14 +166,14 @@ def _new_inputs(head: Sequence[_Found], base: Sequence[_Found]) -> dict[_Found, 
 
 
 def _added(
-    new: _Found, old: _Found, names: Callable[[ChangedFile, Span], frozenset[str]]
+    new: _Placed, old: _Placed, names: Callable[[ChangedFile, Span], frozenset[str]]
 ) -> frozenset[Input]:
-    """The inputs that the old hit lacked, under any name, or that were less sure in it."""
+    """The inputs that the old hit lacked under any name, or that were less sure there."""
     added = new.hit.inputs - old.hit.inputs
     gone = old.hit.inputs - new.hit.inputs
     if not (added and gone):
         return added
-    # A variable was renamed if its name left the function, and a new one stands in its place.
+    # A variable was renamed if its name left the function, and a new name stands in its place.
     shared = names(old.side, old.scope) & names(new.side, new.scope)
 
     def unnamed(words: tuple[str, ...]) -> tuple[str, ...]:
@@ -177,9 +182,9 @@ def _added(
     spare = Counter((unnamed(each.words), each.sure) for each in gone)
     left = set()
     for each in sorted(added, key=lambda each: (not each.sure, each.words)):
-        twins = [(unnamed(each.words), sure) for sure in (each.sure, True)]
-        if twin := next((one for one in twins if spare[one]), None):
-            spare[twin] -= 1
+        earlier = [(unnamed(each.words), sure) for sure in (each.sure, True)]
+        if renamed := next((key for key in earlier if spare[key]), None):
+            spare[renamed] -= 1
         else:
             left.add(each)
     return frozenset(left)
@@ -192,5 +197,6 @@ def _names(side: ChangedFile, scope: Span) -> frozenset[str]:
 
 
 def _kept_functions(file: ChangedFile) -> set[str]:
+    """Those that are in both the base and the head."""
     before = {each.qualified_name for each in file.base.definitions}
     return before & {each.qualified_name for each in file.definitions}

@@ -5,12 +5,12 @@ import re
 from tree_sitter import Node
 
 from brunt.repo.filetypes import is_test_file
-from brunt.repo.trees import text_of
+from brunt.repo.trees import field, text_of
 from brunt.rules.catalog import Rule
 from brunt.rules.guards import condition_of
 from brunt.rules.hits import Input, RuleHit, Span, words_of
 from brunt.rules.origins import CONVERTERS, OriginTracer, ValueOrigin
-from brunt.rules.snippets import CALLS, Snippet, field, text_before
+from brunt.rules.snippets import CALLS, Snippet
 from brunt.rules.strings import StringParts, StringReader, StringValue
 
 _NOT_TEXT = re.compile(r"""^\w+(?=["'])|\{[^{}]*\}|%(?:\(\w+\))?\w|\\\w""")
@@ -93,7 +93,7 @@ def _fixed_text_before(node: Node) -> str:
     if outer.type in ("interpolation", "template_substitution") and (string := outer.parent):
         earlier = string.prev_sibling  # Python joins strings that stand side by side
         joined = text_of(earlier)[:-1] if earlier and earlier.type == "string" else ""
-        return _unquoted(joined) + _unquoted(text_before(string, outer))
+        return _unquoted(joined) + _unquoted(text_of(string, outer.start_byte))
     left = field(outer, "left")
     if left and left != node and text_of(field(outer, "operator")) == "+":
         return _unquoted(text_of(field(left, "right") or left)[:-1])

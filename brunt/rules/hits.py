@@ -9,6 +9,8 @@ from typing import NamedTuple
 from brunt.repo.rows import ChangedFile
 from brunt.rules.catalog import Rule
 
+TOO_COMPLEX = "rules cannot parse the file: it is nested too deeply, or takes too long"
+
 Span = tuple[int, int]  # the first and the last row
 
 

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from brunt.repo.trees import text_of
+from brunt.repo.trees import field, text_of
 from brunt.rules.guards import Guards
 from brunt.rules.hits import words_of
-from brunt.rules.snippets import CALLS, field, parts_of, start_of, text_before
+from brunt.rules.snippets import CALLS, parts_of
 from brunt.rules.strings import FROM_OUTSIDE, StringReader, StringValue
 
 # Functions and methods whose result is as dangerous as what they are given.
@@ -112,7 +112,7 @@ class OriginTracer:
         hint, has_default, _ = text.replace(name, "", 1).partition("=")
         outer = function.parent or function
         header = outer if outer.type == "decorated_definition" else function
-        is_route = _ROUTE.search(text_before(header, parameters))
+        is_route = _ROUTE.search(text_of(header, parameters.start_byte))
         if _NARROW_TYPE.search(hint):
             # Python does not enforce a hint, though web frameworks do.
             is_enforced = is_route or self._snippet.language != "python" or "Literal" in hint
@@ -143,7 +143,9 @@ class OriginTracer:
             if "," in target or target.startswith(("{", "[")):
                 for name in words_of(target):
                     found[name] += [each.value for each in assignments]
-        return {name: sorted(nodes, key=start_of) for name, nodes in found.items()}
+        return {
+            name: sorted(nodes, key=lambda each: each.start_byte) for name, nodes in found.items()
+        }
 
     def _arguments(self, function: Node, name: str, place: int) -> list[Node] | None:
         """What the file's calls pass for one parameter, or None if the file makes no call."""

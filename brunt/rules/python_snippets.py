@@ -1,15 +1,19 @@
-"""Python text as ruff needs it: lines counted its way, and hunks made into modules."""
+"""Makes modules for ruff of Python files, notebooks and hunks, and recognises templates."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 
 from brunt.repo.comments import PYTHON_STRING_OR_COMMENT
+from brunt.repo.languages import extension
 from brunt.repo.rows import ChangedFile
 from brunt.rules.snippets import Snippet, closers, text_at
 
 # A hunk seldom shows the imports, and ruff knows a call only by what it was imported as.
 _USUAL_IMPORTS = "import asyncio, hashlib, httpx, os, pickle, requests, ssl, subprocess, yaml\n"
 _CLAUSES = {"elif": "if x", "else": "if x", "except": "try", "finally": "try"}
+_CELL_MAGIC = re.compile(r"\s*%%(\w*)")
+_PYTHON_MAGICS = ("capture", "debug", "prun", "pypy", "python", "python3", "time", "timeit")
 _CODING = re.compile(r"(?:.*\n)?[ \t\f]*#.*coding[:=][ \t]*(?!utf[-_]?8)\w", re.IGNORECASE)
 # The tags of Jinja, Mako, Cheetah, ERB, string.Template, autoconf, str.format and the % operator.
 _TAG = re.compile(
@@ -21,7 +25,7 @@ _TAG = re.compile(
 _HIDDEN_TAG = re.compile(r"""\{[{%]-? [^{}]*["'][^{}]* -?[}%]\}""")
 
 
-def module(file: ChangedFile, rows: Sequence[int], before: str = "", after: str = "") -> Snippet:
+def _module(file: ChangedFile, rows: Sequence[int], before: str = "", after: str = "") -> Snippet:
     text = text_at(file, rows)
     if "\r" in text:
         # Python ends a line at a lone carriage return, even within a comment; git does not.
@@ -43,8 +47,11 @@ def is_template(file: ChangedFile, error_row: int) -> bool:
     return bool(_TAG.search(PYTHON_STRING_OR_COMMENT.sub("''", text)))
 
 
-def readings(file: ChangedFile, rows: Sequence[int]) -> Iterator[Snippet]:
-    """Ways to read a hunk as a module, the fullest first. Each holds all its added lines."""
+def readings(file: ChangedFile, rows: Sequence[int]) -> list[Snippet]:
+    """Ways to read these rows as a module, the fullest first. Each holds all the added rows."""
+    if file.whole:
+        return [_module(_without_magics(file) if extension(file.path) == "ipynb" else file, rows)]
+    found = []
     added = [at for at, row in enumerate(rows) if file.rows[row].mark == "+"]
     first, last = (added[0], added[-1]) if added else (len(rows) // 2,) * 2
     for start in sorted({0, min(1, first), min(2, first), first}):
@@ -52,7 +59,23 @@ def readings(file: ChangedFile, rows: Sequence[int]) -> Iterator[Snippet]:
             part = rows[start:end]
             lines = [file.rows[row].text for row in part]
             code = [line for line in lines if line.strip() and not line.lstrip().startswith("#")]
-            yield module(file, part, _USUAL_IMPORTS + _opening(code), _ending(code))
+            found.append(_module(file, part, _USUAL_IMPORTS + _opening(code), _ending(code)))
+    return found
+
+
+def _without_magics(notebook: ChangedFile) -> ChangedFile:
+    """ruff gets all cells as one, and silently skips that cell if it holds a magic like %%bash."""
+    rows, foreign, previous = list(notebook.rows), False, 0
+    has_cell_breaks = rows[0].number != rows[-1].number
+    for index in notebook.head_indexes:
+        _, number, text = rows[index]
+        foreign = foreign and number <= previous + 1  # a cell's lines stand together in the file
+        if magic := _CELL_MAGIC.match(text):
+            foreign = has_cell_breaks and magic[1] not in _PYTHON_MAGICS
+        if magic or foreign:
+            rows[index] = rows[index]._replace(text="")
+        previous = number
+    return replace(notebook, rows=tuple(rows))
 
 
 def _indent(line: str) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 from tree_sitter import Node, QueryCursor
@@ -12,7 +13,7 @@ from brunt.repo.rows import ChangedFile
 from brunt.repo.trees import text_of
 from brunt.rules.catalog import Rule
 from brunt.rules.hit_builder import HitBuilder
-from brunt.rules.hits import FileHits, RuleHit, parse_failure
+from brunt.rules.hits import TOO_COMPLEX, FileHits, RuleHit, parse_failure
 from brunt.rules.snippets import Snippet, closers, hunks, language_of, parts_of, text_at
 
 _FUNCTIONS = {"function_declaration", "function_expression", "arrow_function", "method_definition"}
@@ -29,9 +30,8 @@ def run_queries(file: ChangedFile, rules: Sequence[Rule]) -> FileHits:
     for rows in hunks(file):
         text = text_at(file, rows)
         snippets.append(Snippet(file, language, text if file.whole else text + closers(text), rows))
-    for snippet in snippets:
-        if trees.is_refused(snippet.root):
-            return FileHits(failed=parse_failure(file, snippet.rows[0]))
+    if any(trees.is_refused(snippet.root) for snippet in snippets):
+        return FileHits(failed=TOO_COMPLEX)
     builders = [HitBuilder(snippet) for snippet in snippets]
     hits: list[RuleHit] = []
     for rule in rules:
@@ -46,21 +46,18 @@ def run_queries(file: ChangedFile, rules: Sequence[Rule]) -> FileHits:
     return FileHits(hits)
 
 
-def _declared_names(rule: Rule, snippets: Sequence[Snippet]) -> dict[str, set[str]]:
-    """The names under each capture of `rule.names`. An import in one hunk counts in the others."""
-    names: dict[str, set[str]] = defaultdict(set)
-    for snippet in snippets if rule.names else ():
-        for label, nodes in snippet.captures(rule.names).items():
-            if not label.startswith("_"):
-                texts = map(text_of, nodes)
-                names[label] |= {each for each in texts if each.replace("$", "_").isidentifier()}
-    return names
+def _matches(
+    snippet: Snippet, source: str, names: Mapping[str, set[str]]
+) -> list[tuple[int, dict[str, list[Node]]]]:
+    """The number of a pattern in the query, and its captures, for each match."""
 
+    @cache
+    def has_text(node: Node, pattern: str) -> bool:
+        return re.search(pattern, text_of(node)) is not None
 
-def _hits(
-    rule: Rule, builder: HitBuilder, names: Mapping[str, set[str]]
-) -> Iterator[RuleHit | None]:
-    snippet = builder.snippet
+    @cache
+    def has_child(node: Node, pattern: str) -> bool:
+        return any(re.search(pattern, text_of(each)) for each in parts_of(node))
 
     def holds(predicate: str, args: Any, pattern_index: int, captures: Mapping[str, Any]) -> bool:
         capture, *values = (value for value, _ in args)
@@ -68,21 +65,41 @@ def _hits(
         match predicate.removeprefix("not-"), values:
             case "declared?", [label]:
                 result = text_of(node) in names[label]
-            case "inside?", [kind, words]:
+            case "inside?", [kind, pattern]:
                 around = (each for each in snippet.ancestors(node) if each.type == kind)
-                result = any(words in text_of(each) for each in around)
+                result = any(has_text(each, pattern) for each in around)
+            case "beside?", [pattern]:
+                result = has_child(node.parent, pattern)
             case "in-async-function?", []:
                 around = (each for each in snippet.ancestors(node) if each.type in _FUNCTIONS)
                 result = any(each.type == "async" for each in next(around, node).children)
             case _:
-                raise ValueError(f"{rule.id} has an unknown predicate: {predicate}")
+                raise ValueError(f"Unknown predicate in a rule: {predicate}")
         return result != predicate.startswith("not-")
 
+    matches = QueryCursor(trees.query(snippet.language, source)).matches(snippet.root, holds)
+    return sorted(matches, key=lambda each: each[0])
+
+
+def _declared_names(rule: Rule, snippets: Sequence[Snippet]) -> dict[str, set[str]]:
+    """The names under each capture of `rule.names`. An import in one hunk counts in the others."""
+    names: dict[str, set[str]] = defaultdict(set)
+    for snippet in snippets if rule.names else ():
+        for _, captures in _matches(snippet, rule.names, names):
+            for label, [node] in captures.items():
+                if not label.startswith("_") and text_of(node).replace("$", "_").isidentifier():
+                    names[label].add(text_of(node))
+    return names
+
+
+def _hits(
+    rule: Rule, builder: HitBuilder, names: Mapping[str, set[str]]
+) -> Iterator[RuleHit | None]:
+    snippet = builder.snippet
     query = trees.query(snippet.language, rule.query)
     found: dict[Node, Node | None] = {}  # each match, with the node that it ends in
     excepted: set[Node] = set()
-    matches = QueryCursor(query).matches(snippet.root, holds)
-    for pattern, captures in sorted(matches, key=lambda each: each[0]):
+    for pattern, captures in _matches(snippet, rule.query, names):
         excepted.update(captures.get("except", ()))
         for node in captures.get("match", ()):
             ends = captures.get("text") or captures.get("end") or [node]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from tree_sitter import Node, QueryCursor
+from tree_sitter import Node
 
 from brunt.repo import trees
 from brunt.repo.languages import extension
@@ -40,11 +40,8 @@ class Snippet:
     def find_all(self, kinds: Iterable[str]) -> list[Node]:
         return trees.find_all(self.language, self.root, kinds)
 
-    def captures(self, query: str) -> dict[str, list[Node]]:
-        return QueryCursor(trees.query(self.language, query)).captures(self.root)
-
     def ancestors(self, node: Node) -> list[Node]:
-        """Innermost first. Found in one descent, as each `node.parent` descends from the root."""
+        """Innermost first. Each `node.parent` would descend from the root anew."""
         found, outer = [], self.root
         while outer != node:
             found.append(outer)
@@ -52,22 +49,9 @@ class Snippet:
         return found[::-1]
 
 
-def field(node: Node, *names: str) -> Node | None:
-    """The first of these fields that the node has. Grammars name the same part differently."""
-    return next(filter(None, map(node.child_by_field_name, names)), None)
-
-
 def parts_of(node: Node | None) -> list[Node]:
     """The named children that are not comments."""
     return [each for each in node.named_children if "comment" not in each.type] if node else []
-
-
-def text_before(outer: Node, inner: Node) -> str:
-    return (outer.text or b"")[: inner.start_byte - outer.start_byte].decode(errors="replace")
-
-
-def start_of(node: Node) -> int:
-    return node.start_byte
 
 
 def language_of(file: ChangedFile) -> str | None:

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from brunt.repo.trees import text_of
+from brunt.repo.trees import field, text_of
 from brunt.rules.catalog import Rule
-from brunt.rules.snippets import CALLS, Snippet, field, parts_of, text_before
+from brunt.rules.snippets import CALLS, Snippet, parts_of
 
 _STRINGS = {
     *("string", "template_string", "concatenated_string", "string_literal"),
@@ -210,7 +210,7 @@ def _formatted(call: Node) -> list[Node] | None:
     arguments = field(call, "arguments")
     if arguments is None:
         return None
-    callee, given = text_before(call, arguments), parts_of(arguments)
+    callee, given = text_of(call, arguments.start_byte), parts_of(arguments)
     if _FORMATTER.fullmatch(callee) or callee in ("new StringBuilder", "new StringBuffer"):
         return given[:1] if given and _ONLY_NUMBER_VERBS.fullmatch(text_of(given[0])) else given
     if callee.endswith(".join") and not callee.startswith("["):

@@ -152,7 +152,7 @@ go:shell:
   misses: ['exec.Command("ls", "-c", "a/"+dir)', 'exec.Command("sh", "-c", "ls $1", "-", dir)']
 go:tls:
   hits: ["c := &tls.Config{InsecureSkipVerify: true}", c.InsecureSkipVerify = true]
-  misses: ["c := &tls.Config{InsecureSkipVerify: false}", "c := tls.Config{InsecureSkipVerify: true, VerifyConnection: pin}"]
+  misses: ["c := &tls.Config{InsecureSkipVerify: false}", "c := tls.Config{InsecureSkipVerify: true, VerifyConnection: pin}", "c := tls.Config{VerifyPeerCertificate: pin, InsecureSkipVerify: true}"]
 go:dropped-error:
   hits: ["json.Unmarshal(data, &v)", "f, _ := os.Open(name)", tx.Commit()]
   misses: ["err := json.Unmarshal(data, &v)", "f, err := os.Open(name)"]

@@ -3,7 +3,7 @@ import sys
 import pytest
 
 from brunt.repo.rows import ChangedFile, Row
-from brunt.rules import Checked, check, covered_kinds
+from brunt.rules import RuleResult, check, covered_kinds
 
 VECTORS = ("correctness", "security")
 
@@ -36,7 +36,7 @@ def test_results_keep_their_order_when_files_share_a_path():
         "code-injection",
         "high",
     )
-    assert (other, good) == (Checked(skipped="no rule covers .xyz files"), Checked())
+    assert (other, good) == (RuleResult(skipped="no rule covers .xyz files"), RuleResult())
 
 
 def test_only_the_chosen_vectors_run():
@@ -108,7 +108,7 @@ def test_a_new_syntax_error_is_a_finding_and_the_file_is_not_checked():
 
 def test_an_old_syntax_error_is_no_finding_but_the_file_is_not_checked():
     [result] = check([changed("a.py", " print 'a'", "+a = 1")], VECTORS)
-    assert result == Checked(failed="rules cannot parse the code at line 1")
+    assert result == RuleResult(failed="rules cannot parse the code at line 1")
 
 
 def test_added_code_that_the_grammar_cannot_read_is_not_called_checked():
@@ -170,3 +170,9 @@ def test_a_risky_hunk_that_cannot_be_parsed_is_not_called_checked():
 def test_a_grammars_gap_on_harmless_lines_fails_no_file():
     lines = ["+interface A {", "+<T>(a:T):T", "+<U>(a:U):U", "+}", "+type F = Function"]
     assert found(changed("a.ts", *lines)) == []
+
+
+@pytest.mark.parametrize("path", ["a.py", "a.js"])
+def test_a_file_too_deep_for_the_parser_is_not_called_checked(path):
+    file = changed(path, "+a = " + " + ".join(["1"] * 2100), "+eval(input())")
+    assert "nested too deeply" in check([file], VECTORS)[0].failed

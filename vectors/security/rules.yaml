@@ -114,25 +114,19 @@ rules:
     names: |
       (variable_declarator name: (_) @module value: (_) @_value
         (#match? @_value "^[(]?(await )?(require|import)[(].(node:)?(child_process|shelljs).[)]+$"))
-      (import_statement
-        (import_clause [
-          (identifier) @module
-          (namespace_import (identifier) @module)])
-        source: (_) @_source (#match? @_source "^.(node:)?(child_process|shelljs).$"))
-      (import_statement
-        (import_clause (named_imports (import_specifier name: (_) @_name alias: (_) @function)))
-        source: (_) @_source (#match? @_source "^.(node:)?(child_process|shelljs).$")
-        (#any-of? @_name "exec" "execSync"))
-      (variable_declarator name: (object_pattern (pair_pattern key: (_) @_name value: (_) @function))
-        value: (_) @_value (#any-of? @_name "exec" "execSync")
-        (#match? @_value "^[(]?(await )?(require|import)[(].(node:)?(child_process|shelljs).[)]+$"))
+      ([(import_clause (identifier) @module) (namespace_import (identifier) @module)]
+        (#inside? @module "import_statement" "['\"](node:)?(child_process|shelljs)['\"]"))
+      (import_specifier name: (_) @_name alias: (_) @function (#any-of? @_name "exec" "execSync")
+        (#inside? @function "import_statement" "['\"](node:)?(child_process|shelljs)['\"]"))
+      (pair_pattern key: (_) @_name value: (_) @function (#any-of? @_name "exec" "execSync")
+        (#inside? @function "variable_declarator" "=\\s*[(]?(await )?(require|import)[(].(node:)?(child_process|shelljs).[)]+$"))
       (variable_declarator name: (_) @function value: (_) @_value (#not-match? @_value "execFile")
         (#match? @_value "promisify[(](.*[.])?_?exec\\w*[)]$|(child_?[pP]rocess(.[)])?|\\bcp)[.]exec(Sync)?$"))
       ; An exec that is not the one from child_process.
       (function_declaration name: (_) @own)
       (variable_declarator name: (_) @own (#eq? @own "exec"))
-      (import_statement (import_clause (named_imports (import_specifier name: (_) @own)))
-        source: (_) @_source (#not-match? @_source "^.(node:)?(child_process|shelljs).$"))
+      (import_specifier name: (_) @own (#any-of? @own "exec" "execSync")
+        (#not-inside? @own "import_statement" "['\"](node:)?(child_process|shelljs)['\"]"))
     query: |
       (call_expression function: (identifier) @f arguments: (arguments) @arguments
         (#declared? @f "function")) @match
@@ -151,11 +145,12 @@ rules:
     languages: *scripts
     needs: spawn|execFile
     query: |
-      (call_expression function: (_) @f arguments: (arguments [(string) (template_string)] @shell (array . (_) @flag . (_) @text))
+      (call_expression function: (_) @f arguments: (arguments (array . (_) @flag . (_) @text) @list)
+        (#match? @f "(^|[.])(spawn|execFile)(Sync)?$") (#match? @flag "^.-l?c.$")
+        (#beside? @list "^.(/usr)?(/bin/)?(ba|z|da)?sh.$")) @match
+      (call_expression function: (_) @f arguments: (arguments (array) @text)
         (#match? @f "(^|[.])(spawn|execFile)(Sync)?$")
-        (#match? @shell "^.(/usr)?(/bin/)?(ba|z|da)?sh.$") (#match? @flag "^.-l?c.$")) @match
-      (call_expression function: (_) @f arguments: (arguments (array) @text (object (pair) @option))
-        (#match? @f "(^|[.])(spawn|execFile)(Sync)?$") (#match? @option "^shell\\s*:\\s*true$")) @match
+        (#beside? @text "(?s)^[{].*\\bshell\\s*:\\s*true\\b")) @match
   js:eval:
     <<: *eval
     languages: *scripts
@@ -209,12 +204,9 @@ rules:
     needs: InsecureSkipVerify
     query: |
       ([(keyed_element) (assignment_statement)] @match
-        (#match? @match "^([\\w.()*]*[.])?InsecureSkipVerify\\s*[:=]\\s*true$"))
-      ; A callback can check the certificate instead.
-      (literal_value (keyed_element) @check (keyed_element) @except
-        (#match? @check "^Verify(PeerCertificate|Connection)"))
-      (literal_value (keyed_element) @except (keyed_element) @check
-        (#match? @check "^Verify(PeerCertificate|Connection)"))
+        (#match? @match "^([\\w.()*]*[.])?InsecureSkipVerify\\s*[:=]\\s*true$")
+        ; A callback can check the certificate instead.
+        (#not-beside? @match "^Verify(PeerCertificate|Connection)"))
 
   rust:sql:
     <<: *sql

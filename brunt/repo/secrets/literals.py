@@ -8,11 +8,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
+import re2
+
 from brunt.repo.comments import STRING_OR_HASH_COMMENT, STRING_OR_SLASH_COMMENT
 from brunt.repo.languages import extension, language_of
 from brunt.repo.secrets.looks import RUNNERS, Look, look_of
+from brunt.repo.secrets.tokens import lines_with
 
-# In these formats, a word without quotes is text and not a variable.
 _PROSE = {"md", "mdx", "rst", "txt", "adoc"}
 _SCRIPTS = {"sh", "bash", "zsh", "bat", "cmd", "mk", "dockerfile", "makefile", "justfile"}
 _SETTINGS = {
@@ -39,10 +41,11 @@ _RUN_VARIABLE = re.compile(
     r"""|(?:^|[;|&])[ \t@]*+"?\$[{(]?(\w++)(?! ?[=:])""",
     re.MULTILINE,
 )
+_MAY_RUN_VARIABLE = re2.compile(rf"(?:\b(?:{RUNNERS})[ (]|\$)[^\n]*".encode())
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceText:
     path: str
     text: str
 
@@ -63,6 +66,7 @@ class Source:
 
     @cached_property
     def is_plain(self) -> bool:
+        """Whether a word without quotes is text, and not a variable."""
         return self.is_prose or self.is_script or self._format in _SETTINGS
 
     def literals(self, start: int, end: int) -> list[tuple[int, int]]:
@@ -108,7 +112,7 @@ class Source:
         return _INTERPOLATION.search(self.text, max(opening, start - 200), start) is not None
 
     def in_long_string(self, start: int) -> bool:
-        """Only a guess: quotes need not pair up in a patch."""
+        """Whether this is in a string of several lines. In a patch, quotes need not pair up."""
         return bisect_right(self._long_quotes, start) % 2 == 1
 
     def uses(self, start: int, end: int) -> int:
@@ -132,7 +136,7 @@ class Source:
         return self.is_script and _COMMAND_NEXT.search(before) is not None
 
     def in_a_command(self, start: int) -> bool:
-        """Whether an earlier word of this line starts a program, which this may then name."""
+        """Whether an earlier word of the line, such as `sudo`, may run the word at `start`."""
         line = self.before(start).replace("\\\n", " ").rpartition("\n")[2]
         return _RUNNER.search(line) is not None
 
@@ -140,7 +144,7 @@ class Source:
         return not self.is_prose and name in self._run_variables
 
     def is_a_value(self, start: int, end: int) -> bool:
-        """Whether a password that was found elsewhere stands here as one too."""
+        """Whether a password that was found elsewhere is a value here too, and not code."""
         before, after = self.before(start), self.text[end : end + 2]
         if re.search(r"[\w/.-]\Z", before[-1:]) and not before.endswith(" -p"):
             return False
@@ -148,7 +152,7 @@ class Source:
             return False
         if look_of(self.text[start:end]) >= Look.STRONG:
             return not (self.is_plain and not self.is_prose and _COMMAND_NEXT.search(before))
-        # It may be a name as well, so it stays wherever a name could do something.
+        # The password may also be a name, so it stays wherever a name would have an effect.
         line = before.rpartition("\n")[2]
         if self.is_script or self.uses(start, end) or self.in_a_command(start):
             return False
@@ -176,4 +180,5 @@ class Source:
 
     @cached_property
     def _run_variables(self) -> set[str]:
-        return {match[1] or match[2] for match in _RUN_VARIABLE.finditer(self.text)}
+        lines = lines_with(_MAY_RUN_VARIABLE, self.text)
+        return {at[1] or at[2] for line in lines for at in _RUN_VARIABLE.finditer(self.text, *line)}

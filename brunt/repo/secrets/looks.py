@@ -8,7 +8,7 @@ from brunt.repo.secrets.tokens import looks_random
 
 
 class Look(IntEnum):
-    """The higher the look, the less the neighbours have to say."""
+    """The higher the look, the less evidence is needed from the words around the literal."""
 
     CODE = 0  # a flag, path, URL, call, command, variable or keyword: never masked
     LABEL = 1  # DB_HOST, a.b.c

@@ -5,11 +5,11 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
-from brunt.repo.secrets.literals import Source
+from brunt.repo.secrets.literals import SourceText
 
 
-class Tie(Enum):
-    """How a literal is bound to a word that speaks of a secret."""
+class Binding(Enum):
+    """How a literal is related to a word such as `password`."""
 
     ASSIGNED = auto()  # password = x, --password x, getenv("PASSWORD", x)
     FOLLOWS = auto()  # password x
@@ -22,7 +22,7 @@ class Tie(Enum):
 
 
 class Neighbours(NamedTuple):
-    tie: Tie
+    binding: Binding
     name: str = ""  # what the literal is given to
 
 
@@ -83,7 +83,7 @@ def _spaced(text: str) -> str:
     return _WORD_START.sub(" ", text).lower().strip()
 
 
-def neighbours_of(source: Source, start: int, end: int) -> Neighbours:
+def neighbours_of(source: SourceText, start: int, end: int) -> Neighbours:
     before, after = source.before(start), source.text[end : end + 120]
     line, rest = before.rpartition("\n")[2], after.partition("\n")[0]
     name, gap = _name_before(before)
@@ -94,41 +94,41 @@ def neighbours_of(source: Source, start: int, end: int) -> Neighbours:
         if words == "pass" and name[0] != "-":  # as often a verb or a verdict
             assigned &= bool(_ASSIGNS.search(gap)) and not source.is_prose and "::" not in line
         if _PASSWORD_NAME.search(words) and not _SWITCH.match(name):
-            return Neighbours(Tie.ASSIGNED if assigned else Tie.FOLLOWS, name)
+            return Neighbours(Binding.ASSIGNED if assigned else Binding.FOLLOWS, name)
         if assigned and _HASH_NAME.search(words):
-            return Neighbours(Tie.NONE, name)
+            return Neighbours(Binding.NONE, name)
         if assigned and _KEY_WORD.search(words):
-            return Neighbours(Tie.KEY_ASSIGNED, name)
+            return Neighbours(Binding.KEY_ASSIGNED, name)
     if (compared := _COMPARED.match(rest)) and _PASSWORD_NAME.search(_spaced(compared[1])):
-        return Neighbours(Tie.ASSIGNED, compared[1])
-    return Neighbours(_loose_tie(source, before, after, quoted), name)
+        return Neighbours(Binding.ASSIGNED, compared[1])
+    return Neighbours(_loose_binding(source, before, after, quoted), name)
 
 
-def _loose_tie(source: Source, before: str, after: str, quoted: bool) -> Tie:
-    """For a literal that is given to no telling name."""
+def _loose_binding(source: SourceText, before: str, after: str, quoted: bool) -> Binding:
+    """For a literal that is not assigned to the name of a secret."""
     line, rest = before.rpartition("\n")[2], after.partition("\n")[0]
     ahead = _spaced(line)
-    # A comment beside code says nothing of it: anyone can add one.
+    # A comment beside code does not count, as it could be added to hide that code.
     said = ahead + " " + _spaced(re.split(r"#|//|/\*", rest, maxsplit=1)[0])
     logs_in = _LOGIN_WORD.search(said) is not None
     if logs_in and _USER_OPTION.search(line):
-        return Tie.OPTION
+        return Binding.OPTION
     if _SHORT_OPTION.search(line) and (_LOGIN_WORD.search(ahead) or _PASSWORD_WORD.search(ahead)):
-        return Tie.OPTION
+        return Binding.OPTION
     if sibling := _SIBLING.search(line):
         is_user = _USER.fullmatch(sibling[1])
         if (logs_in and is_user) or _USER_AND_PASSWORD.search(_spaced(line[: sibling.start()])):
-            return Tie.PAIRED
+            return Binding.PAIRED
         if is_user:
-            return Tie.SAME_LINE
+            return Binding.SAME_LINE
     is_a_cell = line.startswith("|") or line.endswith("value>")
     if (is_a_cell and _PASSWORD_WORD.search(_spaced(before))) or _USER_THEN_WORD.search(line):
-        return Tie.SAME_LINE
+        return Binding.SAME_LINE
     is_text = quoted or source.is_plain or _USER_AND_COLON.search(line)
     if is_text and (logs_in or _PASSWORD_WORD.search(said)):
-        return Tie.SAME_LINE
+        return Binding.SAME_LINE
     is_keyed = _KEY_ID.search(before + after) or _KEY_WORD.search(ahead[-60:])
-    return Tie.KEY_NEARBY if is_keyed else Tie.NONE
+    return Binding.KEY_NEARBY if is_keyed else Binding.NONE
 
 
 def _name_before(before: str) -> tuple[str, str]:
@@ -145,7 +145,7 @@ def _has_value_word(gap: str) -> bool:
     return not _VALUE_WORDS.isdisjoint(_spaced(gap).split())
 
 
-def _is_bound(source: Source, gap: str, quoted: bool) -> bool:
+def _is_bound(source: SourceText, gap: str, quoted: bool) -> bool:
     if _ENDS_THE_VALUE.search(gap.replace("get; set;", "")):
         return False
     if "\n" not in gap:
@@ -156,7 +156,7 @@ def _is_bound(source: Source, gap: str, quoted: bool) -> bool:
     return says_so or (_GOES_ON.search(gap) is not None and (quoted or not source.is_prose))
 
 
-def _is_assigned(source: Source, name: str, gap: str, line: str, rest: str) -> bool:
+def _is_assigned(source: SourceText, name: str, gap: str, line: str, rest: str) -> bool:
     if name.startswith("--") or (name.startswith("-") and len(name) > 4):
         return True
     ends = re.match(r"""["'`]?[ \t]*(?:$|[#<;,.)}\]\\"'&|/])""", rest) is not None

@@ -1,4 +1,4 @@
-"""Finds secrets that their own shape gives away: vendors' tokens and private keys.
+"""Finds secrets that have a fixed shape: vendors' tokens and private keys.
 
 A span holds only the characters of a token, so no call or statement can hide in one.
 """
@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 import re2
 
 
-class Hit(NamedTuple):
+class SecretHit(NamedTuple):
     spans: tuple[tuple[int, int], ...]  # in order, each within a line; only a key has several
     name: str
     certain: bool
-    reported: bool = True  # false where it is masked only to be safe
-    spreads: bool = True  # false where it is too much of a guess to mask its value elsewhere
+    reported: bool = True  # false for a value that is masked only to be safe
+    spreads: bool = True  # false for a guess, whose value is then not masked elsewhere
 
 
 # Kingfisher passes over a lone AWS key id and a token whose length or checksum is off, and a
@@ -49,7 +49,7 @@ _WORD_OR_LINK = re.compile(
 _HASH_OR_UUID = re.compile(r"[0-9a-f_-]+")
 _PREFIX_OR_BODY = re.compile(r"^[A-Za-z][a-z0-9]{1,9}[_-]|^(?=.*\d).*[A-Za-z0-9]{16}")
 _CAPITALISED_WORD = re.compile(r"[A-Z][a-z]{4,}")
-# Neighbours that are common in random text and rare in names.
+# Sequences of characters that are common in random text and rare in names.
 _ODD_JOINT = re.compile(r"\d(?=[A-Za-z])|[a-z](?=[A-Z]{2})|[A-Z](?=[a-z][A-Z])")
 _ODD_WORD = re2.compile(rb"(?:(?:\d[A-Za-z]|[a-z][A-Z]{2}|[A-Z][a-z][A-Z])[\w+/-]*){2}[^\n]*")
 
@@ -80,33 +80,38 @@ def looks_random(word: str) -> bool:
     )
 
 
+def one_byte_each(text: str) -> bytes:
+    """So that offsets in the bytes are offsets in the text."""
+    return text.encode("ascii", "replace")
+
+
 def lines_with(pattern: Any, text: str) -> Iterator[tuple[int, int]]:
-    """Where an RE2 pattern matches, from the start of the line. It passes over the rest quickly."""
+    """The matches of an RE2 pattern, each from the start of its line. RE2 is faster than re."""
     done = 0
-    for match in pattern.finditer(text.encode("ascii", "replace")):  # so that offsets agree
+    for match in pattern.finditer(one_byte_each(text)):
         start = max(done, text.rfind("\n", done, match.start()) + 1)
         done = match.end()
         yield start, done
 
 
-def find_tokens(text: str) -> Iterator[Hit]:
+def find_tokens(text: str) -> Iterator[SecretHit]:
     for line, (name, pattern) in product(lines_with(_PREFIX, text), _TOKENS):
         for match in pattern.finditer(text, *line):
             token = match[0]
             if not re.fullmatch(r"[a-z]+(?:[_-][a-z]{1,15}){3,}", token):  # a CSS class, say
                 # Tests are full of web tokens, and most expire within the hour.
                 certain = not (SAMPLE.search(token) or token.startswith("eyJ"))
-                yield Hit((match.span(),), name, certain)
+                yield SecretHit((match.span(),), name, certain)
 
 
 def is_public(text: str, start: int, end: int) -> bool:
-    """A Google key has one shape for servers and for apps, so its neighbours have to tell."""
+    """A Google key has one shape for servers and for apps, so the text around it decides."""
     if text.startswith("AIza", start):
         return _GOOGLE_CLIENT.search(text, max(0, start - 300), end + 300) is not None
     return _PUBLISHABLE.match(text, start, end) is not None
 
 
-def find_private_keys(text: str) -> Iterator[Hit]:
+def find_private_keys(text: str) -> Iterator[SecretHit]:
     """Only the base64 between the markers: whatever else stands there stays to be reviewed."""
     for opening, closing in pairwise([None, *_PEM_MARKER.finditer(text), None]):
         opens, closes = _marks_key(opening, "BEGIN"), _marks_key(closing, "END")
@@ -120,7 +125,7 @@ def find_private_keys(text: str) -> Iterator[Hit]:
             start = max(start, end - _LONGEST_KEY)
         if spans := _key_lines(text, start, end):
             whole = opens and closes and sum(last - first for first, last in spans) >= 40
-            yield Hit(spans, "private key", certain=whole)
+            yield SecretHit(spans, "private key", certain=whole)
 
 
 def _marks_key(marker: re.Match[str] | None, side: str) -> bool:
@@ -138,15 +143,14 @@ def _key_lines(text: str, start: int, end: int) -> tuple[tuple[int, int], ...]:
     return tuple(sorted(spans))
 
 
-def find_catalogued(text: str, known: Sequence[Hit]) -> Iterator[Hit]:
-    """What Kingfisher's rules find. They are slow to load, so a text must give a reason."""
+def find_vendor_tokens(text: str, known: Sequence[SecretHit]) -> Iterator[SecretHit]:
+    """Kingfisher runs only on a text with a random-looking word that is not yet `known`."""
     if not _may_hold_another_token(text, known):
         return
     from brunt.repo.secrets.kingfisher import scan
 
-    data = text.encode("ascii", "replace")  # one byte a character, so that offsets agree
-    # Keys are found above, and many markers without an end make Kingfisher's rule for them crawl.
-    data = data.replace(b"-----BEGIN", b"          ")
+    # Keys are found above, and many markers without an end make Kingfisher's rule very slow.
+    data = one_byte_each(text).replace(b"-----BEGIN", b"          ")
     for finding in scan(data):
         place = finding.location
         start, end = place["start_offset"], place["end_offset"]
@@ -155,10 +159,10 @@ def find_catalogued(text: str, known: Sequence[Hit]) -> Iterator[Hit]:
         if finding.visible and _TOKEN_TEXT.fullmatch(text, start, end):
             name = re.sub(r"^\w+\.(secrets/)?|\.\d+$", "", finding.rule_id).replace("-", " ")
             certain = finding.confidence == "high" and not SAMPLE.search(text, start, end)
-            yield Hit(((start, end),), name, certain and "jwt" not in name)
+            yield SecretHit(((start, end),), name, certain and "jwt" not in name)
 
 
-def _may_hold_another_token(text: str, known: Sequence[Hit]) -> bool:
+def _may_hold_another_token(text: str, known: Sequence[SecretHit]) -> bool:
     explained = {at for hit in known for start, end in hit.spans for at in range(start, end)}
     return any(
         looks_random(word)

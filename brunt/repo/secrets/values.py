@@ -5,10 +5,12 @@ from collections.abc import Collection, Iterator
 
 import re2
 
+from brunt.repo.secrets.tokens import one_byte_each
+
 SHORTEST = 6  # characters in a value
 
 
-class Values:
+class ValueFinder:
     def __init__(self, values: Collection[str]) -> None:
         self._values = values
         # A value is filed under its first 6, 12, 24... characters, so a false start ends early.
@@ -19,13 +21,13 @@ class Values:
                 self._lengths.setdefault(value[:size], set())
                 size *= 2
             self._lengths[value[:size]].add(len(value))
-        starts = sorted({_byte_each(value[:SHORTEST]) for value in values})
+        starts = sorted({one_byte_each(value[:SHORTEST]) for value in values})
         options = re2.Options()
         options.max_mem += 2048 * len(starts)
         self._start = re2.compile(b"|".join(map(re2.escape, starts)), options)
 
     def spans_in(self, text: str) -> Iterator[tuple[int, int]]:
-        for match in self._start.finditer(_byte_each(text)):
+        for match in self._start.finditer(one_byte_each(text)):
             for start in range(*match.span()):  # another value may start inside this match
                 size = SHORTEST
                 while start + size <= len(text) and text[start : start + size] in self._lengths:
@@ -34,8 +36,3 @@ class Values:
                         if end <= len(text) and text[start:end] in self._values:
                             yield start, end
                     size *= 2
-
-
-def _byte_each(text: str) -> bytes:
-    """So that RE2's offsets are the text's own."""
-    return text.encode("ascii", "replace")

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brunt.repo.secrets.values import SHORTEST, Values
+from brunt.repo.secrets.values import SHORTEST, ValueFinder
 
 PIECES = st.sampled_from(["a", "aaaaaa", "ab", "?", "é", "\udc80", "\0", "|", "\\", "😀"])
 
@@ -17,4 +17,4 @@ def test_every_occurrence_is_found_and_nothing_else(text, data):
         for value in values
         if text.startswith(value, at)
     ]
-    assert sorted(Values(values).spans_in(text)) == sorted(expected)
+    assert sorted(ValueFinder(values).spans_in(text)) == sorted(expected)
