@@ -34,7 +34,8 @@ _SWITCHES = {
     "java": "switch_expression",
 }
 _DEFAULT = re.compile(r"(?:default|(?:case )?_)\b")
-_MOST_TRIED = 20
+_MOST_TRIED = 20  # checks for one use
+_LONGEST_CHECK = 500  # bytes
 
 
 def condition_of(node: Node) -> Node | None:
@@ -72,7 +73,8 @@ class Guards:
             kinds += ["conditional_expression", "assert_statement"]
         found = defaultdict(list)
         for node in dict.fromkeys(self._snippet.find_all(kinds)):
-            text = text_of(condition_of(node) or node)[:500]
+            check = condition_of(node) or node
+            text = self._snippet.text_until(check, check.start_byte + _LONGEST_CHECK)
             if node.type == _SWITCHES[language]:
                 found[text.strip("()")].append(node)
             for pattern in [_VALIDATES] if node.type == "expression_statement" else _CHECKS:

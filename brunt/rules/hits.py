@@ -4,12 +4,13 @@ import re
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 from brunt.repo.rows import ChangedFile
 from brunt.rules.catalog import Rule
 
-TOO_COMPLEX = "rules cannot parse the file: it is nested too deeply, or takes too long"
+TOO_COMPLEX = "rules cannot parse the code: it is nested too deeply, or takes too long"
 
 Span = tuple[int, int]  # the first and the last row
 
@@ -40,12 +41,12 @@ class RuleHit:
     def changed_row(self, file: ChangedFile) -> int | None:
         """The first added row in a span, else the first removed row."""
         changed = file.changed
-        rows = [
-            row
-            for first, last in self.spans
-            for row in changed[bisect_left(changed, first) : bisect_left(changed, last + 1)]
-        ]
-        return min(rows, key=lambda row: file.rows[row].mark != "+", default=None)
+        spans = [range(bisect_left(changed, a), bisect_left(changed, b + 1)) for a, b in self.spans]
+        for mark in "+-":
+            for at in chain(*spans):
+                if file.rows[changed[at]].mark == mark:
+                    return changed[at]
+        return None
 
 
 @dataclass(frozen=True)

@@ -112,7 +112,7 @@ class OriginTracer:
         hint, has_default, _ = text.replace(name, "", 1).partition("=")
         outer = function.parent or function
         header = outer if outer.type == "decorated_definition" else function
-        is_route = _ROUTE.search(text_of(header, parameters.start_byte))
+        is_route = _ROUTE.search(self._snippet.text_until(header, parameters.start_byte))
         if _NARROW_TYPE.search(hint):
             # Python does not enforce a hint, though web frameworks do.
             is_enforced = is_route or self._snippet.language != "python" or "Literal" in hint
@@ -126,7 +126,7 @@ class OriginTracer:
         given = self._arguments(function, name, declared.index(text))
         if given is None:
             return _Step(ValueOrigin.INDIRECT if has_default else ValueOrigin.PARAMETER)
-        is_public = self._is_public(function)
+        is_public = self._is_public(function, parameters)
         return _Step(ValueOrigin.INDIRECT if is_public else ValueOrigin.OTHER, given)
 
     def _unpacked(self, name: str, use: Node, scope: Node) -> Node | None:
@@ -172,17 +172,18 @@ class OriginTracer:
                 found[re.split(r"[.:]", text_of(callee)[-100:])[-1]].append(call)
         return found
 
-    def _is_public(self, function: Node) -> bool:
+    def _is_public(self, function: Node, parameters: Node) -> bool:
         name = self._name_of(function)
+        header = self._snippet.text_until(function, parameters.start_byte)
         match self._snippet.language:
             case "python":
                 return not name.startswith("_")
             case "go":
                 return name[:1].isupper()
             case "rust":
-                return text_of(function).startswith("pub")
+                return header.startswith("pub")
             case "java":
-                return "private " not in text_of(function).partition(f" {name}(")[0]
+                return "private " not in header
         return function.type == "method_definition" or name in self._exported
 
     @cached_property

@@ -30,6 +30,14 @@ class Snippet:
     def root(self) -> Node:
         return trees.parse(self.language, self.text)
 
+    @cached_property
+    def _bytes(self) -> bytes:
+        return self.text.encode(errors="replace")
+
+    def text_until(self, node: Node, end_byte: int) -> str:
+        """The start of a node that may be long. `Node.text` would read all of it."""
+        return self._bytes[node.start_byte : min(end_byte, node.end_byte)].decode(errors="replace")
+
     def row(self, line: int) -> int:
         """The row of a line of the text, counted from 0."""
         return self.rows[min(max(line - self.lines_before, 0), len(self.rows) - 1)]
