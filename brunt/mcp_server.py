@@ -1,9 +1,9 @@
 """The tools of `brunt mcp`: a thin layer on the Python API. See docs/mcp.md."""
 
 import sys
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, redirect_stdout
-from typing import Annotated, Any
+from typing import Annotated, NamedTuple
 
 import anyio
 from click import unstyle
@@ -33,16 +33,29 @@ _DETAILS = {"excerpt": (), "related": (), "fix": "", "replacement": None}
 FindingId = Annotated[str, Field(description="The finding's id, as scan gave it.")]
 
 
-def create_server(options: Mapping[str, Any], *, sandboxed: bool = True) -> MCPServer:
-    """`options` go to every scan. The agent chooses what to scan, and never how."""
+def create_server(
+    options: api.Options, *, sandboxed: bool = True, on_end: Callable[[], None] = lambda: None
+) -> MCPServer:
+    """`options` go to every scan: the agent chooses what to scan, and never how. `on_end` is
+    called when the server stops, once every call has ended."""
+
+    @asynccontextmanager
+    async def lifespan(server: MCPServer) -> AsyncIterator[None]:
+        # The SDK diverts stdout's descriptor, but Python's buffer would be flushed after that ends.
+        with redirect_stdout(sys.stderr):
+            try:
+                yield
+            finally:
+                on_end()
+
     server = MCPServer(
         "brunt",
         version=__version__,
         instructions=_INSTRUCTIONS,
         log_level="WARNING",
-        lifespan=_prints_to_stderr,
+        lifespan=lifespan,
     )
-    tools = _Tools(options, sandboxed)
+    tools = _McpTools(options, sandboxed)
     reads = ToolAnnotations(read_only_hint=True, open_world_hint=False)
     # These change no file of the project, but they send code to a model and cost money.
     sends = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=True)
@@ -52,18 +65,16 @@ def create_server(options: Mapping[str, Any], *, sandboxed: bool = True) -> MCPS
     return server
 
 
-@asynccontextmanager
-async def _prints_to_stderr(server: MCPServer) -> AsyncIterator[None]:
-    """The SDK diverts stdout's descriptor, but Python's buffer would be flushed after that ends."""
-    with redirect_stdout(sys.stderr):
-        yield
+class _KnownFinding(NamedTuple):
+    finding: Finding  # as last reported
+    range: str | None  # this and the options say what was scanned to find it
+    options: api.Options
 
 
-class _Tools:
-    def __init__(self, options: Mapping[str, Any], sandboxed: bool) -> None:
+class _McpTools:
+    def __init__(self, options: api.Options, sandboxed: bool) -> None:
         self._options, self._sandboxed = options, sandboxed
-        # By id: the finding as last reported, and what was scanned to find it.
-        self._known: dict[str, tuple[Finding, dict[str, Any]]] = {}
+        self._known: dict[str, _KnownFinding] = {}  # by id
 
     async def scan(
         self,
@@ -75,10 +86,10 @@ class _Tools:
     ) -> CallToolResult:
         """Review a change for bugs. With no range: this branch against the default branch, with
         uncommitted work and new files. It can take minutes. Only PASSED is a clean result."""
-        target: dict[str, Any] = {"range": range or None, "staged": staged, "scope": scope}
+        options: api.Options = {**self._options, "staged": staged, "scope": scope}
         if intent:
-            target["intent"] = intent
-        report = await self._run(context, target)
+            options["intent"] = intent
+        report = await self._run(context, range or None, options)
         brief = tuple(finding.model_copy(update=_DETAILS) for finding in report.findings)
         page = unstyle(render_text(report.model_copy(update={"findings": brief})))
         # The outcome comes first too, as a client may cut a long result short.
@@ -87,20 +98,15 @@ class _Tools:
     async def explain_finding(self, id: FindingId) -> CallToolResult:
         """All that is known of a finding, as of its last scan: how it fails, its code, the other
         code that it rests on, a suggested fix and any proof. Free, and sends nothing."""
-        finding, _ = self._find(id)
-        return _result(render_json(finding), failed=False)
+        return _result(render_json(self._find(id).finding), failed=False)
 
     async def verify_finding(self, context: Context, id: FindingId) -> CallToolResult:
         """Have a model write a test for one finding, and run it on a copy of the project. PROVEN
         means that the bug is real. UNPROVEN does not mean that the finding is wrong."""
-        wanted, target = self._find(id)
-        report = await self._run(
-            context,
-            target,
-            verify=True,
-            finding=wanted.short_id,
-            unsafe_no_sandbox=not self._sandboxed,
-        )
+        wanted, range_, options = self._find(id)
+        options = {**options, "verify": True, "finding": wanted.short_id}
+        options["unsafe_no_sandbox"] = not self._sandboxed
+        report = await self._run(context, range_, options)
         proof = next((each.proof for each in report.findings if each.proof), None)
         tried = proof is not None and proof.attempted
         lines = [proof.status.upper() if proof and tried else "NOT VERIFIED"]
@@ -112,12 +118,12 @@ class _Tools:
         lines.append(f"The whole change: {_outcome(report)}")
         return _result("\n".join(lines), failed=not tried or report.status != "complete")
 
-    def _find(self, id: str) -> tuple[Finding, dict[str, Any]]:
+    def _find(self, id: str) -> _KnownFinding:
         if id not in self._known:
             raise ToolError(f"No scan here has reported '{one_line(id, 60)}'. Call scan for ids.")
         return self._known[id]
 
-    async def _run(self, context: Context, target: dict[str, Any], **proving: Any) -> Report:
+    async def _run(self, context: Context, range_: str | None, options: api.Options) -> Report:
         told = -1
 
         def tell(progress: Progress) -> None:
@@ -129,14 +135,12 @@ class _Tools:
         result: Report | BruntError
         async with anyio.create_task_group() as tasks:
             try:
-                result = await api.scan_async(
-                    **self._options, **target, **proving, on_progress=tell
-                )
+                result = await api.scan_async(range_, **options | {"on_progress": tell})
             except BruntError as error:  # raised here, it would leave inside an ExceptionGroup
                 result = error
         if isinstance(result, BruntError):
             raise ToolError(f"NOT STARTED, so nothing was checked: {inert(str(result))}")
-        self._known |= {finding.short_id: (finding, target) for finding in result.findings}
+        self._known |= {f.short_id: _KnownFinding(f, range_, options) for f in result.findings}
         return result
 
 

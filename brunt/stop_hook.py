@@ -106,9 +106,8 @@ class StopHook:
             git = Git.discover(Path.cwd(), os.environ)
             key = self._key(git.root)
             if not self._cache.get(key, _SessionStart):  # a session can be resumed
-                self._cache.put(
-                    {key: _SessionStart(commit=git.resolve("HEAD") or git.empty_tree())}
-                )
+                commit = git.resolve("HEAD") or git.empty_tree()
+                self._cache.put({key: _SessionStart(commit=commit)})
 
     def _list_work(self) -> tuple[str | None, Listing]:
         git = Git.discover(Path.cwd(), os.environ)
@@ -119,12 +118,8 @@ class StopHook:
         listing = ranges.list_working_tree(git)
         # With no remote, a commit on the default branch moves the base, and would go unreviewed.
         start, head = self._cache.get(self._key(git.root), _SessionStart), listing.head_commit
-        if (
-            start
-            and head
-            and start.commit != head == listing.base.commit
-            and not git.line("remote")
-        ):
+        has_moved = start and start.commit != head and listing.base.commit == head
+        if start and head and has_moved and not git.line("remote"):
             commit = start.commit
             if commit == git.empty_tree() or git.line("merge-base", commit, head) == commit:
                 return commit, ranges.list_range(git, commit)

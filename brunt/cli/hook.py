@@ -81,9 +81,8 @@ def _answer(given: dict[str, Any], max_rounds: int) -> dict[str, str]:
             raise BruntError(f"{why}. Leave them out.")
     # A CI event would choose the pushed commits, and leave out what the agent has written since.
     arguments = replace(read_arguments(**given), ci=None)
-    event = read_event(
-        b"" if sys.stdin is None or is_terminal(sys.stdin) else sys.stdin.buffer.read()
-    )
+    is_piped = sys.stdin is not None and not is_terminal(sys.stdin)
+    event = read_event(sys.stdin.buffer.read() if is_piped else b"")
     with chdir(event.cwd):
         stop_hook = StopHook(event, arguments.range, arguments.options, arguments.outputs)
         return stop_hook.answer(partial(_scan, arguments), max_rounds)

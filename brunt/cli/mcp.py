@@ -1,10 +1,14 @@
+import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from brunt.cli.options import option, provider_options
+from brunt.cli.options import option, provider_options, read_arguments
 from brunt.errors import BruntError
+
+if TYPE_CHECKING:
+    import anyio
 
 
 @click.command()
@@ -28,4 +32,17 @@ def mcp(unsafe_no_sandbox: bool, **options: Any) -> None:
             "`brunt mcp` needs the MCP SDK, 2.4 or later. Install brunt with the extra `mcp`: "
             "in its source folder, run pip install '.[mcp]'."
         ) from None
-    create_server(options, sandboxed=not unsafe_no_sandbox).run("stdio")
+    from brunt.cli.running import run_interruptible
+    from brunt.pipeline.run import unless_interrupted
+
+    async def serve(interrupt: "anyio.Event") -> None:
+        def exit_if_interrupted() -> None:
+            if interrupt.is_set():
+                os._exit(3)  # the SDK's thread that reads stdin would hold up any other exit
+
+        sandboxed, given = not unsafe_no_sandbox, read_arguments(**options).options
+        server = create_server(given, sandboxed=sandboxed, on_end=exit_if_interrupted)
+        await unless_interrupted(server.run_stdio_async, interrupt)
+
+    # A signal cancels the calls, so that no provider's program outlives the server.
+    run_interruptible(serve)

@@ -194,9 +194,7 @@ class CIRun:
 
 def _hash_options(target: Target, settings: Mapping[str, Any], env: Mapping[str, str]) -> str:
     """Of what the job was given, so that it is known even if the settings file cannot be read."""
-    given: dict[str, Any] = {
-        name: env.get(f"BRUNT_{name.upper()}") or None for name in _JOB_SETTINGS
-    }
+    given: dict[str, Any] = {n: env.get(f"BRUNT_{n.upper()}") or None for n in _JOB_SETTINGS}
     given |= {name: settings[name] for name in _JOB_SETTINGS if settings.get(name) is not None}
     given |= {"config": target.config, "scope": sorted(target.scope) or None}
     given["no_canary"] = settings.get("canaries") == 0 or None

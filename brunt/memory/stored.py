@@ -87,16 +87,14 @@ def merge_memories(first: Memory | None, second: Memory | None) -> Memory | None
 def with_memory(
     report: Report, reviews: Mapping[str, ReviewedPack], dormant: Sequence[Finding]
 ) -> Report:
+    if not (reviews or dormant):
+        return report
     stored = _ReportMemory(
         seal=_seal([*report.findings, *report.suppressed]),
         reviews=dict(sorted(reviews.items())),
         dormant=tuple(dormant[:_MOST_DORMANT]),
     )
-    return (
-        report.model_copy(update={"memory": encode_stored(stored)})
-        if reviews or dormant
-        else report
-    )
+    return report.model_copy(update={"memory": encode_stored(stored)})
 
 
 def encode_stored(value: Value) -> str:

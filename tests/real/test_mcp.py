@@ -3,11 +3,14 @@
 import json
 import os
 import re
+import shlex
 import subprocess
 import sys
-from contextlib import asynccontextmanager
+import time
+from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.support.proving import BASE, FIRST_TEST, TOTAL_TEST, Author, shop, state_of, unit_test
@@ -39,6 +42,37 @@ async def connect(repo, sandboxed=False, **options):
 async def call(client, name, **arguments):
     result = await client.call_tool(name, arguments)
     return result.is_error, result.content[0].text
+
+
+@contextmanager
+def stdio_server(repo, *command):
+    """Spoken to line by line, as the SDK's client hides what these tests look at."""
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(command, cwd=repo.path, text=True, **pipes) as server:
+        try:
+            client = {"name": "test", "version": "1"}
+            hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
+            ask(server, 1, "initialize", hello)
+            send(server, method="notifications/initialized")
+            yield server
+        finally:
+            server.kill()
+
+
+def send(server, **message):
+    print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)
+
+
+def ask(server, id_, method, params):
+    send(server, id=id_, method=method, params=params)
+    return next(each for each in map(json.loads, server.stdout) if each.get("id") == id_)["result"]
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
 
 
 def ids_in(text):
@@ -138,23 +172,51 @@ def test_only_the_protocol_reaches_stdout(repo, author):
     noisy = (
         "import os, brunt.api as api, brunt.cli as cli\n"
         "scan = api.scan_async\n"
-        "api.scan_async = lambda **o: (print('noise'), os.system('echo noise'), scan(**o))[2]\n"
+        "noise = lambda: (print('noise'), os.system('echo noise'))\n"
+        "api.scan_async = lambda *a, **o: noise() and scan(*a, **o)\n"
         "cli.main(['mcp'])"
     )
-    client = {"name": "test", "version": "1"}
-    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
-    messages = [
-        {"id": 1, "method": "initialize", "params": hello},
-        {"method": "notifications/initialized"},
-        {"id": 2, "method": "tools/call", "params": {"name": "scan", "arguments": {}}},
-    ]
-    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen([COMMAND[0], "-c", noisy], cwd=repo.path, text=True, **pipes) as server:
-        for message in messages:
-            print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)
-            if "id" in message:
-                answer = json.loads(server.stdout.readline())
+    with stdio_server(repo, COMMAND[0], "-c", noisy) as server:
+        answer = ask(server, 2, "tools/call", {"name": "scan", "arguments": {}})
         rest, errors = server.communicate()
 
-    assert answer["result"]["content"][0]["text"].startswith("PASSED")
+    assert answer["content"][0]["text"].startswith("PASSED")
     assert (rest, errors.count("noise"), server.returncode) == ("", 2, 0)
+
+
+@pytest.mark.parametrize("ending", ["cancelled", "disconnected", "terminated"])
+@pytest.mark.parametrize("busy", ["reviewer", "test"])
+def test_a_call_that_the_client_gives_up_ends_what_it_started(
+    repo, author, tmp_path, monkeypatch, ending, busy
+):
+    pid_file = tmp_path / "pid"
+    wait = f"import os, time; open({str(pid_file)!r}, 'w').write(str(os.getpid())); time.sleep(600)"
+    author.finds(TOTAL, unit_test(f"{wait}\nself.assertEqual(shop.total([2, 3], 2), 10)"))
+    if busy == "reviewer":
+        monkeypatch.setenv("BRUNT_PROVIDER", "command")
+        monkeypatch.setenv("BRUNT_COMMAND", shlex.join([sys.executable, "-c", wait]))
+    with stdio_server(repo, *COMMAND, "mcp", "--unsafe-no-sandbox") as server:
+        call = {"name": "scan", "arguments": {}}
+        if busy == "test":
+            (found,) = ids_in(ask(server, 2, "tools/call", call)["content"][0]["text"])
+            call = {"name": "verify_finding", "arguments": {"id": found}}
+        send(server, id=3, method="tools/call", params=call)
+        wait_until(lambda: pid_file.exists() and pid_file.read_text())
+        started = psutil.Process(server.pid).children(recursive=True)
+        if ending == "cancelled":
+            send(server, method="notifications/cancelled", params={"requestId": 3})
+        elif ending == "disconnected":
+            server.stdin.close()
+        else:
+            server.terminate()
+        try:
+            assert psutil.wait_procs(started, timeout=60)[1] == []
+            if ending == "cancelled":
+                assert ask(server, 4, "tools/list", {})["tools"]
+                assert psutil.Process(server.pid).children() == []
+            else:
+                server.wait(60)
+        finally:
+            for process in started:
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()

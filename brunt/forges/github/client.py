@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 from urllib.parse import quote, urlsplit
 
 from pydantic import TypeAdapter, ValidationError
@@ -81,9 +81,7 @@ class GitHub(Api):
             return self.call(GitHubUser, "GET", f"{self.root}/user").login
         # An app's token has no user, and only GraphQL names its bot.
         with unless_denied():
-            viewer = self.graphql(dict[Literal["viewer"], GitHubUser], "{viewer{login}}").get(
-                "viewer"
-            )
+            viewer = self.graphql(dict[str, GitHubUser], "{viewer{login}}").get("viewer")
             return f"{viewer.login.removesuffix('[bot]')}[bot]" if viewer else None
         return None
 

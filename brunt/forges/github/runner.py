@@ -26,10 +26,7 @@ def annotations(report: Report, commented: Collection[str] = ()) -> Iterator[str
         weight = wording.level(finding, report)
         if room[weight] and finding.fingerprint not in commented:
             room[weight] -= 1
-            lines = [
-                finding.title,
-                *(f"{label}: {text}" for label, text in wording.explanation(finding)),
-            ]
+            lines = [finding.title, *map(": ".join, wording.explanation(finding))]
             tags = [finding.severity, finding.kind, *wording.labels(finding, report)]
             yield annotation(
                 _COMMANDS[weight],

@@ -1,7 +1,8 @@
-"""The real Claude Code and Codex with the plugin. Their model and the reviewer are scripted."""
+"""The real Claude Code and Codex, with the plugin and with `brunt mcp`. All models are scripted."""
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -48,14 +49,18 @@ def reviewer(run, repo, model, monkeypatch):
 
 
 def agent(steps, events, then="true"):
-    """Takes one of `steps` a request: code to write to orders.py, or None to finish."""
+    """Takes one of `steps` a request: code to write to orders.py, None to finish, or a function
+    from the request to an MCP tool's name and arguments."""
 
     def script(body):
-        code = steps.pop(0) if body.get("tools") or "input" in body else None
-        command = code and f"printf %s {shlex.quote(code)} > orders.py && {then}"
+        step = steps.pop(0) if body.get("tools") or "input" in body else None
+        if isinstance(step, str):
+            step = f"printf %s {shlex.quote(step)} > orders.py && {then}"
+        elif step:
+            step = step(json.dumps(body))
         lines = [
             f"event: {each['type']}\ndata: {json.dumps(each)}\n\n"
-            for each in events(command, f"call_{len(steps)}")
+            for each in events(step, f"call_{len(steps)}")
         ]
         return Say("".join(lines), headers={"content-type": "text/event-stream"})
 
@@ -65,8 +70,11 @@ def agent(steps, events, then="true"):
 def claude_events(command, id_):
     block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": "Done."}
     if command:
-        block = {"type": "tool_use", "id": id_, "name": "Bash", "input": {}}
-        delta = {"type": "input_json_delta", "partial_json": json.dumps({"command": command})}
+        name, arguments = "Bash", {"command": command}
+        if isinstance(command, tuple):
+            name, arguments = f"mcp__brunt__{command[0]}", command[1]
+        block = {"type": "tool_use", "id": id_, "name": name, "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
     usage = {"input_tokens": 1, "output_tokens": 1}
     message = {"id": f"msg_{id_}", "role": "assistant", "content": [], "model": "scripted"}
     end = {"stop_reason": "tool_use" if command else "end_turn"}
@@ -85,6 +93,9 @@ def codex_events(command, id_):
     item = {"type": "message", "id": f"msg_{id_}", "role": "assistant", "content": content}
     if command:
         call = {"name": "exec_command", "arguments": json.dumps({"cmd": command})}
+        if isinstance(command, tuple):
+            call = {"namespace": "mcp__brunt", "name": command[0]}
+            call["arguments"] = json.dumps(command[1])
         item = {"type": "function_call", "call_id": id_} | call
     return [
         {"type": "response.created", "response": {"id": id_}},
@@ -99,6 +110,15 @@ def run_claude(run, monkeypatch, api):
     monkeypatch.setenv("ANTHROPIC_BASE_URL", api.url)
     flags = ["--allowedTools=Bash", "--permission-mode=default", "--output-format=stream-json"]
     return run("claude", "-p", "Write total().", "--verbose", *flags)
+
+
+def run_codex(run, api, *flags):
+    return run(
+        *("codex", "exec", "--sandbox=danger-full-access", *flags),
+        *("-c", 'model_provider="scripted"', "--model=scripted"),
+        *("-c", f'model_providers.scripted={{name="scripted",base_url="{api.url}/v1"}}'),
+        "Write total().",
+    )
 
 
 @pytest.mark.parametrize("then", ["true", COMMIT], ids=["uncommitted", "committed"])
@@ -142,12 +162,7 @@ def test_codex_is_stopped_by_its_bug_fixes_it_and_finishes(run, reviewer, repo):
     run("codex", "plugin", "marketplace", "add", "./", cwd=ROOT)
     run("codex", "plugin", "add", "brunt@brunt")
     with agent([BUG, None, FIXED, None], codex_events, COMMIT) as api:
-        run(
-            *("codex", "exec", "--dangerously-bypass-hook-trust", "--sandbox=danger-full-access"),
-            *("-c", 'model_provider="scripted"', "--model=scripted"),
-            *("-c", f'model_providers.scripted={{name="scripted",base_url="{api.url}/v1"}}'),
-            "Write total().",
-        )
+        run_codex(run, api, "--dangerously-bypass-hook-trust")
     asked = [json.dumps(each.body) for each in api.seen]
     assert [FINDING in each for each in asked] == [False, False, True, True]
     assert "brunt:review" in asked[0]
@@ -157,3 +172,40 @@ def test_codex_is_stopped_by_its_bug_fixes_it_and_finishes(run, reviewer, repo):
 @pytest.mark.parametrize("folder", [ROOT, ROOT / "plugin"])
 def test_the_manifests_are_valid(run, folder):
     assert "Validation passed" in run("claude", "plugin", "validate", folder)
+
+
+def scan(request):
+    return "scan", {"intent": "Add the tax to the price."}
+
+
+def explain(request):
+    return "explain_finding", {"id": re.search(r"id: ([0-9a-f]{8})", request)[1]}
+
+
+@pytest.mark.parametrize("cli", ["claude", "codex"])
+def test_an_agent_scans_over_mcp_reads_its_finding_and_fixes_it(
+    cli, run, reviewer, model, monkeypatch
+):
+    """Set up as docs/mcp.md says."""
+    steps = [BUG, scan, explain, FIXED, scan, None]
+    with agent(steps, claude_events if cli == "claude" else codex_events) as api:
+        if cli == "claude":
+            run("claude", "mcp", "add", "brunt", "--", "brunt", "mcp")
+            monkeypatch.setenv("ANTHROPIC_BASE_URL", api.url)
+            flags = ["--allowedTools=Bash,mcp__brunt", "--permission-mode=default"]
+            run("claude", "-p", "Write total().", *flags)
+        else:
+            (Path.home() / ".codex").mkdir()
+            (Path.home() / ".codex/config.toml").write_text(codex_settings("OPENAI_BASE_URL"))
+            run_codex(run, api)
+    asked = [json.dumps(each.body) for each in api.seen if each.body.get("tools")]
+    assert "FAILED: 1 finding" in asked[2]
+    assert FINDING in asked[2]
+    assert ["on_removed_code" in each for each in asked[2:4]] == [False, True]
+    assert "PASSED: no findings, 1 fixed" in asked[5]
+    assert "Add the tax to the price." in model.received
+
+
+def codex_settings(variable):
+    (block,) = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/mcp.md").read_text(), re.DOTALL)
+    return block.replace("ANTHROPIC_API_KEY", variable) + 'default_tools_approval_mode = "approve"'
