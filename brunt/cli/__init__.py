@@ -1,4 +1,4 @@
-"""The command line: a file per command. They import the pipeline only when they run."""
+"""The command line: options, signals and printing around the Python API, which is imported late."""
 
 import atexit
 import gc
@@ -28,7 +28,7 @@ _COMMANDS = (
 
 
 def _tune_for_one_run() -> None:
-    # A large change is a million small rows that live to the end: sweeping them is waste.
+    # A large change is a million small rows that live to the end, so collect garbage rarely.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     # pydantic would read the metadata of every installed package, in search of plugins.
@@ -42,7 +42,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        command: click.Command = getattr(import_module(f"brunt.cli.{cmd_name}"), cmd_name)
+        module = import_module(f"brunt.cli.{'scan' if cmd_name == 'audit' else cmd_name}")
+        command: click.Command = getattr(module, cmd_name)
         return command
 
     def invoke(self, ctx: click.Context) -> Any:

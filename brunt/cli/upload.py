@@ -16,14 +16,7 @@ def upload(file: Path, ref: str | None) -> None:
     and a branch a complete audit. Anything else is refused, as GitHub closes
     the alerts that an upload lacks.
     """
-    from brunt.forges.github import upload as sarif
-    from brunt.forges.github.client import GitHub
-    from brunt.forges.github.upload_checks import check_file
+    from brunt.forges.github.upload import upload as send
 
-    env = dict(os.environ)
-    analysis, ref = sarif.read_analysis(file), sarif.choose_ref(ref, env)
-    check_file(analysis, ref)
-    with GitHub(env, Path.cwd()) as github:
-        say(f"Uploading {file} to {github.repository} at {ref}, category {analysis.category}")
-        sarif.upload(github, analysis, ref)
+    send(file, ref, dict(os.environ), say)
     say("GitHub has processed it.")

@@ -35,11 +35,11 @@ class ForgeError(BruntError):
         return self.status in (403, 404) and self.wait is None
 
 
-class Api:
-    """Making one checks the settings and sends nothing. Paths start below the repository's."""
+class ForgeApi:
+    """The constructor checks the settings and sends nothing. Paths start at the repository."""
 
     name: ClassVar[str]
-    variable: ClassVar[str]  # the one that sets the URL
+    variable: ClassVar[str]  # the environment variable that sets the URL
     default_url: ClassVar[str]
     remedies: ClassVar[Mapping[int, str]]  # by status
 

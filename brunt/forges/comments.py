@@ -54,7 +54,7 @@ class SummaryState(Value):
 
 @dataclass(frozen=True)
 class SummaryComment:
-    id: str
+    id: int
     category: str
     commit: str
     job: str | None  # release 1.0 wrote neither this nor a state
@@ -70,7 +70,7 @@ class FindingThread:
     fingerprint: str
     kind: str
     job: str | None
-    severity: Severity  # as the thread tells it
+    severity: Severity  # as the thread's text gives it
 
     @property
     def has_a_dismissal(self) -> bool:

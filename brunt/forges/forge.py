@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Protocol
 
-from pydantic import Field
+from pydantic import AliasChoices, Field
 
 from brunt.report.value import Value
 
@@ -33,13 +33,13 @@ class PullRequest(Value):
 
     @property
     def text(self) -> str:
-        """Less its HTML comments, which templates are full of and readers never see."""
+        """The title and body, without HTML comments, which templates are full of."""
         body = re.sub(r"<!--.*?(-->|\Z)", "", self.body or "", flags=re.DOTALL)
         return f"{self.title or ''}\n{body}".strip()
 
     @property
     def range(self) -> str:
-        """Up to its own head, not the merge that CI checks out: lines must be the head's."""
+        """It ends at the head, not at the merge that CI checks out, whose line numbers differ."""
         return f"{self.base.sha}..{self.head.sha}"
 
     def lacks_label(self, name: str) -> bool:
@@ -47,27 +47,28 @@ class PullRequest(Value):
         return self.labels is not None and name.casefold() not in names
 
 
-@dataclass(frozen=True)
-class Author:
-    name: str
-    id: str  # what the forge looks their access up by
+class Author(Value):
+    """It reads a user as GitHub or GitLab gives one."""
+
+    name: str = Field(validation_alias=AliasChoices("login", "username"))
+    id: int | None = None
 
 
-@dataclass(frozen=True)
-class Comment:
-    id: str
-    body: str
-    author: Author | None = None
+class Comment(Value):
+    id: int
+    body: str = ""
+    # None for a deleted account.
+    author: Author | None = Field(None, validation_alias=AliasChoices("author", "user"))
 
 
 @dataclass(frozen=True)
 class Thread:
-    """One that brunt began."""
+    """A discussion on a line of the diff, begun by brunt."""
 
     id: str
     body: str
     path: str
-    line: int | None  # its first; None once that has changed
+    line: int | None  # the first line, or None once a push has changed it
     commit: str | None  # in which the line is counted
     is_resolved: bool = False
     replies: tuple[Comment, ...] = ()
@@ -105,11 +106,11 @@ class Forge(Protocol):
     def covers_all_commits(self, base_commit: str | None, pull: PullRequest) -> bool: ...
 
     def post_threads(self, threads: Sequence[NewThread], commit: str, lead: str) -> Iterable[str]:
-        """Gives the fingerprints of those that it posted."""
+        """Gives the fingerprints of the threads that were posted."""
 
     def set_resolved(self, thread: Thread, is_resolved: bool) -> None: ...
 
-    def put_comment(self, body: str, replacing: str | None) -> str:
+    def put_comment(self, body: str, replacing: int | None) -> str:
         """Gives its URL."""
 
 

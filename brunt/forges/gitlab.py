@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from brunt.credentials import read_key
 from brunt.errors import BruntError
-from brunt.forges.api import Api, ForgeError, unless_denied
+from brunt.forges.api import ForgeApi, ForgeError, unless_denied
 from brunt.forges.forge import (
     HUNK,
     Author,
@@ -30,32 +30,16 @@ from brunt.report.value import Value
 _DEVELOPER = 30  # the lowest access level that may push
 
 
-class _User(Value):
-    id: int
-    username: str
-
-    @property
-    def plain(self) -> Author:
-        return Author(self.username, str(self.id))
-
-
 class _Position(Value):
     head_sha: str | None = None
     new_path: str | None = None
     new_line: int | None = None
 
 
-class _Note(Value):
-    id: int
-    body: str = ""
-    author: _User | None = None
+class _Note(Comment):
     system: bool = False
     resolved: bool | None = None
     position: _Position | None = None
-
-    @property
-    def plain(self) -> Comment:
-        return Comment(str(self.id), self.body, self.author.plain if self.author else None)
 
 
 class _Discussion(Value):
@@ -63,7 +47,7 @@ class _Discussion(Value):
     notes: tuple[_Note, ...] = ()
 
 
-class _Version(Value):
+class _DiffVersion(Value):
     base_commit_sha: Sha
     start_commit_sha: Sha
     head_commit_sha: Sha
@@ -76,7 +60,7 @@ class _MergeRequest(Value):
     web_url: str = ""
 
 
-class _Diff(Value):
+class _FileDiff(Value):
     old_path: str
     new_path: str
     diff: str = ""
@@ -86,7 +70,7 @@ class _LabelEvent(Value):
     action: str
     created_at: datetime
     label: Label | None = None
-    user: _User | None = None
+    user: Author | None = None
 
 
 class _Member(Value):
@@ -117,13 +101,13 @@ def pipeline_request(env: Mapping[str, str]) -> PullRequest | None:
 
 
 def pushed_range(env: Mapping[str, str]) -> str | None:
-    """For a push to the default branch. Another branch is set against that one."""
+    """Only for a push to the default branch. Other branches are compared with that branch."""
     branch, before = env.get("CI_COMMIT_BRANCH"), env.get("CI_COMMIT_BEFORE_SHA", "")
     is_push = branch and branch == env.get("CI_DEFAULT_BRANCH") and before.strip("0")
     return f"{before}..{env.get('CI_COMMIT_SHA', '')}" if is_push else None
 
 
-class GitLab(Api):
+class GitLab(ForgeApi):
     name, variable, default_url = "GitLab", "CI_API_V4_URL", "https://gitlab.com/api/v4"
     remedies: ClassVar = {
         401: "Check GITLAB_TOKEN; the job's own token cannot comment.",
@@ -149,7 +133,7 @@ class GitLabMergeRequest:
     def __init__(self, gitlab: GitLab, number: int) -> None:
         self._gitlab, self._number, self._path = gitlab, number, f"/merge_requests/{number}"
         self.title = f"merge request {number}"
-        self._diffs: dict[str, _Diff] = {}
+        self._diffs: dict[str, _FileDiff] = {}
         self._url = ""
 
     def pull_request(self) -> PullRequest | None:
@@ -167,7 +151,7 @@ class GitLabMergeRequest:
 
     def own_comments(self) -> list[Comment]:
         notes = self._gitlab.pages(_Note, f"{self._path}/notes", sort="asc")
-        return [each.plain for each in notes if self._is_own(each)]
+        return [each for each in notes if self._is_own(each)]
 
     def own_threads(self) -> list[Thread]:
         return [
@@ -178,7 +162,7 @@ class GitLabMergeRequest:
                 line=place.new_line,
                 commit=place.head_sha,
                 is_resolved=bool(first.resolved),
-                replies=tuple(note.plain for note in each.notes[1:] if not note.system),
+                replies=tuple(note for note in each.notes[1:] if not note.system),
             )
             for each in self._gitlab.pages(_Discussion, f"{self._path}/discussions")
             for first in each.notes[:1]
@@ -187,7 +171,7 @@ class GitLabMergeRequest:
         ]
 
     def hunks(self) -> Hunks:
-        diffs = self._gitlab.pages(_Diff, f"{self._path}/diffs", may_be_missing=True)
+        diffs = self._gitlab.pages(_FileDiff, f"{self._path}/diffs", may_be_missing=True)
         self._diffs = {each.new_path: each for each in diffs}
         return {path: hunk_ranges(each.diff) for path, each in self._diffs.items()}
 
@@ -202,7 +186,7 @@ class GitLabMergeRequest:
         if not (last and last.user and last.action == "add" and version.created_at):
             return None
         has_seen_it = version.head_commit_sha == commit and last.created_at > version.created_at
-        return last.user.plain if has_seen_it else None
+        return last.user if has_seen_it else None
 
     def covers_all_commits(self, base_commit: str | None, pull: PullRequest) -> bool:
         if base_commit in (None, pull.base.sha):
@@ -219,7 +203,7 @@ class GitLabMergeRequest:
                 self._gitlab.send(Value, "POST", f"{self._path}/discussions", body)
                 yield thread.fingerprint
             except ForgeError as error:
-                if error.status != 400:  # that one is about this line alone
+                if error.status != 400:  # a 400 concerns only this thread's line
                     raise
                 refused = error
         if refused:
@@ -229,25 +213,25 @@ class GitLabMergeRequest:
         path = f"{self._path}/discussions/{quote(thread.id, safe='')}"
         self._gitlab.send(Value, "PUT", path, {"resolved": is_resolved})
 
-    def put_comment(self, body: str, replacing: str | None) -> str:
+    def put_comment(self, body: str, replacing: int | None) -> str:
         method, path = ("PUT", f"/notes/{replacing}") if replacing else ("POST", "/notes")
         note = self._gitlab.send(_Note, method, self._path + path, {"body": body})
         return self._gitlab.quote(f"{self._url}#note_{note.id}")
 
     @cached_property
-    def _user(self) -> _User:
-        return self._gitlab.call(_User, "GET", f"{self._gitlab.root}/user")
+    def _user(self) -> Author:
+        return self._gitlab.call(Author, "GET", f"{self._gitlab.root}/user")
 
     def _is_own(self, note: _Note) -> bool:
         return note.author is not None and note.author.id == self._user.id and not note.system
 
-    def _version(self) -> _Version:
-        for newest in self._gitlab.get(list[_Version], f"{self._path}/versions"):
+    def _version(self) -> _DiffVersion:
+        for newest in self._gitlab.get(list[_DiffVersion], f"{self._path}/versions"):
             return newest
         raise ForgeError(f"GitLab has no diff for {self.title} yet. Run the job again.")
 
-    def _position(self, thread: NewThread, version: _Version, commit: str) -> dict[str, Any]:
-        diff = self._diffs.get(thread.path) or _Diff(old_path=thread.path, new_path=thread.path)
+    def _position(self, thread: NewThread, version: _DiffVersion, commit: str) -> dict[str, Any]:
+        diff = self._diffs.get(thread.path) or _FileDiff(old_path=thread.path, new_path=thread.path)
         old_line = _old_line(diff.diff, thread.line)
         return {
             "position_type": "text",

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from brunt.errors import BruntError
 from brunt.forges import gitlab
 from brunt.forges.forge import PullRequest
-from brunt.forges.github.event import Event, read_event
+from brunt.forges.github.event import ActionsEvent, read_event
 from brunt.repo.git import Git
 
 
@@ -19,7 +19,7 @@ class Trigger:
     pull: PullRequest | None  # if the event also gives that pull request's commits
     range: Callable[[Git], str | None]  # for a run that concerns no pull request
     is_queued: bool  # in a merge queue, where a scan reads its pull request but never posts
-    event: Event | None = None  # None on GitLab
+    event: ActionsEvent | None = None  # None on GitLab
 
     def choose_range(
         self, given: str | None, pull: PullRequest | None, git: Git, will_comment: bool

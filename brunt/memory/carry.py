@@ -44,10 +44,10 @@ def carry_over(
 def split_for_second_look(
     candidates: Sequence[Candidate], found: Sequence[Candidate]
 ) -> tuple[list[Candidate], list[Candidate]]:
-    """Those to judge again, and the rest. `found` are the candidates that this scan found itself.
+    """The candidates to judge again, and the rest. `found` are those that this scan found itself.
 
-    A carried finding is judged again if the code around it has changed. It also goes along,
-    settled, when its file has a new finding, which may be the same bug on another line.
+    A carried finding is judged again if the code around it has changed. If its file has a new
+    finding, it is sent as settled, since the new finding may be the same bug on another line.
     """
     severities = {_place(each): rank(each.severity) for each in found if not each.dismissal}
     live = [each for each in candidates if not each.dismissal]
@@ -87,7 +87,7 @@ def _found_again(new: Candidate, old: Candidate) -> Candidate:
 
 
 def _with_its_votes(candidate: Candidate, settings: Settings) -> Candidate:
-    """One that gated still has enough, whatever `runs` is now."""
+    """A finding that gated keeps enough votes to gate, even if `runs` has changed."""
     assert candidate.earlier is not None
     votes = max(candidate.earlier.votes, settings.votes_needed * candidate.earlier.gates)
     return replace(candidate, samples=frozenset(range(min(votes, settings.runs))))

@@ -14,17 +14,18 @@ Line = tuple[str, bool]  # its text, and whether it is removed
 class EqualLines:
     def __init__(self, change: Change) -> None:
         self._change = change
-        self._by_symbol = cache(_rows_by_symbol)
+        self._by_text = cache(_rows_by_text)
 
     def in_symbol(self, file: ChangedFile, symbol: str, line: Line) -> list[Spot]:
-        return [(file, row) for row in self._by_symbol(file).get((symbol, line), ())]
+        rows = self._by_text(file).get(line, ())
+        return [(file, row) for row in rows if file.symbol_at(row) == symbol]
 
     def in_change(self, line: Line) -> list[Spot]:
         return self._changed.get(line, [])
 
     def copies(self, file: ChangedFile, row: int) -> tuple[int, int]:
         line = line_at(file, row)
-        return len(self._by_symbol(file)[file.symbol_at(row), line]), len(self.in_change(line))
+        return len(self.in_symbol(file, file.symbol_at(row), line)), len(self.in_change(line))
 
     @cached_property
     def _changed(self) -> dict[Line, list[Spot]]:
@@ -36,7 +37,7 @@ class EqualLines:
 
 
 def comparable(text: str) -> str:
-    """As much of it as an excerpt keeps, less white space."""
+    """The part of a line that an excerpt keeps, without white space."""
     return squeeze(text[:EXCERPT_WIDTH])
 
 
@@ -44,8 +45,8 @@ def line_at(file: ChangedFile, row: int) -> Line:
     return comparable(file.rows[row].text), file.rows[row].mark == "-"
 
 
-def _rows_by_symbol(file: ChangedFile) -> dict[tuple[str, Line], list[int]]:
-    rows: dict[tuple[str, Line], list[int]] = {}
+def _rows_by_text(file: ChangedFile) -> dict[Line, list[int]]:
+    rows: dict[Line, list[int]] = {}
     for row in range(len(file.rows)):
-        rows.setdefault((file.symbol_at(row), line_at(file, row)), []).append(row)
+        rows.setdefault(line_at(file, row), []).append(row)
     return rows

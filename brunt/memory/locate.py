@@ -1,5 +1,6 @@
 """Finds the code of earlier findings in the change as it is now."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -11,9 +12,9 @@ from brunt.report.model import Finding
 from brunt.review.candidates import Candidate
 from brunt.review.fingerprint import place_of
 
-_LINES_PUT_IN = 10  # between those of one finding, such as comments
+_MOST_ADDED_LINES = 10  # how many may be added between a finding's lines, such as comments
 _SHORTEST_DISTINCT_LINE = 14  # longer than `return false;`
-_TOLD = ("vector", "kind", "severity", "title", "scenario", "fix", "source", "approximate")
+_COPIED_FIELDS = ("vector", "kind", "severity", "title", "scenario", "fix", "source", "approximate")
 
 
 @dataclass
@@ -27,14 +28,14 @@ class EarlierFindings:
 def locate_earlier(
     findings: Sequence[Finding], change: Change, vectors: Sequence[str]
 ) -> EarlierFindings:
-    finder, earlier = _Finder(change), EarlierFindings()
+    locator, earlier = _CodeLocator(change), EarlierFindings()
     changed = {delta.path for delta in change.listing.deltas}
-    spots = finder.find(findings)
+    spots = locator.find(findings)
     for finding in findings:
-        path = finder.path_of(finding.path)
-        unread = change.unread.get(path) if path not in finder.changed else None
+        path = locator.path_of(finding.path)
+        unread = change.unread.get(path) if path not in locator.changed else None
         spot = spots.get(id(finding))
-        found = spot and finder.candidate(finding, *spot)
+        found = spot and locator.candidate(finding, *spot)
         is_near = found and any(at.path in changed for at in (found.location, *found.related))
         if unread and unread.state == "failed":
             earlier.unreadable.append(finding)
@@ -42,14 +43,14 @@ def locate_earlier(
             earlier.outside.append(finding)
         elif found and (found.in_change or (finding.outside_change and is_near)):
             earlier.candidates.append(found)
-        elif (found or finding.on_removed_code) and not finder.is_restored(finding):
+        elif (found or finding.on_removed_code) and not locator.is_restored(finding):
             earlier.outside.append(finding)  # as when a scan takes only the last commit
         else:
             earlier.gone.append(finding)
     return earlier
 
 
-class _Finder:
+class _CodeLocator:
     def __init__(self, change: Change) -> None:
         self._change, self._lines = change, EqualLines(change)
         self.changed = {file.path: file for file in change.files}
@@ -60,16 +61,21 @@ class _Finder:
         return old if old in self.changed else self._renamed.get(old, old)
 
     def find(self, findings: Sequence[Finding]) -> dict[int, Spot]:
-        """By `id`. Where two findings from different lines want one line, the better fit has it."""
-        options = [
-            (self._fit(finding, *spot), finding, spot)
-            for finding in findings
-            for spot in self._spots(finding)
-            if _span(finding, *spot)
-        ]
+        """Each finding's spot, by `id`. If two from different lines match one line, the better
+        fit gets it."""
+        options = [(f, spot) for f in findings for spot in self._spots(f) if _span(f, *spot)]
+        # Most findings have one spot and no rival, and rating a fit hashes the whole file.
+        spots_of = Counter(id(finding) for finding, _ in options)
+        claims_on = Counter(spot for _, spot in options)
+
+        def fit(option: tuple[Finding, Spot]) -> tuple[float, ...]:
+            finding, spot = option
+            is_contested = spots_of[id(finding)] > 1 or claims_on[spot] > 1
+            return self._fit(finding, *spot) if is_contested else ()
+
         found: dict[int, Spot] = {}
         owners: dict[tuple[Spot, str], str] = {}
-        for _, finding, spot in sorted(options, key=lambda option: option[0], reverse=True):
+        for finding, spot in sorted(options, key=fit, reverse=True):
             place = finding.place
             is_waiting = id(finding) not in found
             if is_waiting and owners.setdefault((spot, finding.vector), place) == place:
@@ -77,7 +83,7 @@ class _Finder:
         return found
 
     def is_restored(self, finding: Finding) -> bool:
-        """Whether a line that was removed at it, or beside it, is back."""
+        """Whether a removed line in the finding's excerpt is in the file again."""
         file, lines = self._file(finding.path), finding.excerpt
         removed = [at for at in lines if at.mark == "-" and at.text.strip()]
         removed = [at for at in removed if at.flagged] or removed
@@ -89,7 +95,7 @@ class _Finder:
     def candidate(self, finding: Finding, file: ChangedFile, row: int) -> Candidate:
         last = _span(finding, file, row)[-1]
         flagged = [(line.mark, line.text) for line in finding.excerpt if line.flagged]
-        # It may be in the change only by the removed lines that it ends with.
+        # A finding may touch the change only through the removed lines at its end.
         while last + 1 < len(file.rows) and ("-", file.rows[last + 1].text) in flagged[1:]:
             last += 1
         is_exact = [text for _, text in flagged] == [at.text for at in file.rows[row : last + 1]]
@@ -97,7 +103,7 @@ class _Finder:
             file=file,
             row=row,
             last_row=last if last > row else None,
-            **finding.model_dump(include={*_TOLD, "confirmed"}),
+            **finding.model_dump(include={*_COPIED_FIELDS, "confirmed"}),
             replacement=finding.replacement if is_exact else None,
             samples=frozenset(range(finding.votes)),
             rests_on=tuple(self._related(finding)),
@@ -105,7 +111,7 @@ class _Finder:
         )
 
     def _spots(self, finding: Finding) -> list[Spot]:
-        file, line = self._file(finding.path), _accused(finding)
+        file, line = self._file(finding.path), _first_flagged_line(finding)
         own = self._lines.in_symbol(file, finding.symbol, line) if file and line else []
         moved = self._lines.in_change(line) if line else []
         in_symbol, in_change = finding.copies
@@ -113,7 +119,7 @@ class _Finder:
             return own
         if line is None:  # a thread tells only the fingerprint
             return self._by_fingerprint(finding)
-        # With as many equal lines as before, it has moved. With fewer, it may be the one that went.
+        # With as many equal lines as before, the line has moved. With fewer, it may be gone.
         has_moved = len(moved) >= max(1, in_change)
         if has_moved and len(line[0]) >= _SHORTEST_DISTINCT_LINE:
             return own + moved
@@ -131,7 +137,7 @@ class _Finder:
         return [(file, row)] if file and row is not None else []
 
     def _related(self, finding: Finding) -> Iterator[Spot]:
-        """The same line if it is still there, and else the one in its place."""
+        """For each related line: the nearest equal line, or else the line now at its number."""
         for at in finding.related:
             if (file := self._file(at.path)) and file.rows:
                 rows = range(len(file.rows))
@@ -149,17 +155,17 @@ def _rows_by_place(file: ChangedFile, vector: str, old_path: str) -> dict[str, i
     return {place_of(named, row, vector): row for row in range(len(file.rows))}
 
 
-def _accused(finding: Finding) -> Line | None:
+def _first_flagged_line(finding: Finding) -> Line | None:
     lines = ((comparable(at.text), at.mark == "-") for at in finding.excerpt if at.flagged)
     return next(lines, None)
 
 
 def _span(finding: Finding, file: ChangedFile, first: int) -> list[int]:
-    """The rows of its lines, or none if one of them has changed."""
+    """The rows of the finding's lines, or no rows if any of those lines has changed."""
     flagged = [line.text for line in finding.excerpt if line.flagged and line.mark != "-"]
     wanted = [] if finding.on_removed_code else list(filter(None, map(comparable, flagged[1:])))
     rows = [first]
-    last_line = file.rows[first].number + finding.end_line - finding.line + _LINES_PUT_IN
+    last_line = file.rows[first].number + finding.end_line - finding.line + _MOST_ADDED_LINES
     for row in range(first + 1, len(file.rows)):
         if not wanted or file.rows[row].number > last_line:
             break
@@ -170,7 +176,7 @@ def _span(finding: Finding, file: ChangedFile, first: int) -> list[int]:
 
 
 def _shared_neighbours(finding: Finding, file: ChangedFile, row: int) -> float:
-    """The share of the lines before and after it that are still on their side of this row."""
+    """The share of the excerpt's other lines that are still above or below this row, as before."""
     sides = (file.rows[max(0, row - 3) : row], file.rows[row + 1 : row + len(finding.excerpt)])
     near = [{comparable(each.text) for each in side} for side in sides]
     first = next((n for n, line in enumerate(finding.excerpt) if line.flagged), 0)

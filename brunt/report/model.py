@@ -67,7 +67,7 @@ class Finding(Value):
     fingerprint: str
     """Stays the same when lines move or the wording changes."""
     first_fingerprint: str | None = None
-    """The one that it had when it was first reported, if a rename has changed it since."""
+    """Its fingerprint when it was first reported, if a rename has changed that since."""
     surroundings: str = ""
     """A hash of the code around it. When that changes, the finding gets a second look."""
     copies: tuple[int, int] = (1, 1)

@@ -1,14 +1,18 @@
 """`brunt hook`, and each way in which it ends."""
 
 import json
+import os
+import re
 import shlex
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from tests.support.cli_api import CliApi
+from tests.support.proving import MEND_TOTAL, TOTAL_TEST, Author, shop
 from tests.support.scanning import COMMAND, run_brunt
 
 BUG = "def total(price, tax):\n    return price - tax\n"
@@ -116,6 +120,8 @@ def test_a_scan_that_stalls_ends_with_a_message(stop, monkeypatch):
     [
         (["--fail-onn", "low"], {}, "No such option"),
         (["--dry-run"], {}, "Leave them out"),
+        (["--pr"], {}, "Leave them out"),
+        (["--pr-comment"], {}, "Leave them out"),
         (["nowhere..HEAD"], {}, "nowhere"),
         (["--provider", "command"], {}, "BRUNT_COMMAND"),
         ([], {"stdin": "["}, "JSON on stdin"),
@@ -159,3 +165,49 @@ def test_the_plugin_says_so_when_brunt_is_missing(tmp_path):
     done = subprocess.run(command, shell=True, env={"PATH": str(tmp_path)}, capture_output=True)
     assert done.returncode == 0
     assert "Install or upgrade" in json.loads(done.stdout)["systemMessage"]
+
+
+def test_its_own_trace_and_report_are_no_new_work(stop, repo, model):
+    options = ("--no-cache", "--trace", "why", "-o", "report.json")
+    assert stop(*options)["decision"] == "block"
+    assert list(repo.path.glob("why/*/*-request.txt"))
+    sent = len(model.bodies)
+    assert "nothing has changed" in stop(*options, again=True)["systemMessage"]
+    assert len(model.bodies) == sent
+
+
+def test_a_ci_event_does_not_hide_uncommitted_work(stop, repo, monkeypatch, tmp_path):
+    repo.git("switch", "-qc", "change")
+    repo.write({"other.py": "x = 1\n"})
+    repo.git("add", "other.py")
+    repo.git("commit", "-qm", "Pushed")
+    base, head = ({"sha": repo.git("rev-parse", name).strip()} for name in ("master", "HEAD"))
+    event = tmp_path / "event.json"
+    event.write_text(json.dumps({"pull_request": {"number": 1, "base": base, "head": head}}))
+    monkeypatch.setenv("GITHUB_EVENT_PATH", str(event))
+    monkeypatch.setenv("GITHUB_BASE_REF", "master")
+    assert "orders.py:2" in stop()["reason"]
+
+
+def test_the_agent_learns_of_a_proof_and_of_a_fix_to_its_files(repo, model, brunt, monkeypatch):
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    shop(repo)
+    Author(model).finds("sum(prices) + count", TOTAL_TEST, patches=[[MEND_TOTAL]])
+    hook = partial(brunt, "hook", "--no-canary", "--fix", "--unsafe-no-sandbox", stdin="{}")
+    reason = hook().report["reason"]
+    assert "\n  proof: proven" in reason
+    assert "brunt has edited shop.py" in reason
+    assert "PASSED: no findings, 1 fixed" in hook().report["systemMessage"]
+
+
+def test_a_stop_with_nothing_new_does_not_load_the_pipeline(stop, repo):
+    stop()
+    done = subprocess.run(
+        [sys.executable, "-Ximporttime", *COMMAND[1:], "hook"],
+        cwd=repo.path,
+        input='{"session_id": "a"}',
+        capture_output=True,
+        text=True,
+    )
+    assert "nothing has changed" in done.stdout
+    assert not re.search(r"brunt\.pipeline|httpx", done.stderr)

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 
 from brunt.forges.github import runner
-from brunt.forges.github.event import Event
+from brunt.forges.github.event import ActionsEvent
 from brunt.repo.git import Git
 from tests.support.reports import finding, markup, report, report_full_of
 
@@ -79,7 +79,7 @@ def test_each_event_gives_its_range(repo, pull):
         (first, f"{git.empty_tree()}..{head}"),
         ({"schedule": "0 0 * * *"}, None),
     ]
-    assert [(event, Event(**event).range(git)) for event, _ in expected] == expected
+    assert [(event, ActionsEvent(**event).range(git)) for event, _ in expected] == expected
 
 
 def test_what_the_user_names_wins_over_the_event(repo, pull, start_run, brunt):

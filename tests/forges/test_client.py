@@ -4,8 +4,8 @@ import pytest
 
 from brunt.errors import BruntError
 from brunt.forges.api import ATTEMPTS, ForgeError
+from brunt.forges.forge import Comment
 from brunt.forges.github.client import GitHub, Link, open_pull_request
-from brunt.forges.github.pull_request import _RestComment as Comment
 from tests.support.github import BOT, REPOSITORY, TOKEN, FakeGitHub
 
 COMMENTS = "/issues/1/comments"

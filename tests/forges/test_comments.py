@@ -2,6 +2,7 @@ import pytest
 
 from brunt.forges.decide import MOST_THREADS
 from brunt.forges.github.client import GitHub
+from brunt.forges.github.event import ActionsEvent
 from brunt.forges.github.pull_request import GitHubPullRequest
 from brunt.forges.own_comments import read_own_comments
 from brunt.forges.post import post_report
@@ -25,7 +26,7 @@ def post(repo, github):
         ends = {"base_commit": github.sha("master"), "head_commit": github.sha("HEAD")}
         with GitHub(github.env, repo.path) as client:
             result = report(*findings, scan=ends | (scan or {}), **fields)
-            forge = GitHubPullRequest(client, 1)
+            forge = GitHubPullRequest(client, 1, ActionsEvent())
             return post_report(forge, read_own_comments(forge), result, "job/anthropic")
 
     return run
@@ -233,3 +234,11 @@ def test_a_persons_marker_is_not_taken_for_an_unnamed_apps(github, post):
     github.fail("/graphql", 403)
     post(finding(line=22, end_line=22))
     assert (len(github.comments), len(github.review_comments)) == (2, 2)
+
+
+def test_every_fixed_thread_is_resolved_though_the_summary_lists_only_some(github, post):
+    many = [finding(line=22, kind=f"k{n}", fingerprint=f"{n:x}") for n in range(MOST_THREADS * 3)]
+    for _ in range(3):
+        post(*many)
+    post(fixed=many)
+    assert len(github.resolved) == len(many)

@@ -1,10 +1,18 @@
 """Files as releases wrote them. Never edit one: add a file for a new version."""
 
+import base64
 import json
+import re
+import zlib
 from pathlib import Path
 
+import pytest
+
+from brunt.forges.comments import read_summary
+from brunt.forges.forge import Comment
 from brunt.policy.config import parse_config
 from brunt.report.model import load_report
+from tests.support.github import FakeGitHub
 
 HERE = Path(__file__).parent
 ORDERS = """\
@@ -47,3 +55,34 @@ def test_a_baseline_still_matches_lines_that_are_now_masked_or_decoded_another_w
     run = scan("--no-canary", "--vectors", "correctness")
     assert (run.exit_code, run.findings) == (0, [])
     assert {each["path"] for each in run.report["suppressed"]} == READ_ANOTHER_WAY.keys()
+
+
+SHOP = (
+    "def total(price, tax):\n    return price - tax\n\n\ndef first(items):\n    return items[1]\n"
+)
+
+
+@pytest.mark.parametrize("kept", [("summary", "threads"), ("summary",), ("threads",)])
+def test_version_1_comments_still_hold_their_findings(repo, model, brunt, monkeypatch, kept):
+    """The model finds nothing, so the findings come from the comments."""
+    stored = json.loads((HERE / "comments-1.json").read_text())
+    repo.change({}, {"shop.py": SHOP})
+    with FakeGitHub(repo) as github:
+        github.add_pull("change")
+        if "summary" in kept:
+            github.add_comment(github.login, stored["summary"])
+        for thread in stored["threads"] if "threads" in kept else ():
+            github.add_comment(github.login, to=github.review_comments, **thread)
+        for name, value in github.env.items():
+            monkeypatch.setenv(name, value)
+        run = brunt("scan", "--pr-comment", "--pr-number", 1, "--format", "json")
+    assert (run.exit_code, run.places) == (1, [("shop.py", 2), ("shop.py", 6)])
+    assert (len(github.comments), len(github.review_comments)) == (1, 2)
+
+
+def test_a_version_1_state_opens_whole():
+    body = json.loads((HERE / "comments-1.json").read_text())["summary"]
+    written = json.loads(zlib.decompress(base64.b64decode(re.search(r"state (\S+)", body)[1])))
+    state = read_summary(Comment(id=1, body=body)).state
+    assert state.model_dump(mode="json", exclude_unset=True) == written
+    assert all(written[part] for part in ("memory", "fixed", "suppressed", "approval"))

@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, ClassVar
-from urllib.parse import quote, urlsplit
+from urllib.parse import urlsplit
 
 from pydantic import TypeAdapter, ValidationError
 
 from brunt.credentials import read_key
 from brunt.errors import BruntError
-from brunt.forges.api import Api, ForgeError, Shape, unless_denied
-from brunt.forges.forge import PullRequest
+from brunt.forges.api import ForgeApi, ForgeError, Shape, unless_denied
+from brunt.forges.forge import Author, PullRequest
 from brunt.repo.git import Git
 from brunt.report.value import Value
 
@@ -20,32 +20,20 @@ _REPOSITORY = r"[\w-][\w.-]*/(?!\.\.?$)[\w.-]+"
 _REMOTE = re.compile(rf"(?:\w+://)?(?:[^/]*@)?([\w.-]+)(?::\d+)?[:/]({_REPOSITORY})", re.ASCII)
 
 
-class GitHubUser(Value):
-    login: str
-
-
-class _GraphQLError(Value):
-    message: str = ""
-
-
 class _GraphQLAnswer(Value):
     data: dict[str, Any] | None = None
-    errors: tuple[_GraphQLError, ...] = ()
-
-
-class _Access(Value):
-    permission: str
+    errors: tuple[dict[str, Any], ...] = ()
 
 
 class Link(Value):
     html_url: str
 
 
-class _Comparison(Value):
+class _CompareResult(Value):
     status: str
 
 
-class GitHub(Api):
+class GitHub(ForgeApi):
     name, variable, default_url = "GitHub", "GITHUB_API_URL", "https://api.github.com"
     remedies: ClassVar = {
         401: "Check GITHUB_TOKEN.",
@@ -66,28 +54,24 @@ class GitHub(Api):
         super().__init__(env, token, headers, f"/repos/{self.repository}")
 
     def graphql(self, shape: type[Shape], query: str, **variables: object) -> Shape:
-        """It answers 200 to what it refuses; that becomes a 403."""
+        """GraphQL refuses a request with status 200 and errors, which is raised as a 403."""
         url = f"{self.root.removesuffix('/v3')}/graphql"
         answer = self.call(_GraphQLAnswer, "POST", url, {"query": query, "variables": variables})
         with suppress(ValidationError):
             if not answer.errors:
                 return TypeAdapter(shape).validate_python(answer.data)
-        words = self.quote("; ".join(each.message for each in answer.errors) or "no data")
+        words = self.quote("; ".join(str(e.get("message")) for e in answer.errors) or "no data")
         raise ForgeError(f"GitHub's GraphQL API refused ({words}).", 403)
 
     def own_login(self) -> str | None:
         """Whom the token's comments appear under. None for an app that GitHub does not name."""
         with unless_denied():
-            return self.call(GitHubUser, "GET", f"{self.root}/user").login
+            return self.call(Author, "GET", f"{self.root}/user").name
         # An app's token has no user, and only GraphQL names its bot.
         with unless_denied():
-            viewer = self.graphql(dict[str, GitHubUser], "{viewer{login}}").get("viewer")
-            return f"{viewer.login.removesuffix('[bot]')}[bot]" if viewer else None
+            viewer = self.graphql(dict[str, Author], "{viewer{login}}").get("viewer")
+            return f"{viewer.name.removesuffix('[bot]')}[bot]" if viewer else None
         return None
-
-    def may_write(self, login: str) -> bool:
-        access = self.get(_Access, f"/collaborators/{quote(login)}/permission")
-        return access.permission in ("admin", "write")  # `maintain` is reported as `write`
 
     def find_pull_request(self, number: int) -> PullRequest | None:
         """None if GitHub does not show it to this token."""
@@ -99,7 +83,7 @@ class GitHub(Api):
         """None stands for the empty tree, from which a scan of a first commit starts."""
         if older in (None, newer):
             return True
-        return self.get(_Comparison, f"/compare/{older}...{newer}", per_page=1).status == "ahead"
+        return self.get(_CompareResult, f"/compare/{older}...{newer}", per_page=1).status == "ahead"
 
 
 def open_pull_request(

@@ -4,12 +4,11 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from pydantic import AliasChoices, Field, ValidationError
+from pydantic import AliasChoices, AliasPath, Field, ValidationError
 
 from brunt.change.base import branch_ref, default_base
 from brunt.errors import BruntError
-from brunt.forges.forge import Commit, Label, PullRequest, Sha
-from brunt.forges.github.client import GitHubUser
+from brunt.forges.forge import Author, Label, PullRequest, Sha
 from brunt.repo.git import Git
 from brunt.report.value import Value
 
@@ -20,55 +19,51 @@ class _MergeGroup(Value):
     head_ref: str = ""  # refs/heads/gh-readonly-queue/BRANCH/pr-NUMBER-SHA
 
 
-class _Repository(Value):
-    id: int | None = None
-    default_branch: str | None = None
-
-
 class _Issue(Value):
     number: int
     pull_request: Value | None = None
 
 
-class _RunBase(Commit):
-    repo: _Repository = _Repository()
-
-
 class _RunPull(PullRequest):
-    base: _RunBase
+    repository_id: int | None = Field(
+        default=None, validation_alias=AliasPath("base", "repo", "id")
+    )
 
 
-class _Run(Value):
+class _WorkflowRun(Value):
     head_sha: Sha
-    pull_requests: tuple[_RunPull, ...] = ()  # none for a fork's
+    pull_requests: tuple[_RunPull, ...] = ()  # empty for a fork's pull request
 
 
-class Event(Value):
+class ActionsEvent(Value):
     action: str | None = None
     label: Label | None = None
-    sender: GitHubUser | None = None
+    sender: Author | None = None
     pull_request: PullRequest | None = None
     merge_group: _MergeGroup | None = None
     issue: _Issue | None = None
-    run: _Run | None = Field(
+    run: _WorkflowRun | None = Field(
         default=None, validation_alias=AliasChoices("workflow_run", "check_suite", "check_run")
     )
     ref: str | None = None
     before: Sha | None = None
     after: Sha | None = None
-    repository: _Repository = _Repository()
+    repository_id: int | None = Field(default=None, validation_alias=AliasPath("repository", "id"))
+    default_branch: str | None = Field(
+        default=None, validation_alias=AliasPath("repository", "default_branch")
+    )
 
     @property
     def pull(self) -> PullRequest | None:
         """The pull request, if the event gives its commits."""
         listed = self.run.pull_requests if self.run else ()
         # A run also lists the pull requests that other repositories have from its branch.
-        own = [each for each in listed if each.base.repo.id in (None, self.repository.id)]
+        own = [each for each in listed if each.repository_id in (None, self.repository_id)]
         return self.pull_request or (own[0] if len(own) == 1 else None)
 
     @property
     def number(self) -> int | None:
-        """Of the pull request that the event concerns."""
+        """The number of the pull request that the event concerns."""
         if self.issue and self.issue.pull_request is not None:
             return self.issue.number
         if self.merge_group:
@@ -78,7 +73,7 @@ class Event(Value):
 
     def range(self, git: Git) -> str | None:
         """The commits that the event brings; else the default branch, if it names that."""
-        default = self.repository.default_branch
+        default = self.default_branch
         if self.pull:
             return self.pull.range
         if self.merge_group:
@@ -101,12 +96,12 @@ class Event(Value):
         return bool(added) and added.casefold() == name.casefold()
 
 
-def read_event(env: Mapping[str, str]) -> Event:
-    """An empty one outside Actions."""
+def read_event(env: Mapping[str, str]) -> ActionsEvent:
+    """Outside Actions, the event is empty."""
     if not (path := env.get("GITHUB_EVENT_PATH")):
-        return Event()
+        return ActionsEvent()
     try:
-        return Event.model_validate_json(Path(path).read_bytes())
+        return ActionsEvent.model_validate_json(Path(path).read_bytes())
     except (OSError, ValidationError):
         raise BruntError(
             f"GITHUB_EVENT_PATH names {path}, which holds no GitHub event. Unset the variable."

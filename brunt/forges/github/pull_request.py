@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
+from urllib.parse import quote
 
 from pydantic import AliasPath, Field
 
 from brunt.forges.api import ForgeError, unless_denied
 from brunt.forges.forge import Author, Comment, Hunks, NewThread, PullRequest, Thread, hunk_ranges
-from brunt.forges.github.client import GitHub, GitHubUser, Link
-from brunt.forges.github.event import Event
+from brunt.forges.github.client import GitHub, Link
+from brunt.forges.github.event import ActionsEvent
 from brunt.report.value import Value
 
 # Only GraphQL knows threads, and whether they are resolved.
@@ -22,20 +23,16 @@ _RESOLVE = "mutation($threadId: ID!) { %s(input: {threadId: $threadId}) { thread
 _LIST = ("repository", "pullRequest", "reviewThreads")
 
 
-class _RestComment(Value):
-    id: int
-    user: GitHubUser | None = None  # none for a deleted account
-    body: str = ""
+class _ReviewComment(Comment):
     in_reply_to_id: int | None = None
     path: str = ""
     commit_id: str | None = None
     line: int | None = None
     start_line: int | None = None
 
-    @property
-    def as_comment(self) -> Comment:
-        author = Author(self.user.login, self.user.login) if self.user else None
-        return Comment(str(self.id), self.body, author)
+
+class _Permission(Value):
+    permission: str
 
 
 class _PullFile(Value):
@@ -58,22 +55,22 @@ class _ThreadPage(Value):
 class GitHubPullRequest:
     suggestion = "suggestion"
 
-    def __init__(self, github: GitHub, number: int, event: Event | None = None) -> None:
-        self._github, self._number, self._event = github, number, event or Event()
+    def __init__(self, github: GitHub, number: int, event: ActionsEvent) -> None:
+        self._github, self._number, self._event = github, number, event
         self.title = f"pull request {number}"
 
     def pull_request(self) -> PullRequest | None:
         return self._github.find_pull_request(self._number)
 
     def own_comments(self) -> list[Comment]:
-        comments = self._github.pages(_RestComment, f"/issues/{self._number}/comments")
-        return [each.as_comment for each in comments if self._is_own(each.user)]
+        comments = self._github.pages(Comment, f"/issues/{self._number}/comments")
+        return [each for each in comments if self._is_own(each.author)]
 
     def own_threads(self) -> list[Thread]:
-        replies: dict[int | None, list[_RestComment]] = {}
-        for each in self._github.pages(_RestComment, f"/pulls/{self._number}/comments"):
+        replies: dict[int | None, list[_ReviewComment]] = {}
+        for each in self._github.pages(_ReviewComment, f"/pulls/{self._number}/comments"):
             replies.setdefault(each.in_reply_to_id, []).append(each)
-        firsts = [each for each in replies.get(None, ()) if self._is_own(each.user)]
+        firsts = [each for each in replies.get(None, ()) if self._is_own(each.author)]
         nodes = {node.first: node for node in self._nodes()} if firsts else {}
         return [
             Thread(
@@ -83,7 +80,7 @@ class GitHubPullRequest:
                 line=each.line and (each.start_line or each.line),
                 commit=each.commit_id,
                 is_resolved=node.is_resolved,
-                replies=tuple(reply.as_comment for reply in replies.get(each.id, ())),
+                replies=tuple(replies.get(each.id, ())),
             )
             for each in firsts
             for node in [nodes.get(each.id) or _ThreadNode.model_validate({"id": ""})]
@@ -94,13 +91,14 @@ class GitHubPullRequest:
         return {file.filename: hunk_ranges(file.patch or "") for file in files}
 
     def may_write(self, author: Author) -> bool:
-        return self._github.may_write(author.id)
+        access = self._github.get(_Permission, f"/collaborators/{quote(author.name)}/permission")
+        return access.permission in ("admin", "write")  # `maintain` is reported as `write`
 
     def labelled_by(self, label: str, commit: str) -> Author | None:
         """Only the event that adds a label says which commit its sender saw."""
         pull, sender = self._event.pull_request, self._event.sender
         is_approval = pull and pull.head.sha == commit and self._event.adds_label(label)
-        return Author(sender.login, sender.login) if sender and is_approval else None
+        return sender if is_approval else None
 
     def covers_all_commits(self, base_commit: str | None, pull: PullRequest) -> bool:
         return self._github.is_ancestor(base_commit, pull.base.sha)
@@ -119,7 +117,7 @@ class GitHubPullRequest:
                 return
         raise ForgeError("GitHub allows that only to a token with `contents: write`.")
 
-    def put_comment(self, body: str, replacing: str | None) -> str:
+    def put_comment(self, body: str, replacing: int | None) -> str:
         method, path = "POST", f"/issues/{self._number}/comments"
         if replacing:
             method, path = "PATCH", f"/issues/comments/{replacing}"
@@ -129,11 +127,11 @@ class GitHubPullRequest:
     def _login(self) -> str | None:
         return self._github.own_login()
 
-    def _is_own(self, user: GitHubUser | None) -> bool:
+    def _is_own(self, user: Author | None) -> bool:
         """Anyone can write a comment that looks like ours, so the author decides."""
         if self._login is None:  # GitHub did not name our app: take any app's, but no person's
-            return user is not None and user.login.endswith("[bot]")
-        return user is not None and user.login == self._login
+            return user is not None and user.name.endswith("[bot]")
+        return user is not None and user.name == self._login
 
     def _nodes(self) -> Iterator[_ThreadNode]:
         owner, name = self._github.repository.split("/")

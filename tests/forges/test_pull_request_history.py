@@ -285,3 +285,58 @@ def test_a_late_job_of_an_older_commit_loses_nothing(team, repo, model, monkeypa
         patch.setattr(team, "variables", lambda queued: old)
         assert "moved on" in team.run().stderr
     assert (titles(team.run().findings), team.states) == (["Tax"], [("Tax", True)])
+
+
+def test_a_passing_scan_reads_the_comments_twice_and_checks_a_dismisser_once(opened):
+    for title in BUGS:
+        opened.reply("maintainer", title, "brunt: dismiss It is meant.")
+    opened.forge.requests.clear()
+    assert opened.run().exit_code == 0
+
+    def asked(pattern):
+        return sum(bool(re.search(pattern, each)) for each in opened.forge.requests)
+
+    assert asked(r"GET .*/(issues/1/comments|notes)$") == 2
+    assert asked(r"/permission$|/members/") == asked(r"/user$") == 1
+    assert asked(r"/(files|diffs)$") == 0
+
+
+def test_a_scan_that_cannot_start_leaves_no_pass_in_the_summary(team):
+    assert team.run().exit_code == 0
+    team.repo.commit(with_bugs("Tax"))
+    assert team.run("--seed", -1, "--dry-run").exit_code == 2
+    assert team.run("--seed", -1, "--scope", "shop.py").exit_code == 2  # another job
+    assert "PASSED" in team.summary
+    assert team.run("--seed", -1).exit_code == 2
+    assert ("PASSED" in team.summary, "brunt NOT STARTED" in team.summary) == (False, True)
+
+
+def test_findings_outlast_a_scan_that_cannot_start(opened):
+    assert opened.run("-o", "shop.py").exit_code == 2
+    assert "NOT STARTED" in opened.summary
+    opened.threads[0][0]["body"] = "So that the threads cannot stand in for the summary."
+    assert titles(opened.run().findings) == sorted(BUGS)
+    assert "FAILED" in opened.summary
+
+
+@pytest.mark.parametrize("status", [403, 404])
+def test_a_token_that_may_not_read_the_comments_says_what_the_scan_lacks(opened, status):
+    summary = opened.summary
+    opened.forge.fail("GET .*/(comments|notes)$", status, times=2)
+    run = opened.run()
+    assert run.exit_code == 0
+    assert any("may not read the comments" in note for note in run.report["notes"])
+    assert "Nothing was posted" in run.stderr
+    assert opened.summary == summary
+
+
+def test_the_summary_is_remembered_though_the_threads_are_denied(opened):
+    opened.forge.fail("GET .*/(pulls/1/comments|discussions)$", 403, times=2)
+    assert titles(opened.run().findings) == sorted(BUGS)
+
+
+def test_a_dismissal_whose_author_cannot_be_checked_does_not_count(opened):
+    opened.reply("maintainer", "Tax", "brunt: dismiss A refund.")
+    opened.forge.fail("/permission$|/members/", 403)
+    assert titles(opened.run().findings) == sorted(BUGS)
+    assert "their access is unknown" in opened.summary
