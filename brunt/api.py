@@ -19,17 +19,17 @@ from brunt.pipeline.estimate import Estimate, estimate
 from brunt.pipeline.fallback import run_with_fallback
 from brunt.pipeline.job import Job, Target, prepare
 from brunt.pipeline.ledger import Observer
-from brunt.pipeline.run import Afterwards, run_job
+from brunt.pipeline.run import run_job
 from brunt.policy.baseline import Accepted, finding_with_id, parse_baseline
 from brunt.policy.trust import read_disk
-from brunt.proof.request import Proving, take_proving
+from brunt.proof.options import read_proof_options
 from brunt.report.json import render_json
-from brunt.report.model import Report
+from brunt.report.model import Finding, Report
 from brunt.vectors import Severity
 
 if TYPE_CHECKING:
     from brunt.forges.ci_run import CIRun
-    from brunt.proof.prover import Case
+    from brunt.proof.session import ProofSession
 
 StrPath = str | os.PathLike[str]
 
@@ -118,8 +118,7 @@ class PreparedScan:
     """A scan in steps, for a caller that shows progress: `review`, `finish` and then `post`."""
 
     job: Job
-    proving: Proving
-    afterwards: Afterwards | None
+    proofs: "ProofSession | None"
     ci_run: "CIRun | None"
 
     def estimate(self) -> Estimate:
@@ -136,14 +135,14 @@ class PreparedScan:
             run_job,
             observer=on_progress,
             interrupt=interrupt,
-            afterwards=self.afterwards,
+            afterwards=self.proofs.prove if self.proofs else None,
             on_outage=on_outage,
         )
         return await run_with_fallback(self.job, run, on_outage)
 
     def finish(self, report: Report) -> Report:
         """Delivers tests and fixes, and checks the report against the pull request's comments."""
-        report = self.proving.finish(report)
+        report = self.proofs.finish(report) if self.proofs else report
         return self.ci_run.checked(report) if self.ci_run else report
 
     def post(self, report: Report) -> set[str]:
@@ -158,7 +157,7 @@ def prepare_scan(
     *,
     dry_run: bool = False,
     ci: CIOptions | None = None,
-    on_proof: "Callable[[Case], None]" = lambda case: None,
+    on_proof: Callable[[Finding], None] = lambda finding: None,
 ) -> Iterator[PreparedScan]:
     """Checks the options and reads the change. Only with `ci` does a CI event choose the range."""
     with system_errors(), ExitStack() as stack:
@@ -169,11 +168,10 @@ def prepare_scan(
 
             ci_run = stack.enter_context(CIRun(ci, target, settings, env))
             target = ci_run.choose_target()
-        proofs = {name: options.get(name) for name in _ProofKeywords.__annotations__}
-        proving = take_proving(proofs, target.folder.absolute())
+        proof_options = read_proof_options(options, target.folder.absolute())
         job = prepare(target, settings, env)
-        afterwards = None if dry_run else proving.afterwards(job, on_proof)
-        yield PreparedScan(ci_run.with_memory(job) if ci_run else job, proving, afterwards, ci_run)
+        proofs = proof_options.start(job, on_proof) if proof_options and not dry_run else None
+        yield PreparedScan(ci_run.with_memory(job) if ci_run else job, proofs, ci_run)
 
 
 class BaselineFile:

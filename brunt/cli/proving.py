@@ -9,7 +9,7 @@ from brunt.cli.console import say
 from brunt.cli.options import option, together
 
 if TYPE_CHECKING:
-    from brunt.proof.prover import Case
+    from brunt.report.model import Finding
 
 
 def _number(name: str, least: int, metavar: str, text: str) -> Any:
@@ -36,6 +36,6 @@ proof_options = together(
 )
 
 
-def announce_proof(case: "Case") -> None:
-    finding, proof = case.finding, case.proof
-    say(f"{finding.path}:{finding.line}: {proof.status}, level {proof.level}", label="proof")
+def announce_proof(finding: "Finding") -> None:
+    if proof := finding.proof:
+        say(f"{finding.path}:{finding.line}: {proof.status}, level {proof.level}", label="proof")

@@ -1,1 +1,1 @@
-"""Proves findings by running tests in a sandbox, and fixes them. See docs/proof.md."""
+"""Proves findings with tests, and fixes them. To follow one proof, start at `Prover.prove`."""

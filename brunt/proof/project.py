@@ -9,19 +9,11 @@ from functools import cached_property
 from pathlib import Path
 
 from brunt.change.load import Change
-from brunt.proof.copy import Files
-from brunt.proof.folders import inside, is_plain
+from brunt.proof.scratch import Files, folders_above, inside, is_plain
 from brunt.repo import filetypes
 from brunt.repo.limits import MAX_FILE_BYTES
-from brunt.repo.snapshot import (
-    FILE,
-    SUBMODULE,
-    SYMLINK,
-    Snapshot,
-    Version,
-    disk_version,
-    read_versions,
-)
+from brunt.repo.rows import ChangedFile
+from brunt.repo.snapshot import FILE, SUBMODULE, SYMLINK, Version, disk_version, read_versions
 from brunt.text import decode
 
 
@@ -31,20 +23,18 @@ def with_contents(files: Files, contents: Mapping[str, bytes]) -> Files:
 
 
 class Project:
-    """Make it before the scan: it reads uncommitted files at once, as the user may edit on."""
+    """Create it before the scan. It reads uncommitted files at once, as the user may edit them."""
 
     def __init__(self, change: Change, env: Mapping[str, str]) -> None:
         self.change, self.env = change, env
         self.git = change.listing.head.git
         self.root = self.git.root.resolve()
         self.home = Path(env.get("HOME") or Path.home())
-        self.base = self._copyable(change.listing.base)
-        head = self._copyable(change.listing.head)
-        on_disk = [
-            file.path
-            for file in change.files
-            if file.path in head and isinstance(head[file.path].content, Path)
-        ]
+        self.changed = {file.path: file for file in change.files if file.changed}
+        self.base = self._copyable(change.listing.base.files)
+        head = self._copyable(change.listing.head.files)
+        scanned = (file.path for file in change.files if file.path in head)
+        on_disk = [path for path in scanned if isinstance(head[path].content, Path)]
         self.head = with_contents(head, dict(self.read_all(head, on_disk)))
 
     def read(self, files: Files, path: str) -> bytes:
@@ -63,6 +53,10 @@ class Project:
         found = self.read_all(self.head, paths, MAX_FILE_BYTES)
         return "\n".join(decode(data) for _, data in found)
 
+    def masked(self, files: Files, paths: Iterable[str]) -> list[ChangedFile]:
+        """Those of these files that may be sent to the model, with their secrets masked."""
+        return self.change.reader.read_edited({p: files[p] for p in paths if p in files})
+
     def may_send(self, path: str) -> bool:
         return path in self.head and not self.change.reader.withheld(path)
 
@@ -75,6 +69,13 @@ class Project:
             if self.change.reader.excluded(path) or filetypes.skip_reason(path) == filetypes.DATA
         ]
 
+    def private_texts(self) -> Iterator[str]:
+        changed = [
+            path for path in self.private_paths if self.base.get(path) != self.head.get(path)
+        ]
+        for files, paths in ((self.head, self.private_paths), (self.base, changed)):
+            yield from (decode(data) for _, data in self.read_all(files, paths))
+
     def folder_with(self, path: str, *names: str) -> str | None:
         """The nearest folder above `path` that holds one of these files. "" is the root."""
         for folder in folders_above(path):
@@ -82,22 +83,12 @@ class Project:
                 return folder
         return None
 
-    def nearest(self, path: str, candidates: Iterable[str]) -> str | None:
-        """The candidate that is named most like `path` and lies closest to it."""
-        stem = posixpath.basename(path).partition(".")[0]
-
-        def closeness(other: str) -> tuple[int, bool, int, str]:
-            shared = posixpath.commonpath([path, other])
-            return -len(shared), stem not in posixpath.basename(other), other.count("/"), other
-
-        return min(filter(self.may_send, candidates), key=closeness, default=None)
-
     def installed(self, path: str) -> Path | None:
         """A folder of the checkout that the user made, such as a virtualenv.
 
-        One that came with the change could name any program, or link to any folder.
+        A committed folder does not count: it could name any program, or link to any folder.
         """
-        parent = inside(self.root, posixpath.dirname(path)) if "/" in path else self.root
+        parent = inside(self.root, posixpath.dirname(path))
         if parent is None or path.lower() in self._committed:
             return None
         place = parent / posixpath.basename(path)
@@ -107,7 +98,7 @@ class Project:
         """Files that builds leave in the checkout, and that git does not know."""
         found = {}
         for folder in folders:
-            place = inside(self.root, folder) if folder else self.root
+            place = inside(self.root, folder)
             for file in place.iterdir() if place and place.is_dir() else ():
                 path = posixpath.join(folder, file.name)
                 known = path.lower() in self._committed or path in self.change.listing.head.files
@@ -126,7 +117,7 @@ class Project:
             paths.update(decode(self.git.run("ls-files", "-z")).split("\0"))
         return {each.lower() for path in paths for each in (path, *folders_above(path))}
 
-    def _copyable(self, snapshot: Snapshot) -> Files:
+    def _copyable(self, all_files: Files) -> Files:
         """Without credential files, submodules, and links that lead out of the project."""
         were_credentials = {
             delta.path
@@ -135,29 +126,22 @@ class Project:
         }
         files = {
             path: version
-            for path, version in snapshot.files.items()
+            for path, version in all_files.items()
             if is_plain(path)
             and version.mode != SUBMODULE
             and not filetypes.is_credential_file(path)
             and path not in were_credentials
         }
         links = {path: files.pop(path) for path in list(files) if files[path].mode == SYMLINK}
-        for path, target in self._targets(links):
+        for path, target in self._link_targets(links):
             if is_plain(posixpath.normpath(posixpath.join(posixpath.dirname(path), target))):
                 files[path] = Version(SYMLINK, os.fsencode(target))
         return files
 
-    def _targets(self, links: Files) -> Iterator[tuple[str, str]]:
+    def _link_targets(self, links: Files) -> Iterator[tuple[str, str]]:
         stored = {path: each for path, each in links.items() if isinstance(each.content, str)}
         contents = read_versions(self.git, list(stored.values()), 4096)
         yield from zip(stored, map(os.fsdecode, contents), strict=True)
         for path in links.keys() - stored:
             if (self.root / path).is_symlink():
                 yield path, str((self.root / path).readlink())
-
-
-def folders_above(path: str) -> Iterator[str]:
-    """Nearest first, down to "" for the root."""
-    while path.strip("/"):
-        path = posixpath.dirname(path)
-        yield path

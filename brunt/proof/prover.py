@@ -1,187 +1,144 @@
-"""Gets each finding of a report a test, a trial and a patch, as far as was asked."""
+"""Proves one finding with a test, and gets a proven finding a patch."""
 
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass, field
-from hashlib import sha256
-from typing import Any
-
-import anyio
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Literal
 
 from brunt.errors import BruntError
-from brunt.proof.asking import Feedback, ask_for_test
-from brunt.proof.edits import Edit, Patch
-from brunt.proof.errors import Unavailable, Unsupported
-from brunt.proof.fixing import Series, find_patch, mends_flagged_code
-from brunt.proof.folders import scratch_folder
-from brunt.proof.ladder import LOADS, PROVEN, WRITTEN, Rung, climb
-from brunt.proof.outcome import Outcome
+from brunt.proof.asking import ask_for_test
+from brunt.proof.executor import Executor
+from brunt.proof.fixing import PatchSeries, find_patch, require_change_in_flagged_code
+from brunt.proof.flagged_code import FlaggedCode, file_stem
+from brunt.proof.grading import LOADS, PROVEN, WRITTEN, Grade, Reproducer, grade_test
+from brunt.proof.options import ProofOptions
+from brunt.proof.patches import Patch
 from brunt.proof.project import Project
-from brunt.proof.rig import Isolation, Rig
-from brunt.proof.runners.base import Test
-from brunt.proof.subject import Subject
-from brunt.proof.trial import Trial
+from brunt.proof.results import RunResult, Unavailable, Unsupported
 from brunt.providers.client import Client, RequestFailed
 from brunt.report.model import Finding
 from brunt.report.proof import Fix, Proof, ProofTest
 
-NOT_REACHED = "no trial: the scan stopped first"
-_FAULTS = (
-    Unavailable,
-    RequestFailed,
-    BruntError,
-    OSError,
-)  # each costs one finding, not the report
+# Each of these costs one finding its proof or its fix. The others go on.
+_FAULTS = (Unavailable, RequestFailed, BruntError, OSError)
 
 
 @dataclass(frozen=True)
-class Plan:
-    isolation: Isolation | None  # None writes the tests and runs nothing
-    repairs: int
-    fix: bool
-    fix_retries: int
-
-
-@dataclass
-class Case:
-    """What is known about one finding. It is filled in as work goes on, so a stop loses little."""
+class ProofResult:
+    """The fields of a report's `Proof`, and what is needed to fix the finding."""
 
     finding: Finding
-    proof: Proof = field(
-        default_factory=lambda: Proof(
-            status="unproven", level=WRITTEN, reason=NOT_REACHED, attempted=False
-        )
-    )
-    fault: str | None = None  # why the work that was asked for could not be done
-    trial: Trial | None = None
-    edits: tuple[Edit, ...] | None = None
+    reason: str = "no trial: the scan stopped first"
+    level: int = WRITTEN
+    attempted: bool = False
+    passes_on: Literal["base", "fix"] | None = None  # None while it is unproven
+    repairs: int = 0
+    test: ProofTest | None = None
+    fix: Fix | None = None
     patch: Patch | None = None
+    reproducer: Reproducer | None = None
+    fault: str | None = None  # why requested work was not done; it makes the scan incomplete
 
     @property
-    def name(self) -> str:
-        """Fit for a file, a module or a branch."""
-        return "brunt_" + sha256(self.finding.fingerprint.encode()).hexdigest()[:8]
+    def has_accepted_fix(self) -> bool:
+        return self.fix is not None and self.fix.status == "saved"
 
-    def note(self, **fields: Any) -> None:
-        self.proof = self.proof.model_copy(update=fields)
+    def with_fix(self, **fields: Any) -> "ProofResult":
+        return replace(self, fix=self.fix and self.fix.model_copy(update=fields))
+
+    def as_finding(self, **fields: Any) -> Finding:
+        reason = self.reason
+        if self.fix and self.fix.status != "unchecked":  # most formats show only the reason
+            reason += f". Fix {self.fix.status}: {self.fix.reason}"
+        status = "proven" if self.passes_on else "unproven"
+        proof = Proof.model_validate({**vars(self), "status": status, "reason": reason})
+        return self.finding.model_copy(update={"proof": proof, **fields})
 
 
 class Prover:
     def __init__(
-        self, project: Project, plan: Plan, client: Client, on_step: Callable[[Case], None]
+        self, project: Project, options: ProofOptions, client: Client, executor: Executor | None
     ) -> None:
-        self._project, self._plan, self._client, self._on_step = project, plan, client, on_step
-        self._ladder = anyio.Lock()  # findings finish one by one, and not all at the end
+        """With no executor, tests are written and not run."""
+        self._project, self._options, self._executor = project, options, executor
+        self._client = client
+        self._series = PatchSeries(client, project.head, options.fix_retries)
 
-    async def run(self, cases: Sequence[Case]) -> None:
-        with ExitStack() as stack:
-            rig = None
-            if self._plan.isolation and cases:
-                rig = Rig(
-                    self._project, stack.enter_context(scratch_folder()), self._plan.isolation
-                )
-            async with anyio.create_task_group() as tasks:
-                for case in cases:
-                    tasks.start_soon(self._try_case, case, rig)
-            series = Series(self._client, self._project.head, self._plan.fix_retries)
-            for case in cases:
-                if self._plan.fix and case.proof.status == "proven":
-                    await self._fix(case, series)
-
-    async def _try_case(self, case: Case, rig: Rig | None) -> None:
+    async def prove(self, finding: Finding) -> ProofResult:
+        """Asks for a test and grades it, and asks again with the reason while it falls short."""
+        best = ProofResult(finding, "the model found no way to test it")
+        feedback, grades = None, []
         try:
-            subject = Subject(self._project, case.finding)
-            await (self._verify(case, subject, rig) if rig else self._write(case, subject))
+            code = FlaggedCode(self._project, finding)
+            if self._executor:
+                code.runner.check()
+            for repairs in range(1 + self._options.test_repairs):
+                if not (test := await ask_for_test(self._client, code, feedback)):
+                    break
+                if not self._executor:
+                    reason = "the test was written and not run"
+                    return replace(best, reason=reason, test=test, attempted=True)
+                reproducer = Reproducer(self._executor, code, test)
+                grades.append(grade := await grade_test(reproducer))
+                feedback = await reproducer.feedback(grade.reason, grade.run)
+                best = replace(best, repairs=repairs, attempted=True)
+                if grade.level >= best.level:
+                    best = replace(best, level=grade.level, reason=feedback.reason)
+                    best = replace(best, test=test, reproducer=reproducer)
+                if grade.level == PROVEN:
+                    return replace(best, passes_on="base")
+                if grade.needs_fix and grade.run:
+                    return await self._prove_with_fix(best, reproducer, grade.run)
+            if best.reproducer and best.level <= LOADS:
+                await _require_runnable_code(best.reproducer, grades)
         except Unsupported as error:
-            case.note(reason=f"no trial: {error}")
+            return replace(best, reason=f"no trial: {error}", attempted=False)
         except _FAULTS as error:
-            case.fault = str(error)
-            lead = f"{case.proof.reason}; then" if case.proof.level > LOADS else "no trial"
-            case.note(reason=f"{lead}: {error}")
-        else:
-            case.note(attempted=case.proof.test is not None)
-        self._on_step(case)
+            start = f"{best.reason}; then" if best.level > LOADS else "no trial"
+            return replace(best, reason=f"{start}: {error}", attempted=False, fault=str(error))
+        return best
 
-    async def _write(self, case: Case, subject: Subject) -> None:
-        if test := await self._ask(case, subject, None):
-            case.note(reason="the test was written and not run", test=_described(subject, test))
-
-    async def _verify(self, case: Case, subject: Subject, rig: Rig) -> None:
-        subject.runner.check()
-        rung: Rung | None = None
-        rungs: list[Rung] = []
-        for repairs in range(1 + self._plan.repairs):
-            if not (test := await self._ask(case, subject, rung.feedback if rung else None)):
-                break
-            trial = Trial(rig, subject, test)
-            async with self._ladder:
-                rung = await climb(trial)
-            rungs.append(rung)
-            case.note(repairs=repairs)
-            if rung.level >= case.proof.level:
-                case.trial = trial
-                reason = rung.feedback.reason
-                case.note(level=rung.level, reason=reason, test=_described(subject, test))
-            if rung.level == PROVEN:
-                case.note(status="proven", passes_on="base")
-                return
-            if rung.awaiting_fix:
-                await self._prove_by_fix(case, trial, rung.awaiting_fix)
-                return
-        if case.trial and case.proof.level <= LOADS:
-            await _require_fair_trial(case.trial, case.name, rungs)
-
-    async def _ask(self, case: Case, subject: Subject, feedback: Feedback | None) -> Test | None:
-        test = await ask_for_test(self._client, subject, case.name, feedback)
-        if test is None and feedback is None:
-            case.note(reason="the model found no way to test it")
-        return test
-
-    async def _prove_by_fix(self, case: Case, trial: Trial, on_head: Outcome) -> None:
-        head, so_far = self._project.head, case.proof.reason
-        # An error points at the flagged code by itself, wherever its cure lies.
-        asserts = any(failure.is_assertion for failure in on_head.results.failures)
-        retries, check = self._plan.fix_retries, mends_flagged_code if asserts else None
-        found = await find_patch(self._client, trial, head, retries=retries, check=check)
-        if isinstance(found, str):
-            case.note(reason=f"{so_far}, but the code is new and no fix shows it can pass: {found}")
-            return
-        case.edits, case.patch = found.edits, found.patch
-        why = "the test passes with it; the project's own tests were not run"
-        fix = Fix(status="unchecked", reason=why, paths=tuple(found.patch.after))
-        reason = f"{so_far} and passes with a fix"
-        case.note(status="proven", level=PROVEN, passes_on="fix", reason=reason, fix=fix)
-
-    async def _fix(self, case: Case, series: Series) -> None:
-        assert case.trial
-        patch: Patch | None
+    async def fix(self, proven: ProofResult) -> ProofResult:
+        """Each accepted patch builds on those before it, so call this for one finding at a time."""
+        assert proven.reproducer
+        fault = None
         try:
-            if await series.already_fixes(case.trial):
-                patch, why = Patch({}, {}), "the patches before it make its test pass"
-            else:
-                patch, why = await series.add(case.trial, case.edits)
+            patch, reason = await self._series.add(proven.reproducer, known=proven.patch)
         except _FAULTS as error:
-            case.fault = why = str(error)
-            patch = None
-        case.patch = patch
+            patch, reason, fault = None, str(error), str(error)
         paths = tuple(patch.after) if patch else ()
-        case.note(fix=Fix(status="saved" if patch else "rejected", reason=why, paths=paths))
+        fix = Fix(status="saved" if patch else "rejected", reason=reason, paths=paths)
+        return replace(proven, fix=fix, patch=patch, fault=fault)
+
+    async def _prove_with_fix(
+        self, result: ProofResult, reproducer: Reproducer, on_head: RunResult
+    ) -> ProofResult:
+        """New code has no base to pass on, so a patch must show that the test can pass."""
+        # A traceback already implicates the flagged code, so its patch may be elsewhere.
+        asserts = any(failure.state == "assertion" for failure in on_head.failures)
+        check = partial(require_change_in_flagged_code, reproducer.code) if asserts else None
+        retries = self._options.fix_retries
+        patch = await find_patch(self._client, reproducer, self._project.head, retries, check)
+        if isinstance(patch, str):
+            reason = f"{result.reason}, but the code is new and no fix shows it can pass: {patch}"
+            return replace(result, reason=reason)
+        unchecked = "the test passes with it; the project's own tests were not run"
+        fix = Fix(status="unchecked", reason=unchecked, paths=tuple(patch.after))
+        reason = f"{result.reason} and passes with a fix"
+        return replace(result, level=PROVEN, passes_on="fix", reason=reason, fix=fix, patch=patch)
 
 
-async def _require_fair_trial(trial: Trial, name: str, rungs: Sequence[Rung]) -> None:
-    """Where the code itself cannot run, as without its dependencies, no test had a chance."""
-    if unfair := [rung for rung in rungs if rung.unfair]:
-        raise Unsupported(unfair[-1].feedback.reason)
-    if all(rung.level > WRITTEN for rung in rungs):
+async def _require_runnable_code(reproducer: Reproducer, grades: Sequence[Grade]) -> None:
+    """Raises if the flagged code itself cannot run in the copy, so that no test had a chance."""
+    if blocked := [grade for grade in grades if grade.blocked_by_sandbox]:
+        raise Unsupported((await reproducer.feedback(blocked[-1].reason, blocked[-1].run)).reason)
+    if all(grade.level > WRITTEN for grade in grades):
         return
-    subject = trial.subject
-    path = subject.runner.test_path(name)
-    loader = Trial(trial.rig, subject, Test(path, subject.runner.loader(path)))
-    if outcome := await loader.first_not_passing(subject.project.head):
-        why = "the flagged code does not load in the copy: a test that only imports it {}"
-        remedy = f"check that its dependencies are installed for {subject.runner.toolchain.program}"
-        raise Unavailable(f"{loader.feedback('', why, outcome).reason}; {remedy}")
-
-
-def _described(subject: Subject, test: Test) -> ProofTest:
-    return ProofTest(framework=subject.runner.framework, path=test.path, code=test.code)
+    code, runner = reproducer.code, reproducer.code.runner
+    path = runner.test_path(file_stem(code.finding))
+    test = ProofTest(framework=runner.framework, path=path, code=runner.import_test(path))
+    importer = replace(reproducer, test=test)
+    if run := await importer.first_not_passing(code.project.head):
+        why = "the flagged code does not load in the copy: a test that only imports it {outcome}"
+        remedy = f"check that its dependencies are installed for {runner.toolchain.program}"
+        raise Unavailable(f"{(await importer.feedback(why, run)).reason}; {remedy}")

@@ -3,16 +3,14 @@
 import os
 import subprocess
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Literal
 
 from brunt.errors import BruntError
 from brunt.processes import find_program
 from brunt.text import decode, one_line
-
-NO_SANDBOX_FLAG = "--unsafe-no-sandbox"
 
 _SYSTEM = (
     "/usr /bin /sbin /lib /lib32 /lib64 /nix/store /etc/alternatives /etc/ld.so.cache /etc/passwd "
@@ -36,74 +34,64 @@ _MACOS_RULES = """(version 1)
 
 
 @dataclass(frozen=True)
-class View:
+class SandboxAccess:
     """What a command may see of the machine, besides the system's own folders."""
 
     readable: Sequence[Path] = ()
     writable: Sequence[Path] = ()
-    private: Sequence[Path] = ()  # hidden even inside a readable folder, but for parts of it above
+    hidden: Sequence[Path] = ()  # even inside a readable folder; its readable parts still show
     temporary: Path | None = None  # stands in for /tmp
 
 
-@dataclass(frozen=True)
-class Sandbox:
-    kind: Literal["bubblewrap", "sandbox-exec", "none"]
-    program: str = ""
-
-    def wrap(self, command: Sequence[str], view: View) -> list[str]:
-        if self.kind == "bubblewrap":
-            return [self.program, *_bubblewrap_options(view), "--", *command]
-        if self.kind == "sandbox-exec":
-            return [self.program, *_seatbelt_options(view), *command]
-        return list(command)
+# Gives the words to put before a command to run it in the sandbox.
+Sandbox = Callable[[SandboxAccess], list[str]]
 
 
 def find_sandbox(env: Mapping[str, str]) -> Sandbox:
-    """One that has just been seen to work. Raises BruntError."""
+    """A sandbox that has just been seen to work. Raises BruntError."""
     if sys.platform == "darwin":
-        sandbox = Sandbox("sandbox-exec", "/usr/bin/sandbox-exec")
+        name, remedy = "sandbox-exec", "Run brunt outside any other sandbox"
+        sandbox: Sandbox = seatbelt_command
     elif program := find_program("bwrap", env):
-        sandbox = Sandbox("bubblewrap", program)
+        name, sandbox = "bubblewrap", partial(bubblewrap_command, program)
+        remedy = "Allow it unprivileged user namespaces, which Docker and Ubuntu 24.04 restrict"
     else:
         raise _refusal("bwrap is not on PATH. Install bubblewrap (apt install bubblewrap)")
     try:
-        trial = sandbox.wrap(["/bin/sh", "-c", ":"], View())
-        done = subprocess.run(trial, env={}, cwd="/", capture_output=True, timeout=60)
+        command = [*sandbox(SandboxAccess()), "/bin/sh", "-c", ":"]
+        done = subprocess.run(command, env={}, cwd="/", capture_output=True, timeout=60)
     except (OSError, subprocess.TimeoutExpired) as error:
-        raise _refusal(f"{sandbox.program} does not start ({type(error).__name__})") from None
+        raise _refusal(f"{name} does not start ({type(error).__name__})") from None
     if done.returncode:
-        remedy = "Allow it unprivileged user namespaces, which Docker and Ubuntu 24.04 restrict"
-        if sandbox.kind == "sandbox-exec":
-            remedy = "Run brunt outside any other sandbox"
-        raise _refusal(f"{sandbox.kind} fails here ({one_line(decode(done.stderr))}). {remedy}")
+        raise _refusal(f"{name} fails here ({one_line(decode(done.stderr))}). {remedy}")
     return sandbox
 
 
 def _refusal(why: str) -> BruntError:
     return BruntError(
         f"Tests are untrusted code and need a sandbox, but {why}. To run them without one, "
-        f"with all your files and your network in their reach, pass {NO_SANDBOX_FLAG}."
+        "with all your files and your network in their reach, pass --unsafe-no-sandbox."
     )
 
 
-def _bubblewrap_options(view: View) -> list[str]:
+def bubblewrap_command(program: str, access: SandboxAccess) -> list[str]:
     # No --new-session: the command already has no terminal, and it must stay in the process
     # group that is killed when brunt ends.
-    options = ["--unshare-all", "--die-with-parent", "--cap-drop", "ALL"]
+    options = [program, "--unshare-all", "--die-with-parent", "--cap-drop", "ALL"]
     options += ["--proc", "/proc", "--dev", "/dev"]
-    for place in ("/tmp", "/dev/shm") if view.temporary else ():
-        options += ["--bind", str(view.temporary), place]
+    for place in ("/tmp", "/dev/shm") if access.temporary else ():
+        options += ["--bind", str(access.temporary), place]
     sealed = ["/dev", "/"]  # these live in memory, where no limit would count what is written
-    for path, access in _layers(_SYSTEM, view):
-        if access == "hidden":
+    for path, mode in _layers(_SYSTEM, access):
+        if mode == "hidden":
             options += ["--tmpfs", str(path)]
             sealed.append(str(path))
         else:
-            options += ["--bind" if access == "write" else "--ro-bind", str(path), str(path)]
-    return options + [word for path in sealed for word in ("--remount-ro", path)]
+            options += ["--bind" if mode == "write" else "--ro-bind", str(path), str(path)]
+    return [*options, *(word for path in sealed for word in ("--remount-ro", path)), "--"]
 
 
-def _seatbelt_options(view: View) -> list[str]:
+def seatbelt_command(access: SandboxAccess) -> list[str]:
     """Later rules win. Paths go in as parameters, so that none can pose as a rule."""
     verbs = {
         "read": "allow file-read* file-map-executable",
@@ -111,26 +99,26 @@ def _seatbelt_options(view: View) -> list[str]:
         "hidden": "deny file-read-data",
     }
     rules, options = [_MACOS_RULES], []
-    for number, (path, access) in enumerate(_layers(_MACOS_SYSTEM, view)):
-        rules.append(f'({verbs[access]} (subpath (param "P{number}")))')
+    for number, (path, mode) in enumerate(_layers(_MACOS_SYSTEM, access)):
+        rules.append(f'({verbs[mode]} (subpath (param "P{number}")))')
         options += ["-D", f"P{number}={path.resolve()}"]
-    return [*options, "-p", "\n".join(rules)]
+    return ["/usr/bin/sandbox-exec", *options, "-p", "\n".join(rules)]
 
 
-def _layers(system: str, view: View) -> list[tuple[Path, str]]:
-    """Outer folders first, each with its access, and none that changes nothing."""
-    access = dict.fromkeys(map(Path, system.split()), "read")
-    access |= dict.fromkeys(_with_links_followed(view.readable), "read")
-    private = [path.resolve() for path in (*view.private, *_SYSTEM_SETTINGS)]
-    access = dict.fromkeys(private, "hidden") | {
-        path: each for path, each in access.items() if path not in private
+def _layers(system: str, access: SandboxAccess) -> list[tuple[Path, str]]:
+    """Outer folders first, each with its mode. A folder with its parent's mode is left out."""
+    modes = dict.fromkeys(map(Path, system.split()), "read")
+    modes |= dict.fromkeys(_with_links_followed(access.readable), "read")
+    hidden = [path.resolve() for path in (*access.hidden, *_SYSTEM_SETTINGS)]
+    modes = dict.fromkeys(hidden, "hidden") | {
+        path: each for path, each in modes.items() if path not in hidden
     }
-    access |= dict.fromkeys(view.writable, "write")
+    modes |= dict.fromkeys(access.writable, "write")
     layers: dict[Path, str] = {}
-    for path in sorted(filter(Path.exists, access)):
+    for path in sorted(filter(Path.exists, modes)):
         around = next((layers[folder] for folder in path.parents if folder in layers), "hidden")
-        if access[path] != around:
-            layers[path] = access[path]
+        if modes[path] != around:
+            layers[path] = modes[path]
     return list(layers.items())
 
 

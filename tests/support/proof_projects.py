@@ -1,4 +1,4 @@
-"""One small project for each test runner, with tests that stop at each rung."""
+"""One small project for each test runner, with tests that stop at each level."""
 
 import json
 from dataclasses import dataclass

@@ -1,31 +1,33 @@
-"""What every test runner takes and gives."""
+"""What test runners share. A runner gives a command, and turns what that wrote into RunEvents."""
 
 import json
+import posixpath
+import re
 import subprocess
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from brunt.processes import find_program
-from brunt.proof.copy import Files
-from brunt.proof.errors import Unavailable
-from brunt.proof.outcome import Failure, Results
 from brunt.proof.project import Project
+from brunt.proof.results import RunEvent, Unavailable
+from brunt.proof.scratch import Files
+from brunt.report.proof import ProofTest
 from brunt.text import decode, one_line, split_lines
 
 HELPERS = Path(__file__).with_name("helpers")  # programs that run inside the sandbox
 
-Shape = TypeVar("Shape", bound=BaseModel)
+Shape = TypeVar("Shape")
 
 
-class Places:
-    """The scratch folder's parts."""
+class RunPaths:
+    """The parts of the scratch folder."""
 
     def __init__(self, folder: Path) -> None:
         self.copy = folder / "project"
@@ -33,30 +35,22 @@ class Places:
         self.tools = folder / "tools"  # read-only in the sandbox
         self.run = folder / "run"  # emptied before each run
         self.home, self.temporary = self.run / "home", self.run / "tmp"
-        self.results, self.tripwire = self.run / "results", self.run / "reached"
-
-
-@dataclass(frozen=True)
-class Test:
-    path: str
-    code: str
+        self.results, self.marker = self.run / "results", self.run / "reached"
 
 
 @dataclass(frozen=True)
 class Toolchain:
-    program: Path
+    program: Path  # its folder goes on the tests' PATH
     readable: Sequence[Path]
-    program_folders: Sequence[Path]
-    private: Sequence[Path] = ()
+    hidden: Sequence[Path] = ()
 
 
 @dataclass(frozen=True)
-class Launch:
-    command: Sequence[str]
-    folder: str  # of the copy, to run in
+class Invocation:
+    command: Sequence[str | Path]
+    folder: str  # in the copy, to run in
     files: Files  # all that the copy must hold
-    toolchain: Toolchain
-    env: Mapping[str, str] = field(default_factory=dict)
+    env: Mapping[str, str | Path]
 
 
 class Runner(ABC):
@@ -64,14 +58,29 @@ class Runner(ABC):
 
     framework: str
     folder: str  # the package's root
-    example: str | None  # one of the project's own tests
+    test_files: str  # a pattern for paths within the package
 
     def __init__(self, project: Project, path: str) -> None:
         self.project, self.path = project, path
 
     @cached_property
+    def own_tests(self) -> list[str]:
+        prefix, pattern = posixpath.join(self.folder, ""), re.compile(self.test_files)
+        inner = (path for path in self.project.head if path.startswith(prefix))
+        return [path for path in inner if pattern.search(path.removeprefix(prefix))]
+
+    @cached_property
+    def example(self) -> str | None:
+        """The project's test that lies closest to the source file and is named most like it."""
+        return min(filter(self.project.may_send, self.own_tests), key=self._distance, default=None)
+
+    def _distance(self, test: str) -> tuple[object, ...]:
+        stem = posixpath.basename(self.path).partition(".")[0]
+        shared = posixpath.commonpath([self.path, test])
+        return -len(shared), stem not in posixpath.basename(test), test.count("/"), test
+
+    @cached_property
     def toolchain(self) -> Toolchain:
-        """Raises Unavailable."""
         return self._find_toolchain()
 
     def check(self) -> None:
@@ -82,87 +91,71 @@ class Runner(ABC):
     def _find_toolchain(self) -> Toolchain: ...
 
     @abstractmethod
-    def test_path(self, name: str, code: str = "") -> str: ...
+    def test_path(self, stem: str, code: str = "") -> str: ...
 
     @abstractmethod
     def advice(self) -> str:
-        """For the model: how a test gets at the code."""
+        """Tells the model how a test imports the code."""
 
     @abstractmethod
-    def loader(self, test_path: str) -> str:
+    def import_test(self, test_path: str) -> str:
         """A test that passes if the source file loads."""
 
     @abstractmethod
-    def launch(self, places: Places, files: Files, test: Test | None) -> Launch: ...
+    def invocation(self, paths: RunPaths, files: Files, test: ProofTest | None) -> Invocation:
+        """Runs `test`, which is among `files`, or with None the package's own tests."""
 
-    @abstractmethod
-    def read(self, written: str, output: str, test: Test | None) -> tuple[Results, str]:
-        """From the results file and the output: the results, and the output for a reader."""
+    def events(self, written: str, output: str, test: ProofTest | None) -> Iterator[RunEvent]:
+        """From the results file and the output. By default, the lines that a helper wrote."""
+        events = list(json_lines(written, RunEvent))
+        for event in events:
+            is_unexplained = event.state == "unloadable" and not event.message
+            yield load_error(output) if is_unexplained else event
+        if RunEvent("end") not in events:
+            yield load_error(output)
+
+    def readable(self, output: str) -> str:
+        return output
 
     def _on_path(self, name: str) -> Path:
         if program := find_program(name, self.project.env):
             return Path(program)
         raise Unavailable(f"{name} is not on PATH; install it")
 
-    def _ask(self, program: Path, *arguments: str, **variables: str) -> list[str]:
-        """A question to the user's own toolchain, asked where no project can change the answer."""
+    def _ask_paths(self, program: Path, *arguments: str, **variables: str) -> list[Path]:
+        """Asks the user's toolchain where its parts are, outside the reach of project settings."""
+        env = {"HOME": str(self.project.home), **self.project.env, **variables}
         try:
             done = subprocess.run(
-                [program, *arguments],
-                cwd="/",
-                env={**self.project.env, **variables},
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                timeout=60,
+                [program, *arguments], cwd="/", env=env, input=b"", capture_output=True, timeout=60
             )
         except (OSError, subprocess.TimeoutExpired) as error:
             raise Unavailable(f"{program} does not start ({type(error).__name__})") from None
-        if done.returncode or not done.stdout:
+        # A wrapper script may print a greeting too.
+        paths = [Path(line) for line in split_lines(decode(done.stdout)) if line.startswith("/")]
+        if done.returncode or not paths:
             raise Unavailable(f"{program} does not work: {one_line(decode(done.stderr))}")
-        return split_lines(decode(done.stdout))
+        return paths
 
 
-def program_parts(prefix: Path) -> list[Path]:
+def program_folders(prefix: Path) -> list[Path]:
     """Never the whole prefix: it may be the home folder, or hold a package manager's login."""
     return [prefix / name for name in ("bin", "lib", "lib64")]
 
 
-class _Event(BaseModel):
-    """A line that one of brunt's helpers wrote."""
-
-    state: str  # passed, assertion, error or unloadable
-    name: str = ""
-    message: str = ""
-    trace: str = ""
-
-
-def read_events(written: str, output: str) -> Results:
-    events = list(json_lines(written, _Event))
-    broken = [each.message or gist(output) for each in events if each.state == "unloadable"]
-    if not any(each.state == "end" for each in events):
-        broken.append(gist(output))
-    return Results(
-        passed=tuple(each.name for each in events if each.state == "passed"),
-        failures=tuple(
-            Failure(each.state == "assertion", each.message, each.trace)
-            for each in events
-            if each.state in ("assertion", "error")
-        ),
-        load_error=next(iter(broken), None),
-    )
-
-
 def json_lines(text: str, shape: type[Shape]) -> Iterator[Shape]:
+    adapter = TypeAdapter(shape)
     for line in split_lines(text):
         with suppress(ValidationError):
-            yield shape.model_validate_json(line)
+            yield adapter.validate_json(line)
 
 
-def gist(output: str) -> str:
-    """The line that best says why nothing ran."""
+def load_error(output: str) -> RunEvent:
+    """With the line that best says why nothing ran."""
     lines = [line.strip() for line in split_lines(output) if line.strip()]
     errors = (line for line in lines if "error" in line.partition(" ")[0].lower())
-    return next(errors, lines[-1] if lines else "the runner printed nothing")
+    message = next(errors, lines[-1] if lines else "the runner printed nothing")
+    return RunEvent("unloadable", message=message)
 
 
 def quoted(text: object) -> str:

@@ -9,107 +9,77 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field, ValidationError
 
-from brunt.proof.copy import Files
-from brunt.proof.errors import Unavailable
-from brunt.proof.outcome import Failure, Results
-from brunt.proof.project import Project, folders_above, with_contents
-from brunt.proof.runners.base import (
-    HELPERS,
-    Launch,
-    Places,
-    Runner,
-    Test,
-    Toolchain,
-    gist,
-    quoted,
-    read_events,
-)
+from brunt.proof.project import Project
+from brunt.proof.results import RunEvent, Unavailable
+from brunt.proof.runners import base
+from brunt.proof.runners.base import HELPERS, Invocation, Runner, RunPaths, Toolchain, quoted
+from brunt.proof.scratch import Files, folders_above
 from brunt.repo.languages import extension
 from brunt.repo.snapshot import SYMLINK, Version
+from brunt.report.proof import ProofTest
 
 _SUFFIX = re.compile(r"[._-](test|spec)\.[cm]?[jt]sx?$")
-_TEST_FILE = re.compile(rf"{_SUFFIX.pattern}|(^|/)((test|__tests__)/.*|test(-.*)?)\.[cm]?[jt]sx?$")
+_TEST_FILE = rf"{_SUFFIX.pattern}|(^|/)((test|__tests__)/.*|test(-.*)?)\.[cm]?[jt]sx?$"
 _PROGRAMS = {"vitest": "vitest/vitest.mjs", "jest": "jest/bin/jest.js"}
 _CACHES = (".cache", ".vite", ".vite-temp")  # runners write here, so they must not be links
 _ASSERTION = re.compile(r"AssertionError|\w*Error: expect[.(]|assert[.(]")
+_STACK_FRAME = "\n    at "
 
 
 class NodeRunner(Runner):
+    test_files = rf"^(?!.*node_modules/).*({_TEST_FILE})"
+
     def __init__(self, project: Project, path: str) -> None:
         super().__init__(project, path)
         self._package = project.folder_with(path, "package.json") or ""
         self.framework, self.folder = self._choose_framework()
-        self._tests = [
-            each
-            for each in project.head
-            if _TEST_FILE.search(each)
-            and self.folder in folders_above(each)
-            and "node_modules/" not in each
-        ]
-        named = [each for each in self._tests if _SUFFIX.search(each)]
-        self.example = project.nearest(path, named or self._tests)
 
-    def test_path(self, name: str, code: str = "") -> str:
-        """Beside the example and named like it, so that the project's patterns take it in."""
+    def test_path(self, stem: str, code: str = "") -> str:
+        """Beside the example and named like it, so that the project's patterns match it."""
         like = self.example or self.path
         suffix = found[0] if (found := _SUFFIX.search(like)) else f".test.{extension(like)}"
-        return posixpath.join(posixpath.dirname(like), name + suffix)
+        return posixpath.join(posixpath.dirname(like), stem + suffix)
 
     def advice(self) -> str:
         manifest = self.project.text(posixpath.join(self._package, "package.json"))
         system = "ES modules" if re.search(r'"type"\s*:\s*"module"', manifest) else "CommonJS"
-        source = self._specifier(self.test_path("test"))
+        source = self._import_path(self.test_path("test"))
         return f"The code is at {source} from the test. The package's .js files are {system}."
 
-    def loader(self, test_path: str) -> str:
-        source = quoted(self._specifier(test_path))
+    def import_test(self, test_path: str) -> str:
+        source = quoted(self._import_path(test_path))
         if self.framework == "jest":
             return f'test("loads", () => {{ require({source}); }});\n'
         if self.framework == "vitest":
             return f'import {{ test }} from "vitest";\ntest("loads", () => import({source}));\n'
         return f'import("node:test").then(({{ test }}) => test("loads", () => import({source})));\n'
 
-    def check(self) -> None:
-        super().check()
-        if self.framework in _PROGRAMS and not self._installed(_PROGRAMS[self.framework]):
-            raise Unavailable(f"{self.framework} is not in node_modules; install the dependencies")
-
-    def launch(self, places: Places, files: Files, test: Test | None) -> Launch:
-        if test:
-            files = with_contents(files, {test.path: test.code.encode()})
-        chosen = [str(places.copy / test.path)] if test else []
-        return Launch(
-            command=[str(self.toolchain.program), *self._arguments(places, chosen)],
+    def invocation(self, paths: RunPaths, files: Files, test: ProofTest | None) -> Invocation:
+        chosen = [paths.copy / test.path] if test else []
+        return Invocation(
+            command=[self.toolchain.program, *self._options(paths.results, bool(test)), *chosen],
             folder=self.folder,
-            files={**dict(self._module_links(places.copy)), **files},
-            toolchain=self.toolchain,
+            files={**dict(self._module_links(paths.copy)), **files},
             env={
-                "NODE_OPTIONS": f"--require {quoted(HELPERS / 'node_tripwire.cjs')}",
-                "BRUNT_TRIPWIRE": str(places.tripwire),
+                "NODE_OPTIONS": f"--require {quoted(HELPERS / 'node_call_marker.cjs')}",
+                "BRUNT_MARKER": paths.marker,
             },
         )
 
-    def read(self, written: str, output: str, test: Test | None) -> tuple[Results, str]:
+    def events(self, written: str, output: str, test: ProofTest | None) -> Iterator[RunEvent]:
         if self.framework == "node:test":
-            return read_events(written, output), output
+            return super().events(written, output, test)
         try:
-            files = _JestReport.model_validate_json(written).files
+            return _JestReport.model_validate_json(written).events()
         except ValidationError:
-            return Results(load_error=gist(output)), output
-        tests = [(file.name, each) for file in files for each in file.tests]
-        broken = [file for file in files if file.status == "failed" and not file.tests]
-        traces = [trace for _, each in tests for trace in (each.failures or [])[:1]]
-        return Results(
-            passed=tuple(f"{file}: {each.name}" for file, each in tests if each.status == "passed"),
-            failures=tuple(
-                Failure(bool(_ASSERTION.match(trace)), trace.partition("\n    at ")[0], trace)
-                for trace in traces
-            ),
-            load_error=gist(broken[0].message.partition("\n    at ")[0]) if broken else None,
-        ), output
+            return iter([base.load_error(output)])
+
+    def _distance(self, test: str) -> tuple[object, ...]:
+        """A file without a test's suffix may be only a helper, so it comes last."""
+        return not _SUFFIX.search(test), *super()._distance(test)
 
     def _choose_framework(self) -> tuple[str, str]:
-        """The nearest package that names one decides; in a workspace that may be the root."""
+        """The nearest package that names a framework decides. That may be a workspace's root."""
         for folder in folders_above(self.path):
             manifest = self.project.text(posixpath.join(folder, "package.json"))
             script = re.search(r'"test"\s*:\s*"[^"]*?(vitest|jest|--test)\b', manifest)
@@ -117,30 +87,30 @@ class NodeRunner(Runner):
                 return named[1].replace("--test", "node:test"), folder
         return "node:test", self._package
 
-    def _arguments(self, places: Places, chosen: list[str]) -> list[str]:
+    def _options(self, results: Path, one_file: bool) -> list[str]:
         if self.framework == "node:test":
             reporter = (HELPERS / "node_reporter.mjs").as_uri()
             return [
                 *(["--import", "tsx"] if self._installed("tsx/package.json") else []),
                 *("--test", "--test-reporter=spec", "--test-reporter-destination=stdout"),
-                *(f"--test-reporter={reporter}", f"--test-reporter-destination={places.results}"),
-                *chosen,
+                *(f"--test-reporter={reporter}", f"--test-reporter-destination={results}"),
             ]
-        program = self._installed(_PROGRAMS[self.framework])
-        common = [f"--outputFile={places.results}", "--passWithNoTests", "--coverage=false"]
+        program = str(self._installed(_PROGRAMS[self.framework]))
+        common = ["--bail=0", f"--outputFile={results}", "--passWithNoTests", "--coverage=false"]
         if self.framework == "vitest":
-            reporters = ["--reporter=default", "--reporter=json"]
-            return [str(program), "run", *reporters, "--bail=0", *common, *chosen]
-        only = ["--runTestsByPath", *chosen] if chosen else []
-        return [str(program), "--json", "--ci", "--no-watchman", "--bail=0", *common, *only]
+            return [program, "run", "--reporter=default", "--reporter=json", *common]
+        by_path = ["--runTestsByPath"] if one_file else []
+        return [program, "--json", "--ci", "--no-watchman", *common, *by_path]
 
     def _find_toolchain(self) -> Toolchain:
-        program = Path(self._ask(self._on_path("node"), "-p", "process.execPath")[0])
+        program = self._ask_paths(self._on_path("node"), "-p", "process.execPath")[0]
+        if self.framework in _PROGRAMS and not self._installed(_PROGRAMS[self.framework]):
+            raise Unavailable(f"{self.framework} is not in node_modules; install the dependencies")
         libraries = program.parent.parent / "lib"
-        return Toolchain(program, [program, libraries, *self._stores.values()], [program.parent])
+        return Toolchain(program, [program, libraries, *self._node_modules.values()])
 
     @cached_property
-    def _stores(self) -> dict[str, Path]:
+    def _node_modules(self) -> dict[str, Path]:
         """The node_modules of each package, by its path in the project."""
         manifests = (p for p in self.project.head if posixpath.basename(p) == "package.json")
         folders = {"", *map(posixpath.dirname, manifests)}
@@ -149,31 +119,24 @@ class NodeRunner(Runner):
 
     def _installed(self, name: str) -> Path | None:
         paths = (posixpath.join(folder, "node_modules") for folder in folders_above(self.path))
-        places = (self._stores[path] / name for path in paths if path in self._stores)
+        places = (self._node_modules[path] / name for path in paths if path in self._node_modules)
         return next(filter(Path.exists, places), None)
 
     def _module_links(self, copy: Path) -> Iterator[tuple[str, Version]]:
-        """A link for each package. One that leads into the checkout leads into the copy."""
+        """A link for each installed package. A workspace's own packages link to the copy."""
         root = self.project.root
-        for path, store in self._stores.items():
-            for package in _packages(store):
-                target = package.resolve()
+        for path, folder in self._node_modules.items():
+            unscoped = (each for each in folder.glob("[!@]*") if each.name not in _CACHES)
+            for package in (*unscoped, *folder.glob("@*/*")):
+                target = Path(os.path.realpath(package))
                 inner = target.relative_to(root) if target.is_relative_to(root) else None
                 if inner and "node_modules" not in inner.parts:
                     target = copy / inner
-                yield f"{path}/{package.relative_to(store)}", Version(SYMLINK, os.fsencode(target))
+                yield f"{path}/{package.relative_to(folder)}", Version(SYMLINK, os.fsencode(target))
 
-    def _specifier(self, test_path: str) -> str:
+    def _import_path(self, test_path: str) -> str:
         relative = posixpath.relpath(f"/{self.path}", f"/{posixpath.dirname(test_path)}")
         return relative if relative.startswith("../") else f"./{relative}"
-
-
-def _packages(store: Path) -> Iterator[Path]:
-    for entry in store.iterdir():
-        if entry.name.startswith("@") and entry.is_dir():
-            yield from entry.iterdir()
-        elif entry.name not in _CACHES:
-            yield entry
 
 
 class _JestTest(BaseModel):
@@ -193,3 +156,17 @@ class _JestReport(BaseModel):
     """vitest writes the same form."""
 
     files: list[_JestFile] = Field(alias="testResults")
+
+    def events(self) -> Iterator[RunEvent]:
+        for file in self.files:
+            if file.status == "failed" and not file.tests:
+                yield base.load_error(file.message.partition(_STACK_FRAME)[0])
+            for test in file.tests:
+                name = f"{file.name}: {test.name}"
+                if test.status == "passed":
+                    yield RunEvent("passed", name)
+                for trace in (test.failures or [])[:1]:
+                    text = trace.partition(_STACK_FRAME)[0]
+                    yield RunEvent(
+                        "assertion" if _ASSERTION.match(text) else "error", name, text, trace
+                    )

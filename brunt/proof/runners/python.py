@@ -6,84 +6,82 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from brunt.processes import find_program
-from brunt.proof.copy import Files
-from brunt.proof.errors import Unavailable
-from brunt.proof.outcome import Results
-from brunt.proof.project import Project, folders_above, with_contents
-from brunt.proof.runners.base import (
-    HELPERS,
-    Launch,
-    Places,
-    Runner,
-    Test,
-    Toolchain,
-    quoted,
-    read_events,
-)
-from brunt.proof.runners.interpreter import QUESTION, Interpreter
+from brunt.proof.project import Project
+from brunt.proof.results import Unavailable
+from brunt.proof.runners import base
+from brunt.proof.runners.base import HELPERS, Invocation, Runner, RunPaths, Toolchain, quoted
+from brunt.proof.scratch import Files, folders_above
+from brunt.report.proof import ProofTest
 from brunt.text import decode, split_lines
 
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini")
-_TEST_MODULE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests)\.py$")
-_BUILT = r".*\.so|_?version\.py"
+_PRINT_PATHS = (
+    "import site, sys; print(sys.executable, sys.base_prefix, site.getuserbase(), "
+    "site.getusersitepackages(), *site.getsitepackages([sys.base_prefix]), sep='\\n')"
+)
+
+
+@dataclass(frozen=True)
+class _Interpreter:
+    toolchain: Toolchain
+    user_base: Path
+    site_folders: list[Path]
+
+    @property
+    def has_pytest(self) -> bool:
+        return any((folder / "pytest").is_dir() for folder in self.site_folders)
 
 
 class PythonRunner(Runner):
+    test_files = r"(^|/)(test_[^/]*|[^/]*_test|tests)\.py$"
+
     def __init__(self, project: Project, path: str) -> None:
         super().__init__(project, path)
         self.folder = project.folder_with(path, *_MANIFESTS) or ""
-        self._tests = [
-            each
-            for each in project.head
-            if _TEST_MODULE.search(each) and self.folder in folders_above(each)
-        ]
-        self.example = project.nearest(path, self._tests)
         self.framework = "pytest" if self._uses_pytest() else "unittest"
+        layouts = {posixpath.join(self.folder, name) for name in ("src", "lib", "python")}
+        sources = layouts.intersection(folders_above(path))
+        # These go ahead of site-packages, so that an installed release does not replace the copy.
+        self._roots = [*(f for f in sources if f"{f}/__init__.py" not in project.head), self.folder]
+        inner = posixpath.relpath(path, self._roots[0] or ".")
+        self._module = inner.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
 
-    def test_path(self, name: str, code: str = "") -> str:
+    def test_path(self, stem: str, code: str = "") -> str:
         folder = posixpath.dirname(self.example) if self.example else self.folder
-        return posixpath.join(folder, f"test_{name}.py")
+        return posixpath.join(folder, f"test_{stem}.py")
 
     def advice(self) -> str:
         return f"Import the code as the project's own tests would; likely `{self._module}`."
 
-    def loader(self, test_path: str) -> str:
+    def import_test(self, test_path: str) -> str:
         return (
             "import importlib, unittest\n"
             "class TestLoads(unittest.TestCase):\n"
             f"    def test_loads(self): importlib.import_module({quoted(self._module)})\n"
         )
 
-    def launch(self, places: Places, files: Files, test: Test | None) -> Launch:
-        toolchain = self.toolchain
-        if test:
-            files = with_contents(files, {test.path: test.code.encode()})
-        chosen = [test.path] if test else self._tests if self.framework == "unittest" else []
-        search = [*self._redirect_editables(places), *(places.copy / each for each in self._roots)]
-        return Launch(
-            command=[
-                *map(str, (toolchain.program, HELPERS / "run_python_tests.py", self.framework)),
-                *(str(places.copy / path) for path in chosen),
-            ],
+    def invocation(self, paths: RunPaths, files: Files, test: ProofTest | None) -> Invocation:
+        chosen = [test.path] if test else self.own_tests if self.framework == "unittest" else []
+        search = [*self._editable_paths(paths), *(paths.copy / each for each in self._roots)]
+        helper = (self.toolchain.program, HELPERS / "run_python_tests.py", self.framework)
+        return Invocation(
+            command=[*helper, *(paths.copy / path for path in chosen)],
             folder=self.folder,
-            files={**self._built, **files},
-            toolchain=toolchain,
+            files={**self._built_files, **files},
             env={
                 "PYTHONPATH": os.pathsep.join(map(str, dict.fromkeys(search))),
-                "PYTHONUSERBASE": str(self._python.user_site.parents[2]),
+                "PYTHONUSERBASE": self._python.user_base,
                 "PYTHONDONTWRITEBYTECODE": "1",
                 "PYTHONHASHSEED": "0",
-                "BRUNT_RESULTS": str(places.results),
-                "BRUNT_CHECKOUT": str(self.project.root),
+                "BRUNT_RESULTS": paths.results,
+                "BRUNT_CHECKOUT": self.project.root,
             },
         )
-
-    def read(self, written: str, output: str, test: Test | None) -> tuple[Results, str]:
-        return read_events(written, output), output
 
     def _uses_pytest(self) -> bool:
         names = (*_MANIFESTS, "requirements.txt", "requirements-dev.txt")
@@ -94,95 +92,84 @@ class PythonRunner(Runner):
         if self.example:
             code = self.project.text(self.example)
             return "pytest" in code or "TestCase" not in code
-        try:
-            return self._usual_python.has_pytest
-        except Unavailable:
-            return False
+        with suppress(Unavailable):
+            return self._default_python.has_pytest
+        return False
 
     def _find_toolchain(self) -> Toolchain:
         return self._python.toolchain
 
     @cached_property
-    def _python(self) -> Interpreter:
-        usual = self._usual_python
-        if self.framework != "pytest" or usual.has_pytest:
-            return usual
+    def _python(self) -> _Interpreter:
+        if self.framework != "pytest" or self._default_python.has_pytest:
+            return self._default_python
         # A virtualenv holds the project's dependencies, so no other Python can take its place.
         if not self._venv_program:
             pytest = find_program("pytest", self.project.env)
             beside = [Path(pytest).resolve().with_name("python3")] if pytest else []
             for program in (*beside, Path(sys.executable)):
                 with suppress(Unavailable):
-                    if (other := Interpreter(self._ask(program, *QUESTION))).has_pytest:
+                    if (other := self._inspect(program)).has_pytest:
                         return other
         raise Unavailable(
-            f"pytest is not installed for {usual.program}; "
+            f"pytest is not installed for {self._default_python.toolchain.program}; "
             "activate the project's virtualenv, or install pytest there"
         )
 
     @cached_property
-    def _usual_python(self) -> Interpreter:
+    def _default_python(self) -> _Interpreter:
         on_path = (find_program(name, self.project.env) for name in ("python3", "python"))
-        program = self._venv_program or Path(next(filter(None, on_path), sys.executable))
-        return Interpreter(self._ask(program, *QUESTION))
+        return self._inspect(
+            self._venv_program or Path(next(filter(None, on_path), sys.executable))
+        )
 
     @cached_property
     def _venv_program(self) -> Path | None:
-        env = self.project.env
         local = (
             self.project.installed(posixpath.join(folder, name))
             for folder in folders_above(self.path)
             for name in (".venv", "venv", "env")
         )
-        active = Path(env["VIRTUAL_ENV"]) if env.get("VIRTUAL_ENV") else None
-        programs = (venv / "bin" / "python" for venv in (active, *local) if venv)
-        return next(filter(Path.exists, programs), None)
+        venvs = filter(None, (self.project.env.get("VIRTUAL_ENV"), *local))
+        return next(filter(Path.exists, (Path(venv, "bin", "python") for venv in venvs)), None)
 
-    def _redirect_editables(self, places: Places) -> Iterator[Path]:
+    def _inspect(self, python: Path) -> _Interpreter:
+        # With -I and -S no .pth file runs, and so no code of the project.
+        answer = self._ask_paths(python, "-I", "-S", "-X", "utf8", "-c", _PRINT_PATHS)
+        program, prefix, user_base, *sites = answer
+        readable = [program, *base.program_folders(prefix), prefix / "Python", prefix / "Resources"]
+        venv = program.parent.parent
+        if (settings := venv / "pyvenv.cfg").is_file():
+            readable += [*base.program_folders(venv), settings]
+            inherits = re.search(rb"(?i)system-site-packages\s*=\s*true", settings.read_bytes())
+            sites = [*venv.glob("lib/*/site-packages"), *(sites if inherits else [])]
+        return _Interpreter(Toolchain(program, [*readable, *sites]), user_base, sites)
+
+    def _editable_paths(self, paths: RunPaths) -> Iterator[Path]:
         """Search paths that make an editable install of the checkout import from the copy.
 
         A .pth file either lists folders, or imports a finder module that names them. A finder is
-        shadowed by a twin that names the copy's folders.
+        overridden by a duplicate that names the copy's folders.
         """
-        twins = places.tools / "finders"
-        twins.mkdir(exist_ok=True)
-        yield twins
+        root = self.project.root
+        checkout = re.compile(re.escape(os.fsencode(root)) + rb"""(?=[/'"])""")
         listed = self.project.env.get("PYTHONPATH", "").split(os.pathsep)
-        folders = self._python.site_folders
-        for file in sorted(each for folder in folders for each in folder.glob("*.pth")):
+        yield paths.tools
+        for file in sorted(f for folder in self._python.site_folders for f in folder.glob("*.pth")):
             for line in split_lines(decode(file.read_bytes())):
-                if imported := re.match(r"import (\w+)", line):
-                    self._shadow(file.with_name(f"{imported[1]}.py"), twins, places.copy)
+                imported = re.match(r"import (\w+)", line)
+                if imported and (finder := file.with_name(f"{imported[1]}.py")).is_file():
+                    parts = checkout.split(finder.read_bytes())
+                    if len(parts) > 1:
+                        (paths.tools / finder.name).write_bytes(os.fsencode(paths.copy).join(parts))
                 elif line.startswith("/"):
                     listed.append(line)
-        root = self.project.root
         for folder in ((root / each).resolve() for each in listed if each):
             if folder.is_relative_to(root):
-                yield places.copy / folder.relative_to(root)
-
-    def _shadow(self, finder: Path, twins: Path, copy: Path) -> None:
-        if finder.is_file():
-            code = finder.read_bytes()
-            checkout = re.escape(os.fsencode(self.project.root)) + rb"""(?=[/'"])"""
-            moved = re.sub(checkout, lambda _: os.fsencode(copy), code)
-            if moved != code:
-                (twins / finder.name).write_bytes(moved)
+                yield paths.copy / folder.relative_to(root)
 
     @cached_property
-    def _roots(self) -> list[str]:
-        """Ahead of site-packages, so that an installed release does not stand in for the copy."""
-        layouts = (posixpath.join(self.folder, name) for name in ("src", "lib", "python"))
-        above = set(folders_above(self.path))
-        head = self.project.head
-        return [*(f for f in layouts if f in above and f"{f}/__init__.py" not in head), self.folder]
-
-    @property
-    def _module(self) -> str:
-        inner = posixpath.relpath(self.path, self._roots[0] or ".")
-        return inner.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
-
-    @cached_property
-    def _built(self) -> Files:
+    def _built_files(self) -> Files:
         """Compiled modules and version files, which git does not hold."""
         inits = (path for path in self.project.head if path.endswith("/__init__.py"))
-        return self.project.ignored_files(map(posixpath.dirname, inits), _BUILT)
+        return self.project.ignored_files(map(posixpath.dirname, inits), r".*\.so|_?version\.py")

@@ -75,7 +75,9 @@ def test_a_constant_at_the_top_level_is_proven(repo, author, verify):
 @pytest.mark.parametrize(
     "need", ["import not_installed", "import sys; open(sys.prefix + '/lib/written', 'w')"]
 )
-def test_code_that_the_sandbox_starves_is_neither_proven_nor_passed(repo, author, verify, need):
+def test_code_that_needs_what_the_sandbox_lacks_is_neither_proven_nor_passed(
+    repo, author, verify, need
+):
     shop(repo, head={"shop.py": BASE.replace("return sum", f"{need}; return sum")})
     author.finds(need, TOTAL_TEST)
 

@@ -153,7 +153,7 @@ from brunt.cli import main
 left, in_proof = int(sys.argv.pop(1)), False
 def hook(event, arguments):
     global left, in_proof
-    in_proof = in_proof or "brunt-janitor" in str(event == "subprocess.Popen" and arguments)
+    in_proof = in_proof or "brunt-cleanup" in str(event == "subprocess.Popen" and arguments)
     if in_proof and event in EVENTS and (left := left - 1) < 0:
         os.kill(os.getpid(), signal.SIGKILL)
 EVENTS = sys.argv.pop(1).split(",")

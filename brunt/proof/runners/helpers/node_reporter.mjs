@@ -1,8 +1,8 @@
-// A reporter for `node --test`: a line of JSON for each result.
+// A reporter for `node --test`: a RunEvent for each result, as a line of JSON.
 
 // Half a surrogate pair, in a name or a message, would make the line unreadable.
-const wellFormed = (key, value) => (key ? String(value ?? "").toWellFormed() : value);
-const line = (event) => `${JSON.stringify(event, wellFormed)}\n`;
+const wellFormed = (value) => String(value ?? "").toWellFormed();
+const line = (...fields) => `${JSON.stringify(fields.map(wellFormed))}\n`;
 
 export default async function* report(events) {
   for await (const { type, data } of events) {
@@ -13,15 +13,15 @@ export default async function* report(events) {
     const { error, type: kind } = data.details ?? {};
     if (data.skip || data.todo || error?.failureType === "subtestsFailed") continue;
     if (type === "test:pass") {
-      if (!isFile && kind !== "suite") yield line({ state: "passed", name });
+      if (!isFile && kind !== "suite") yield line("passed", name);
     } else if (isFile) {
-      yield line({ state: "unloadable", name });
+      yield line("unloadable", name);
     } else {
       const cause = error?.cause ?? error;
       const asserted = cause?.code === "ERR_ASSERTION" || cause?.name === "AssertionError";
       const message = `${cause?.name ?? "Error"}: ${cause?.message ?? cause}`;
-      yield line({ state: asserted ? "assertion" : "error", name, message, trace: cause?.stack });
+      yield line(asserted ? "assertion" : "error", name, message, cause?.stack);
     }
   }
-  yield line({ state: "end" });
+  yield line("end");
 }

@@ -1,4 +1,4 @@
-"""run_python_tests.py pytest|unittest [FILE]...: writes a line of JSON for each result.
+"""run_python_tests.py pytest|unittest [FILE]...: writes each RunEvent as a line of JSON.
 
 It runs in the project's interpreter, which may be as old as 3.8 and has no brunt.
 """
@@ -19,7 +19,7 @@ RESULTS = os.open(os.environ.pop("BRUNT_RESULTS"), os.O_WRONLY | os.O_CREAT | os
 
 
 def record(state: str, name: str = "", message: str = "", trace: str = "") -> None:
-    event = {"state": state, "name": name, "message": message, "trace": trace}
+    event = [state, name, message, trace]
     os.write(RESULTS, json.dumps(event, ensure_ascii=False).encode(errors="replace") + b"\n")
 
 

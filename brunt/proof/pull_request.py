@@ -7,16 +7,15 @@ from dataclasses import dataclass
 from brunt.credentials import Scrubber
 from brunt.errors import BruntError
 from brunt.forges.github.client import GitHub, open_pull_request
-from brunt.proof.folders import scratch_folder
 from brunt.proof.project import Project
-from brunt.proof.prover import Case
+from brunt.proof.prover import ProofResult
+from brunt.proof.scratch import scratch_folder
 from brunt.repo.git import Git
 from brunt.report.markup import code, prose
 from brunt.text import count, one_line
 
 REMOTE = "origin"
 _MOST_LISTED = 40
-_FALLBACK_IDENTITY = {"NAME": "brunt", "EMAIL": "brunt@localhost"}
 _SETTINGS = {
     "core.hooksPath": os.devnull,  # a hook manager points git at hooks that come with the change
     "core.splitIndex": "false",
@@ -27,18 +26,18 @@ _SETTINGS = {
 
 
 @dataclass(frozen=True)
-class Destination:
+class TargetBranch:
     commit: str  # the scanned head
-    branch: str  # the remote's branch that stands at it
+    name: str  # the remote's branch whose tip is that commit
 
 
-def find_destination(project: Project) -> Destination:
+def find_target_branch(project: Project) -> TargetBranch:
     """Raises BruntError, so call it before the scan."""
     listing, git = project.change.listing, project.git
     own = [path for path in listing.uncommitted if path not in project.change.unread]
     if listing.head_commit is None or own:
         raise BruntError("--pr builds on a commit. Commit and push your work, and scan that range.")
-    with GitHub(project.env, project.root):
+    with GitHub(project.env, project.root):  # checks that there is a token
         pass
     if REMOTE not in git.line("remote").split():
         raise BruntError(f"--pr pushes to the remote `{REMOTE}`. Add it with `git remote add`.")
@@ -57,47 +56,47 @@ def find_destination(project: Project) -> Destination:
         git.line("symbolic-ref", "--quiet", "--short", "HEAD"),
     )
     branch = next((name for name in likely if name in branches), None) or branches[0]
-    return Destination(listing.head_commit, branch)
+    return TargetBranch(listing.head_commit, branch)
 
 
-def propose(project: Project, destination: Destination, cases: Sequence[Case]) -> str:
-    """A commit for each patch, on a new branch. Gives the pull request's URL."""
+def propose_fixes(project: Project, target: TargetBranch, fixes: Sequence[ProofResult]) -> str:
+    """A commit for each patch, on a new branch. Returns the pull request's URL."""
     git = _with_identity(project.git.with_settings(_SETTINGS))
-    commit = _commits(git, project, destination.commit, cases)
+    commit = _commits(git, project, target.commit, fixes)
     branch = f"brunt/fix-{commit[:10]}"
     git.run("update-ref", f"refs/heads/{branch}", commit)
     try:
         git.run("push", REMOTE, f"refs/heads/{branch}:refs/heads/{branch}")
-        title = f"Fix {count(len(cases), 'proven finding')} in {destination.branch}"
+        title = f"Fix {count(len(fixes), 'proven finding')} in {target.name}"
         return open_pull_request(
             project.env,
             project.root,
             head=branch,
-            base=destination.branch,
+            base=target.name,
             title=title,
-            body=_body(cases),
+            body=_body(fixes),
         )
     except BruntError as error:
         said = Scrubber(project.env).scrub(str(error))
         raise BruntError(f"{said} The commits are on the branch {branch}.") from None
 
 
-def _commits(git: Git, project: Project, parent: str, cases: Sequence[Case]) -> str:
+def _commits(git: Git, project: Project, parent: str, fixes: Sequence[ProofResult]) -> str:
     with scratch_folder() as scratch:
         git = git.with_variables(GIT_INDEX_FILE=str(scratch / "index"))
         git.run("read-tree", parent)
-        for case in cases:
-            if not case.patch or not case.patch.after:
+        for result in fixes:
+            if not result.patch or not result.patch.after:
                 continue
-            for path, data in case.patch.after.items():
+            for path, data in result.patch.after.items():
                 # What was scanned may be the checkout's form of it, with other line endings.
                 has_crlf = b"\r\n" in git.run("cat-file", "blob", f"{parent}:{path}")
                 stored = data if has_crlf else data.replace(b"\r\n", b"\n")
                 blob = git.run("hash-object", "-w", "--no-filters", "--stdin", stdin=stored)
                 entry = (project.head[path].mode, blob.decode().strip(), path)
                 git.run("update-index", "--cacheinfo", *entry)
-            # No words of the model: GitHub acts on "closes #1" and "[skip ci]" in a message.
-            finding = case.finding
+            # The model's words stay out: GitHub acts on "closes #1" and "[skip ci]" in a message.
+            finding = result.finding
             message = f"Fix the finding at {one_line(finding.path)}:{finding.line}"
             tree = git.line("write-tree")
             parent = git.run("commit-tree", tree, "-p", parent, "-m", message).decode().strip()
@@ -105,23 +104,22 @@ def _commits(git: Git, project: Project, parent: str, cases: Sequence[Case]) -> 
 
 
 def _with_identity(git: Git) -> Git:
-    """CI often has none."""
+    """git in CI often has no user name, and refuses to commit without one."""
     for role in ("AUTHOR", "COMMITTER"):
         if not git.run("var", f"GIT_{role}_IDENT", accept=(0, 128)):
-            git = git.with_variables(
-                **{f"GIT_{role}_{k}": v for k, v in _FALLBACK_IDENTITY.items()}
-            )
+            identity = {f"GIT_{role}_NAME": "brunt", f"GIT_{role}_EMAIL": "brunt@localhost"}
+            git = git.with_variables(**identity)
     return git
 
 
-def _body(cases: Sequence[Case]) -> str:
+def _body(fixes: Sequence[ProofResult]) -> str:
     lines = ["A model wrote these patches, and brunt ran the checks below. Review them as usual.\n"]
-    for case in cases[:_MOST_LISTED]:
-        finding, proof = case.finding, case.proof
-        assert proof.fix
+    for result in fixes[:_MOST_LISTED]:
+        finding = result.finding
+        assert result.fix
         lines += [
             f"- {code(f'{finding.path}:{finding.line}')}: {prose(one_line(finding.title, 200))}",
-            f"  - Proof: {prose(proof.reason)}",
-            f"  - Patch: {prose(proof.fix.reason)}",
+            f"  - Proof: {prose(result.reason)}",
+            f"  - Patch: {prose(result.fix.reason)}",
         ]
     return "\n".join(lines)

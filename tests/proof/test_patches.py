@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from brunt.proof.edits import BadPatch, Edit, make_patch
+from brunt.proof.patches import BadPatch, Edit, make_patch
 
 PYTHON = b'def f():\n    """\n    >>> f()\n    1\n    """\n    return 2\n'
 RUST = b"fn f() -> i32 { 2 }\n#[cfg(test)]\nmod tests { #[test] fn t() { assert!(f() == 1) } }\n"

@@ -5,38 +5,44 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from pydantic import BaseModel, ConfigDict
-
+from brunt.proof.results import RunResult
 from brunt.proof.runners.base import quoted
 from brunt.repo.filetypes import is_test_file
 from brunt.repo.languages import family, language_of
 from brunt.repo.secrets import PLACEHOLDER
 from brunt.repo.trees import find_all, parse, text_of
+from brunt.report.value import Value
 from brunt.text import decode, one_line
 
 MAX_CHANGED_LINES = 60
-_STAND_INS = re.compile(rf"{re.escape(PLACEHOLDER)}|<U\+[0-9A-F]{{4,6}}>|\[rest of the line left")
+# What a prompt shows in place of a secret, an invisible character or the end of a long line.
+_PLACEHOLDERS = re.compile(
+    rf"{re.escape(PLACEHOLDER)}|<U\+[0-9A-F]{{4,6}}>|\[rest of the line left"
+)
 _DOCTEST = re.compile(
     r"^[ \t]*(>>> .*(?:\n[ \t]*(?!['\"]{3})\S.*)*|//[/!].*(?:assert|```).*)", re.M
 )
 
 
-class Edit(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
-
+class Edit(Value):
     path: str
     search: str
     replace: str
 
 
 class BadPatch(Exception):
-    """The message follows "the patch", and goes back to the model."""
+    """The message completes "the patch ...". It goes to `Reproducer.feedback`, with `run`."""
+
+    def __init__(self, message: str, run: RunResult | None = None) -> None:
+        super().__init__(message)
+        self.run = run
 
 
 @dataclass(frozen=True)
 class Patch:
     before: Mapping[str, bytes]  # by path; only the files that it changes
     after: Mapping[str, bytes]
+    edits: Sequence[Edit] = ()
 
     def as_diff(self) -> bytes:
         return b"".join(line for path in self.after for line in self._diff(path))
@@ -64,15 +70,13 @@ def make_patch(edits: Sequence[Edit], sources: Mapping[str, bytes]) -> Patch:
         if edit.path not in sources:
             raise BadPatch(f"changes {name}, which is none of the finding's files")
         after[edit.path] = _edited(after[edit.path], edit)
-    changed = [path for path in sources if after[path] != sources[path]]
+    changed = {path: data for path, data in after.items() if data != sources[path]}
     if not changed:
         raise BadPatch("changes nothing")
     for path in changed:
         if _inner_tests(path, sources[path]) != _inner_tests(path, after[path]):
             raise BadPatch(f"changes the tests inside {one_line(path)}")
-    patch = Patch(
-        {path: sources[path] for path in changed}, {path: after[path] for path in changed}
-    )
+    patch = Patch({path: sources[path] for path in changed}, changed, edits)
     if (size := patch.changed_lines()) > MAX_CHANGED_LINES:
         raise BadPatch(f"is not minimal: {size} lines change, and {MAX_CHANGED_LINES} may")
     return patch
@@ -80,11 +84,10 @@ def make_patch(edits: Sequence[Edit], sources: Mapping[str, bytes]) -> Patch:
 
 def _edited(source: bytes, edit: Edit) -> bytes:
     search, replacement = (text.replace("\r\n", "\n") for text in (edit.search, edit.replace))
-    if found := _STAND_INS.search(search + "\n" + replacement):
+    if found := _PLACEHOLDERS.search(search + "\n" + replacement):
         raise BadPatch(f"holds {found[0]}, which is not in the file; leave that text alone")
-    if not replacement.isascii() and decode(source).encode() != source.removeprefix(
-        b"\xef\xbb\xbf"
-    ):
+    is_utf8 = decode(source).encode() == source.removeprefix(b"\xef\xbb\xbf")
+    if not (is_utf8 or replacement.isascii()):
         raise BadPatch("adds non-ASCII text to a file that is not UTF-8")
     pattern = rb"\r?\n".join(re.escape(line.encode()) for line in search.split("\n"))
     matches = list(re.finditer(pattern, source)) if search else []

@@ -2,15 +2,15 @@ from types import SimpleNamespace
 
 import pytest
 
-from brunt.proof.hollow import hollowness
+from brunt.proof.static_checks import flaw_in_test
 from brunt.repo.languages import language_of
 
 
 def judge(extension, code):
     path = f"src/shop.{extension}"
     function = SimpleNamespace(name="total")
-    spot = SimpleNamespace(file=SimpleNamespace(path=path), function=function, text="a + b")
-    return hollowness(code, SimpleNamespace(language=language_of(path), spot=spot))
+    main = SimpleNamespace(file=SimpleNamespace(path=path), function=function, text="a + b")
+    return flaw_in_test(code, SimpleNamespace(language=language_of(path), main=main))
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,7 @@ def judge(extension, code):
         ("rs", 'fn a() { match total(1) { Ok(_) => {}, _ => panic!("no") } }'),
     ],
 )
-def test_a_real_assertion_is_not_hollow(extension, code):
+def test_a_real_assertion_has_no_flaw(extension, code):
     assert judge(extension, code) is None
 
 
@@ -72,5 +72,5 @@ def test_a_real_assertion_is_not_hollow(extension, code):
         ("rs", 'fn a() { assert!(include_str!("shop.rs").contains(x)) }', "reads the source"),
     ],
 )
-def test_a_hollow_test_is_named(extension, code, words):
+def test_a_flaw_is_named(extension, code, words):
     assert words in judge(extension, code)

@@ -1,7 +1,7 @@
-// Loaded into every node process of a run. A tripwire calls this, whatever its module system.
+// Loaded into every node process of a run. A call marker calls this, in any module system.
 
 const { mkdirSync } = require("node:fs");
-const mark = process.env.BRUNT_TRIPWIRE;
+const mark = process.env.BRUNT_MARKER;
 let marked = false;
 
 process.bruntReached = () => {

@@ -1,4 +1,4 @@
-"""What a test's text alone gives away. Whether it calls the flagged code is seen in a run."""
+"""Finds the flaws in a test that can be seen in its text, such as a missing assertion."""
 
 import posixpath
 import re
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from brunt.proof.subject import Subject
+from brunt.proof.flagged_code import FlaggedCode
 from brunt.repo.trees import find_all, parse, text_of
 
 _SCRIPT = (
@@ -20,10 +20,7 @@ _ASSERTIONS = {
         "assert_statement call raise_statement",
         r"assert\b|raise AssertionError|([\w.]+\.)?(assert\w+|fail|raises|warns)\(",
     ),
-    "go": (
-        "call_expression",
-        r"t\w?\.(Error|Fatal|Fail)\w*\(|(assert|require)\.",
-    ),
+    "go": ("call_expression", r"t\w?\.(Error|Fatal|Fail)\w*\(|(assert|require)\."),
     "rust": (
         "macro_invocation call_expression attribute_item try_expression",
         r"(\w+::)*(\w*assert\w*|panic)!|(?s:.*)\.(unwrap|expect)(_err)?\(|#\[should_panic|(?s:.*)\?$",
@@ -48,35 +45,37 @@ _SOURCE_READERS = re.compile(r"\bgetsource(lines)?\(|\.__code__\b|\bco_(code|con
 _FILE_READERS = re.compile(r"open\(|read_text|read_bytes|[rR]eadFile|read_to_string|include_\w+!")
 
 
-def hollowness(code: str, subject: Subject) -> str | None:
-    """Why this test cannot be evidence, to follow "the test"."""
-    assertions = list(_assertions(code, subject.language))
-    certain = [each for each in assertions if not _is_conditional(each)]
+def flaw_in_test(test: str, code: FlaggedCode) -> str | None:
+    """Why this test cannot be evidence, in words that complete "the test ..."."""
+    root = parse(code.language, test)
+    assertions = list(_assertions(root, code.language))
+    returns = [each for each in _descendants(root) if each.type.startswith("return_")]
+    certain = [each for each in assertions if not _is_conditional(each, returns)]
     if any(_ALWAYS_FAILS.match(text_of(each)) or _FALSE.match(text_of(each)) for each in certain):
         return "fails whatever the code does"
     if not assertions:
         return "asserts nothing"
     if len(certain) == len(assertions) and not any(map(_judges_a_value, assertions)):
         return "asserts only constants"
-    if _BY_CHANCE.search(code) and "seed" not in code.lower():
+    if _BY_CHANCE.search(test) and "seed" not in test.lower():
         return "depends on chance"
-    if _reads_source(code, subject):
+    if _reads_source(test, code):
         return "reads the source code, which shows nothing about its behaviour"
-    if _VERSION.search(code) and not re.search("version", subject.spot.text, re.IGNORECASE):
+    if _VERSION.search(test) and not re.search("version", code.main.text, re.IGNORECASE):
         return "checks a version, which shows nothing about the flagged code"
     return None
 
 
-def _assertions(code: str, language: str) -> Iterator[Node]:
+def _assertions(root: Node, language: str) -> Iterator[Node]:
     kinds, opening = _ASSERTIONS.get(language, _SCRIPT)
     covered = 0
-    for node in find_all(language, parse(language, code), kinds.split()):
+    for node in find_all(language, root, kinds.split()):
         if node.start_byte >= covered and re.match(opening, text_of(node)):
             covered = node.end_byte  # `expect(a).toBe(b)` is one assertion
             yield node
 
 
-def _is_conditional(assertion: Node) -> bool:
+def _is_conditional(assertion: Node, returns: list[Node]) -> bool:
     """In a branch, after a return, or in a helper or callback that the code may never call."""
     around, node = [], assertion.parent
     while node:
@@ -90,9 +89,8 @@ def _is_conditional(assertion: Node) -> bool:
     name, before = functions[0].child_by_field_name("name"), functions[0].prev_sibling
     is_marked = before is not None and before.type == "attribute_item"
     is_test = name is None or text_of(name).lower().startswith("test") or is_marked
-    start = assertion.start_byte
-    returns = (each for each in _descendants(functions[0]) if each.type.startswith("return_"))
-    return not is_test or any(each.end_byte <= start for each in returns)
+    before_it = range(functions[0].start_byte, assertion.start_byte + 1)
+    return not is_test or any(each.end_byte in before_it for each in returns)
 
 
 def _judges_a_value(assertion: Node) -> bool:
@@ -110,11 +108,11 @@ def _descendants(node: Node) -> list[Node]:
     return found
 
 
-def _reads_source(code: str, subject: Subject) -> bool:
-    name = re.escape(posixpath.basename(subject.spot.file.path))
-    unimported = re.sub(r"\b(from|import|require)\s*\(?\s*[\"'][^\"'\n]*", "", code)
+def _reads_source(test: str, code: FlaggedCode) -> bool:
+    name = re.escape(posixpath.basename(code.main.file.path))
+    unimported = re.sub(r"\b(from|import|require)\s*\(?\s*[\"'][^\"'\n]*", "", test)
     names_file = re.search(rf"\b{name}[\"']|\w\.__file__", unimported)
-    function = re.escape(subject.spot.function.name) if subject.spot.function else None
-    prints_function = function and re.search(rf"{function}\.toString\(|String\({function}\)", code)
-    reads_file = names_file and _FILE_READERS.search(code)
-    return bool(reads_file or prints_function or _SOURCE_READERS.search(code))
+    function = re.escape(code.main.function.name) if code.main.function else None
+    prints_function = function and re.search(rf"{function}\.toString\(|String\({function}\)", test)
+    reads_file = names_file and _FILE_READERS.search(test)
+    return bool(reads_file or prints_function or _SOURCE_READERS.search(test))

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from brunt.proof.copy import Copy
+from brunt.proof.scratch import ProjectCopy
 from brunt.repo.git import Git
 from brunt.repo.snapshot import EXECUTABLE, FILE, SYMLINK, Version
 from tests.support.proving import state_of
@@ -14,11 +14,11 @@ FILES = {"a/b.py": Version(FILE, b"b"), "run": Version(EXECUTABLE, b"r"), "c": V
 def copy(tmp_path):
     for name in ("copy", "outside"):
         (tmp_path / name).mkdir()
-    return Copy(tmp_path / "copy", Git(tmp_path, os.environ))
+    return ProjectCopy(tmp_path / "copy", Git(tmp_path, os.environ))
 
 
 def test_whatever_a_run_did_is_undone(copy, tmp_path):
-    copy.hold(FILES)
+    copy.reset_to(FILES)
     clean = state_of(copy.root)
     (copy.root / "a").rename(copy.root / "moved")
     (copy.root / "moved").chmod(0)
@@ -27,7 +27,7 @@ def test_whatever_a_run_did_is_undone(copy, tmp_path):
     (copy.root / "c").unlink()
     os.mkfifo(copy.root / "c")
 
-    copy.hold(FILES)
+    copy.reset_to(FILES)
 
     assert state_of(copy.root) == clean
     assert state_of(tmp_path / "outside") == {}
@@ -36,9 +36,9 @@ def test_whatever_a_run_did_is_undone(copy, tmp_path):
 def test_no_path_leads_out_of_the_copy(copy, tmp_path):
     link = {"link": Version(SYMLINK, os.fsencode(tmp_path / "outside"))}
     paths = ("link/x", "../outside/x", f"{tmp_path}/outside/x", ".git/hooks/x", "a/../../outside/x")
-    copy.hold(link)
+    copy.reset_to(link)
 
-    copy.hold(link | dict.fromkeys(paths, Version(FILE, b"x")))
+    copy.reset_to(link | dict.fromkeys(paths, Version(FILE, b"x")))
 
     assert state_of(tmp_path / "outside") == {}
     assert not (copy.root / ".git").exists()

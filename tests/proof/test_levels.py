@@ -1,4 +1,4 @@
-"""Real unittest runs. tests/real/proof/test_ladders.py has the other runners and the sandbox."""
+"""Real unittest runs. tests/real/proof/test_runners.py has the other runners and the sandbox."""
 
 from pathlib import Path
 

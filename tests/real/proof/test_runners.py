@@ -1,4 +1,4 @@
-"""Every rung, passed and failed, with real test runners in the real sandbox."""
+"""Every level, passed and failed, with real test runners in the real sandbox."""
 
 import os
 import subprocess
@@ -35,7 +35,7 @@ CASES = {
     ("name", "case"),
     [(name, case) for name, each in LANGUAGES.items() for case in each.cases or CASES],
 )
-def test_a_test_stops_at_its_rung(repo, author, verify, name, case):
+def test_a_test_stops_at_its_level(repo, author, verify, name, case):
     language, (line, level, words) = LANGUAGES[name], CASES[case]
     set_up(repo, language)
     mend = [(language.path, "n / 3", "n / 2")]
@@ -85,7 +85,7 @@ def download_go_module(folder):
     return {**files, "uses.go": f'package shop\nimport _ "{module}"\n'}
 
 
-def test_go_climbs_the_ladder_through_repairs_and_takes_a_fix(repo, author, verify, tmp_path):
+def test_go_is_proven_through_repairs_and_takes_a_fix(repo, author, verify, tmp_path):
     """In one scan, as each must first compile the standard library."""
     repo.write(download_go_module(tmp_path))
     set_up(repo, replace(GO, others={"shop_test.go": GO.others["shop_test.go"]}))

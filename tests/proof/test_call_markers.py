@@ -1,6 +1,6 @@
 import pytest
 
-from brunt.proof.tripwire import with_tripwires
+from brunt.proof.variants import with_call_markers
 
 
 @pytest.mark.parametrize(
@@ -15,7 +15,7 @@ from brunt.proof.tripwire import with_tripwires
 )
 def test_a_function_leaves_its_mark_only_when_called(source, tmp_path):
     mark, names = tmp_path / "mark", {}
-    exec(with_tripwires(source, "python", range(1, 9), mark), names)
+    exec(with_call_markers(source, "python", range(1, 9), mark), names)
     assert not mark.exists()
 
     assert (names["f"](), mark.exists()) == (1, True)
