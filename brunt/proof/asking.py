@@ -12,7 +12,7 @@ from pydantic import Field
 
 from brunt.proof.flagged_code import FlaggedCode, file_stem
 from brunt.proof.patches import Edit
-from brunt.proof.results import Unsupported
+from brunt.proof.results import Unavailable
 from brunt.proof.scratch import Files
 from brunt.providers.base import Request
 from brunt.providers.client import Client
@@ -103,7 +103,7 @@ def _finding_and_code(code: FlaggedCode, files: Files) -> Iterator[str]:
         if file is None or files[path] != project.head[path]:  # unchanged, or patched since
             file = next(iter(project.masked(files, [path])), None)
         if file is None:
-            raise Unsupported(f"{visible(path)} cannot be shown to the model")
+            raise Unavailable(f"{visible(path)} cannot be shown to the model")
         wanted = set(range(_TOP_ROWS))
         for region in (region for region in code.regions if region.file.path == path):
             wanted.update(range(region.flagged[0] - _ROWS_AROUND, region.flagged[0] + _ROWS_AROUND))

@@ -51,8 +51,7 @@ async def find_patch(
             return patch
         except BadPatch as error:
             answer = json.dumps([each.model_dump() for each in edits], indent=1, ensure_ascii=False)
-            feedback = await reproducer.feedback(f"the patch {error}", error.run)
-            feedback = replace(feedback, answer=answer)
+            feedback = replace(reproducer.feedback(f"the patch {error}", error.run), answer=answer)
     return feedback.reason if feedback else "the model offered no patch"
 
 
@@ -99,7 +98,7 @@ class PatchSeries:
             raise BadPatch("breaks the project's own tests: their run {outcome}", after)
         if after.load_error and not (before.passed or after.passed):
             why = "no patch can be checked, as the run of the project's own tests {outcome}"
-            raise Unavailable((await reproducer.feedback(why, after)).reason)
+            raise Unavailable(reproducer.feedback(why, after).reason)
         if lost := (Counter(before.passed) - Counter(after.passed)).total():
             why = f"breaks {lost} of the project's own tests: their run {{outcome}}"
             raise BadPatch(why, after)

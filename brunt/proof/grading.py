@@ -2,9 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import partial
 
-from brunt.concurrency import compute
 from brunt.proof import variants
 from brunt.proof.asking import Feedback, redact_output
 from brunt.proof.executor import Executor
@@ -37,12 +35,11 @@ class Reproducer:
                 return run
         return None
 
-    async def feedback(self, reason: str, run: RunResult | None) -> Feedback:
+    def feedback(self, reason: str, run: RunResult | None) -> Feedback:
         """For the model and the report. "{outcome}" in `reason` becomes what happened in `run`."""
         if run is None:
             return Feedback(self.test.code, reason)
-        redact = partial(redact_output, self.code, self.test, run.message, run.output)
-        message, output = await compute(redact)
+        message, output = redact_output(self.code, self.test, run.message, run.output)
         outcome = run.outcome + (f" ({one_line(message, 200)})" if run.message else "")
         return Feedback(self.test.code, reason.replace("{outcome}", outcome), output)
 
@@ -116,11 +113,19 @@ async def _grade_on_base(reproducer: Reproducer, on_head: RunResult) -> Grade:
     if function and variants.can_mark(code) and marked.passes and not marked.left_marker:
         why = "the test passes on the base only because it does not run the code there"
         return new_code if code.main.is_added else Grade(FAILS_ON_HEAD, why)
-    reverted = variants.with_flagged_code_reverted(code)
-    if reverted and (await reproducer.run(reverted)).fails_like(on_head):
+    if await _fails_without_flagged_change(reproducer, on_head):
         why = "with the flagged code as it was, the test still {outcome}"
         return Grade(FAILS_ON_HEAD, f"{why}, so something else is the cause", on_head)
     return Grade(PROVEN, "the test {outcome} on the head and passes on the base", on_head)
+
+
+async def _fails_without_flagged_change(reproducer: Reproducer, on_head: RunResult) -> bool:
+    """A different failure does not count: the old code may not fit the rest of the change."""
+    reverted = variants.with_flagged_code_reverted(reproducer.code)
+    if not reverted or not (run := await reproducer.run(reverted)).fails:
+        return False
+    # A message that holds a time or a temporary path differs in every run, which shows nothing.
+    return run.fails_like(on_head) or not run.fails_like(await reproducer.run(reverted))
 
 
 def _calls_flagged_code(reproducer: Reproducer, plain: RunResult, marked: RunResult) -> bool:

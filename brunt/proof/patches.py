@@ -10,7 +10,7 @@ from brunt.proof.runners.base import quoted
 from brunt.repo.filetypes import is_test_file
 from brunt.repo.languages import family, language_of
 from brunt.repo.secrets import PLACEHOLDER
-from brunt.repo.trees import find_all, parse, text_of
+from brunt.repo.trees import find_all, is_refused, parse, text_of
 from brunt.report.value import Value
 from brunt.text import decode, one_line
 
@@ -104,14 +104,18 @@ def _inner_tests(path: str, source: bytes) -> list[str]:
     """Doctests, Rust's test items and vitest's in-source tests."""
     text, language = decode(source), language_of(path)
     tests: list[str] = _DOCTEST.findall(text)
-    if language == "rust":
-        for attribute in find_all(language, parse(language, text), ["attribute_item"]):
-            if re.search(r"\btest\b|\bignore\b|\bshould_panic\b", text_of(attribute)):
-                item = attribute.next_sibling
-                while item and (item.type == "attribute_item" or "comment" in item.type):
-                    item = item.next_sibling
-                tests.append(text_of(attribute) + text_of(item))
-    elif language and "import.meta.vitest" in text and family(path) == family("a.js"):
-        branches = map(text_of, find_all(language, parse(language, text), ["if_statement"]))
-        tests += [branch for branch in branches if "import.meta.vitest" in branch]
+    has_vitest = "import.meta.vitest" in text and family(path) == "javascript"
+    if not language or not (language == "rust" or has_vitest):
+        return tests
+    if is_refused(root := parse(language, text)):  # any part of it could be a test
+        return [text]
+    if has_vitest:
+        branches = map(text_of, find_all(language, root, ["if_statement"]))
+        return tests + [branch for branch in branches if "import.meta.vitest" in branch]
+    for attribute in find_all(language, root, ["attribute_item"]):
+        if re.search(r"\btest\b|\bignore\b|\bshould_panic\b", text_of(attribute)):
+            item = attribute.next_sibling
+            while item and (item.type == "attribute_item" or item.is_extra):
+                item = item.next_sibling
+            tests.append(text_of(attribute) + text_of(item))
     return tests

@@ -71,7 +71,7 @@ class Prover:
         try:
             code = FlaggedCode(self._project, finding)
             if self._executor:
-                code.runner.check()
+                _ = code.runner.toolchain  # raises if it is missing, before a test is paid for
             for repairs in range(1 + self._options.test_repairs):
                 if not (test := await ask_for_test(self._client, code, feedback)):
                     break
@@ -80,7 +80,7 @@ class Prover:
                     return replace(best, reason=reason, test=test, attempted=True)
                 reproducer = Reproducer(self._executor, code, test)
                 grades.append(grade := await grade_test(reproducer))
-                feedback = await reproducer.feedback(grade.reason, grade.run)
+                feedback = reproducer.feedback(grade.reason, grade.run)
                 best = replace(best, repairs=repairs, attempted=True)
                 if grade.level >= best.level:
                     best = replace(best, level=grade.level, reason=feedback.reason)
@@ -131,7 +131,7 @@ class Prover:
 async def _require_runnable_code(reproducer: Reproducer, grades: Sequence[Grade]) -> None:
     """Raises if the flagged code itself cannot run in the copy, so that no test had a chance."""
     if blocked := [grade for grade in grades if grade.blocked_by_sandbox]:
-        raise Unsupported((await reproducer.feedback(blocked[-1].reason, blocked[-1].run)).reason)
+        raise Unsupported(reproducer.feedback(blocked[-1].reason, blocked[-1].run).reason)
     if all(grade.level > WRITTEN for grade in grades):
         return
     code, runner = reproducer.code, reproducer.code.runner
@@ -141,4 +141,4 @@ async def _require_runnable_code(reproducer: Reproducer, grades: Sequence[Grade]
     if run := await importer.first_not_passing(code.project.head):
         why = "the flagged code does not load in the copy: a test that only imports it {outcome}"
         remedy = f"check that its dependencies are installed for {runner.toolchain.program}"
-        raise Unavailable(f"{(await importer.feedback(why, run)).reason}; {remedy}")
+        raise Unavailable(f"{importer.feedback(why, run).reason}; {remedy}")

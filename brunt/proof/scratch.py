@@ -1,6 +1,7 @@
 """Scratch folders that outlive no scan, and the copy of the project in which tests run."""
 
 import os
+import shutil
 import stat
 import subprocess
 import sys
@@ -40,8 +41,9 @@ def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
         try:
             yield folder
         finally:
-            remove(folder)
-            cleaner.kill()
+            with suppress(OSError):  # then the cleaner tries again
+                remove(folder)
+                cleaner.kill()
 
 
 def remove(path: Path) -> None:
@@ -49,9 +51,12 @@ def remove(path: Path) -> None:
     if path.is_symlink() or not path.is_dir():
         path.unlink(missing_ok=True)
         return
-    with _shell(_REMOVE, "brunt-remove", path) as remover:
-        if remover.wait():
-            raise PermissionError(f"cannot remove {path}")
+    try:
+        shutil.rmtree(path)
+    except (OSError, RecursionError):
+        with _shell(_REMOVE, "brunt-remove", path) as remover:
+            if remover.wait():
+                raise PermissionError(f"cannot remove {path}") from None
 
 
 def is_plain(path: str) -> bool:

@@ -131,7 +131,7 @@ def _marker_statement(language: str, marker: Path) -> str:
 def _insert_first(call: str, body: Node, text: str, language: str) -> Iterator[tuple[int, str]]:
     """The offsets and texts that make `call` the first statement of a function's body."""
     if language == "python":
-        starts = [each.start_byte for each in body.named_children if each.type != "comment"]
+        starts = [each.start_byte for each in body.named_children if not each.is_extra]
         for start in starts[:1]:
             indent = text[text.rfind("\n", 0, start) + 1 : start]
             yield start, f"{call}; " if indent.strip() else f"{call}\n{indent}"

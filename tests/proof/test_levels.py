@@ -29,6 +29,11 @@ CALL = "shop.total([2, 3], 2)"
         ("self.assertEqual(shop.total([2], 2), 4)", 2, "passes on the head"),
         (f"self.assertEqual({CALL}.no, 10)", 2, "neither through an assertion nor"),
         (f"self.assertEqual({CALL}, 99)", 3, "on the base too it fails"),
+        (
+            f"import time; {CALL}\nassert vars(shop)['VER' + 'SION'] == 1, time.time_ns()",
+            3,
+            "something else is the cause",
+        ),
     ],
 )
 def test_an_unproven_finding_stays_and_says_how_far_it_got(
@@ -102,3 +107,11 @@ def test_uncommitted_work_is_tried_with_pytest(repo, author, brunt):
     run = brunt("scan", "--format", "json", "--no-canary", "--verify", "--unsafe-no-sandbox")
 
     assert (proof_of(run)["test"]["framework"], proof_of(run)["level"]) == ("pytest", 2)
+
+
+def test_folders_that_a_test_nests_without_end_are_removed(repo, author, verify):
+    shop(repo)
+    body = "for _ in range(3000): os.mkdir('a'); os.chdir('a')\nos.chdir('/')"
+    author.finds(TOTAL, unit_test(body, "import os"))
+
+    assert "asserts nothing" in proof_of(verify())["reason"]

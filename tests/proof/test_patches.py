@@ -5,7 +5,7 @@ import pytest
 from brunt.proof.patches import BadPatch, Edit, make_patch
 
 PYTHON = b'def f():\n    """\n    >>> f()\n    1\n    """\n    return 2\n'
-RUST = b"fn f() -> i32 { 2 }\n#[cfg(test)]\nmod tests { #[test] fn t() { assert!(f() == 1) } }\n"
+RUST = b"fn f() { 2 }\n#[cfg(test)] // a\nmod tests { #[test] fn t() { assert!(f() == 1) } }\n"
 SOURCES = {"a.py": PYTHON, "a.rs": RUST, "old.py": b"# caf\xe9\nx = 1\n"}
 
 

@@ -68,3 +68,14 @@ def test_a_data_file_is_not_quoted_by_a_runners_output(repo, author, verify):
 
     assert "withheld" in author.asked("test")[1]
     assert "some customer" not in author.model.received + run.stdout
+
+
+def test_the_end_of_a_large_data_file_is_not_quoted_either(repo, author, verify):
+    shop(repo, {"customers.csv": "nobody,0\n" * 300_000 + "some customer,4711\n"})
+    body = "assert shop.total([], 0), open('custom' + 'ers.csv').readlines()[-1]"
+    author.finds(TOTAL, unit_test(body))
+
+    run = verify("--test-repairs", 1)
+
+    assert "withheld" in author.asked("test")[1]
+    assert "some customer" not in author.model.received + run.stdout

@@ -80,15 +80,9 @@ class Runner(ABC):
         return -len(shared), stem not in posixpath.basename(test), test.count("/"), test
 
     @cached_property
-    def toolchain(self) -> Toolchain:
-        return self._find_toolchain()
-
-    def check(self) -> None:
-        """Raises Unavailable if no test could run, before any is paid for."""
-        _ = self.toolchain
-
     @abstractmethod
-    def _find_toolchain(self) -> Toolchain: ...
+    def toolchain(self) -> Toolchain:
+        """Raises Unavailable."""
 
     @abstractmethod
     def test_path(self, stem: str, code: str = "") -> str: ...

@@ -5,6 +5,7 @@ import re
 import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from brunt.proof.project import Project, with_contents
@@ -93,7 +94,8 @@ class CargoRunner(Runner):
         has_library = posixpath.join(self.folder, "src/lib.rs") in files or "[lib]" in manifest
         return files, [*(["--lib"] if has_library else []), "--bins", name]
 
-    def _find_toolchain(self) -> Toolchain:
+    @cached_property
+    def toolchain(self) -> Toolchain:
         """rustup picks the project's toolchain inside the sandbox, as that can name any program."""
         cargo, rustc = self._on_path("cargo"), self._on_path("rustc")
         sysroot = self._ask_paths(rustc, "--print", "sysroot", RUSTUP_AUTO_INSTALL="0")[0]

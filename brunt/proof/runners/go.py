@@ -87,7 +87,8 @@ class GoRunner(Runner):
         plain = [f"{line}\n" for line in split_lines(output) if not line.startswith("{")]
         return "".join([*plain, *(event.output for event in json_lines(output, _GoEvent))])
 
-    def _find_toolchain(self) -> Toolchain:
+    @cached_property
+    def toolchain(self) -> Toolchain:
         root, modules = self._root_and_modules
         program = root / "bin" / "go"
         if not program.exists():  # conda keeps it outside GOROOT

@@ -92,7 +92,9 @@ class NodeRunner(Runner):
             reporter = (HELPERS / "node_reporter.mjs").as_uri()
             return [
                 *(["--import", "tsx"] if self._installed("tsx/package.json") else []),
-                *("--test", "--test-reporter=spec", "--test-reporter-destination=stdout"),
+                # With --test, a path such as app/[id]/a.test.js would be read as a pattern.
+                *([] if one_file else ["--test"]),
+                *("--test-reporter=spec", "--test-reporter-destination=stdout"),
                 *(f"--test-reporter={reporter}", f"--test-reporter-destination={results}"),
             ]
         program = str(self._installed(_PROGRAMS[self.framework]))
@@ -102,7 +104,8 @@ class NodeRunner(Runner):
         by_path = ["--runTestsByPath"] if one_file else []
         return [program, "--json", "--ci", "--no-watchman", *common, *by_path]
 
-    def _find_toolchain(self) -> Toolchain:
+    @cached_property
+    def toolchain(self) -> Toolchain:
         program = self._ask_paths(self._on_path("node"), "-p", "process.execPath")[0]
         if self.framework in _PROGRAMS and not self._installed(_PROGRAMS[self.framework]):
             raise Unavailable(f"{self.framework} is not in node_modules; install the dependencies")

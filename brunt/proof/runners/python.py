@@ -96,7 +96,8 @@ class PythonRunner(Runner):
             return self._default_python.has_pytest
         return False
 
-    def _find_toolchain(self) -> Toolchain:
+    @cached_property
+    def toolchain(self) -> Toolchain:
         return self._python.toolchain
 
     @cached_property

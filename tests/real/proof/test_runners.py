@@ -112,3 +112,17 @@ def test_a_rust_test_may_use_the_crate_from_outside(repo, author, verify):
     proof = proof_of(verify())
 
     assert (proof["level"], Path(proof["test"]["path"]).parent) == (4, Path("tests")), proof
+
+
+def test_a_node_test_runs_in_a_folder_with_brackets_in_its_name(repo, author, verify):
+    source, code = "app/[id]/sums.js", "exports.total = (a, b) => a %s b;\n"
+    repo.change({source: code % "*"}, {source: code % "+"})
+    author.finds(
+        "a + b",
+        'const assert = require("node:assert");\n'
+        'require("node:test")("it", () => assert.equal(require("./sums").total(2, 3), 6));\n',
+    )
+
+    proof = proof_of(verify())
+
+    assert proof["level"] == 4, proof["reason"]

@@ -6,6 +6,9 @@ const line = (...fields) => `${JSON.stringify(fields.map(wellFormed))}\n`;
 
 export default async function* report(events) {
   for await (const { type, data } of events) {
+    if (type === "test:diagnostic" && /activity after the test ended/.test(data.message)) {
+      yield line("unloadable", "", data.message);
+    }
     if (type !== "test:pass" && type !== "test:fail") continue;
     // A file that declares no test, or that crashes, is reported as a test named after it.
     const isFile = /\.[cm]?[jt]sx?$/.test(data.name) && data.file?.endsWith(data.name);
