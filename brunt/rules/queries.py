@@ -1,4 +1,18 @@
-"""Runs the rules that are tree-sitter queries. docs/rules.md lists their captures."""
+"""Runs the rules that are tree-sitter queries. Beside tree-sitter's own, a query can use:
+
+    @match                       the flagged code
+    @except                      code that is not flagged, though another pattern matches it
+    @end                         where the flagged code ends, if not with @match
+    @text                        the string that the rule's `text` describes
+    @arguments                   that string is the first of these, or with `#set! last` the last
+    #declared? @node LABEL       the rule's `names` captured the node's text as @LABEL
+    #inside? @node KIND REGEX    a node of this kind around it holds this text
+    #beside? @node REGEX         a child of its parent holds this text
+    #in-async-function? @node
+
+Each predicate has a `#not-` form. Prefer them to a pattern that names two siblings, which takes
+cubic time on a long list.
+"""
 
 import re
 from collections import defaultdict

@@ -1,4 +1,4 @@
-# docs/rules.md explains the fields. `shared` only holds what several rules use.
+# brunt/rules/catalog.py explains the fields. `shared` only holds what several rules use.
 shared:
   - &scripts [javascript, typescript, tsx]
   - &logic {kind: logic, severity: medium}
