@@ -18,7 +18,7 @@ def decode(data: bytes, encoding: str = "utf-8") -> str:
 
 def marked_encoding(data: bytes) -> str | None:
     """The encoding that a byte order mark names."""
-    if data[:4].isascii():  # no mark is, and the import takes 50 ms
+    if data[:4].isascii():  # no byte order mark is ASCII, and the import takes 50 ms
         return None
     from bs4.dammit import EncodingDetector
 
@@ -39,7 +39,7 @@ def visible(line: str) -> str:
 
 
 def inert(line: str) -> str:
-    """For a terminal or a CI log, whose runner obeys `##[name]`, and `::name` at a line's start."""
+    """Makes a line safe for a CI log, where `##[name]` and `::name` would be run as commands."""
     return re.sub(r"(?<!\S)(?=::)|(?<=##)(?=\[|vso\[)", r"\\", visible(line))
 
 
@@ -50,7 +50,7 @@ def one_line(text: str, limit: int = 300) -> str:
 
 
 def lowered(value: object) -> object:
-    """For a choice among words, before it is validated."""
+    """Text in lower case, so that `High` is valid for `high`. Other values stay as they are."""
     return value.strip().lower() if isinstance(value, str) else value
 
 

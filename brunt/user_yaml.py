@@ -12,7 +12,7 @@ from brunt.text import one_line
 def read_yaml(
     data: bytes | str, origin: str, *, key: Callable[[Any], str] = str, as_text: bool = False
 ) -> Any:
-    """`key` tells which keys are one. With `as_text`, every value is read as text."""
+    """Keys that `key` maps to one text are duplicates. `as_text` reads all values as text."""
     base: Any = yaml.BaseLoader if as_text else yaml.SafeLoader
 
     class Loader(base):  # type: ignore[misc]

@@ -42,7 +42,7 @@ class Base:
     commit: str | None  # the fork point; None stands for the empty tree
     tip: str | None = None  # what `name` stands for, which may have moved on since
     notes: tuple[str, ...] = ()
-    guessed: bool = False  # it may be the branch under review itself
+    guessed: bool = False  # the base may be the branch under review itself
 
 
 def in_ci(env: Mapping[str, str]) -> bool:
@@ -83,7 +83,7 @@ def default_base(git: Git, head: str) -> Base:
 
 
 def require_a_change(listing: Listing, *, guessed: bool = False) -> None:
-    """For a change that brunt chose itself: if it is empty, the choice may well be wrong."""
+    """Refuses an empty change that brunt chose itself, because the choice may be wrong."""
     git = listing.head.git
     # What a CI job leaves in the working tree is not the change that it was started for.
     has_no_commits = listing.head_commit and listing.head_commit == listing.base.commit

@@ -16,7 +16,7 @@ _ANY_LINE_ENDING = ("json", "xml", "html", "css", "scss", "vue", "svelte", "toml
 
 
 def file_remarks(delta: Delta, old: bytes, new: bytes, git: Git) -> Iterator[str]:
-    """For a regular file at the head."""
+    """Remarks on the path, mode, line endings and encoding of a regular file."""
     if delta.new is None or (filetypes.is_prose(delta.path) and not new.startswith(b"#!")):
         return
     if delta.old_path and old == new and not delta.fragment:
@@ -45,7 +45,7 @@ def _format_remarks(delta: Delta, old: bytes, new: bytes) -> Iterator[str]:
 
 
 def _line_endings(data: bytes) -> str:
-    data = data.replace(b"\0", b"")  # as UTF-16 has between the two
+    data = data.replace(b"\0", b"")  # UTF-16 has a NUL between CR and LF
     pairs = data.count(b"\r\n")
     kinds = {"CRLF": pairs, "LF": data.count(b"\n") - pairs}
     return " and ".join(name for name, number in kinds.items() if number)
@@ -57,7 +57,7 @@ def _encoding(path: str, data: bytes) -> str:
 
 
 def _git_converts(git: Git, path: str) -> bool:
-    """The file on disk is not as it will be committed."""
+    """Whether git changes the line endings or the encoding of the file when it is committed."""
     names = ("text", "eol", "working-tree-encoding")
     values = decode(git.run("check-attr", "-z", *names, "--", path)).split("\0")[2::3]
     if set(values) - {"unspecified", "unset"}:

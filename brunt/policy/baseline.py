@@ -59,7 +59,7 @@ class Baseline(BaseModel):
     ) -> "Baseline":
         """With these findings added, less the entries whose code is gone from the `whole` files.
 
-        That a reviewer did not find one again says nothing: it may on the next run.
+        An entry stays even if this scan did not report it, because the next scan may.
         """
         known = self.covered(findings)
         standing = {_place(finding.fingerprint) for finding in findings}

@@ -136,7 +136,7 @@ def is_prose(path: str) -> bool:
 
 
 def starts_to_run(old_path: str, path: str) -> bool:
-    """Whether other tools take up the file under its new name."""
+    """Whether the new name makes the file a different kind of code, such as .md to .py."""
     return not is_prose(path) and _read_as(old_path) != _read_as(path)
 
 

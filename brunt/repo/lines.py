@@ -95,7 +95,7 @@ def _is_utf8(data: bytes) -> bool:
 
 
 def _with_bytes(line: str, encoding: str) -> str:
-    """A shell obeys no encoding. If it would read words that the line does not show, add them."""
+    """Appends the line's raw bytes if a shell, which ignores encodings, would read other words."""
     if line.isascii():
         return line
     raw = line.encode(encoding, "replace").replace(b"\0", b"").decode("latin-1")

@@ -74,7 +74,7 @@ class Reader:
         return [text, decode(text.encode(encoding_of(file.path, start), "replace"))]
 
     def new_secrets(self, file: ChangedFile) -> Sequence[tuple[int, Secret]]:
-        """Those that a file adds which is not sent, each with its row."""
+        """The secrets that a file adds, each with its row. This is for files that are not sent."""
         return self._masker.mask([file])[0].new_secrets if file.rows else ()
 
     def mask(self, files: Sequence[ChangedFile]) -> list[ChangedFile]:
@@ -85,7 +85,7 @@ class Reader:
         return self._masker.mask_text(text)
 
     def read(self, paths: Iterable[str]) -> list[ChangedFile]:
-        """Those of the head's files that are text and may be sent. A changed one has its marks."""
+        """The head's files that are text and may be sent, masked. Changed files keep their diff."""
         wanted = [p for p in dict.fromkeys(paths) if p in self._changed or not self.withheld(p)]
         others = [path for path in wanted if path not in self._changed]
         with self._lock:
@@ -106,7 +106,7 @@ class Reader:
 
     @property
     def index(self) -> TextIndex:
-        """It searches unmasked text. Match again in what `read` gives, and send only that."""
+        """The index searches unmasked text. Match again in what `read` gives, and send that."""
         with self._lock:
             self._index = self._index or TextIndex(self._head, self.paths)
             return self._index

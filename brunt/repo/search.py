@@ -36,7 +36,7 @@ _ONLY_WORDS = bytes(b if b > 127 or chr(b).isalnum() or chr(b) == "_" else 32 fo
 _LOWER_ASCII_WORDS = _ONLY_WORDS[:128].lower().ljust(256)
 
 _ESCAPE_OR_CLASS = re.compile(
-    r"\\(?:[pPx]\{[^}]*\}|[pP].|x..|\d+|.)|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]])*\]", re.DOTALL
+    r"\\(?:[pPx]\{[^}]*\}|[pP].|x..|\d+|.)|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*+\]", re.DOTALL
 )
 _FLAGS_OR_NAME = re.compile(r"\(\?[\w-]*\)|(?<=\()\?[^:>]*[:>]")
 _REPEAT = re.compile(r"\w?(?:[?*+]|\{[\d,]*\})+")
@@ -103,9 +103,9 @@ class Pattern:
 def _terms(pattern: str) -> list[str]:
     """A valid pattern's literal words in lower case, with the brackets and bars between them.
 
-    A repeated group ends in `)*`. All that is left out can only make the pattern match less.
+    A repeated group ends in `)*`. What is left out only lets more chunks through.
     """
-    if "\\Q" in pattern:  # from there on, brackets and bars are plain text
+    if "\\Q" in pattern or "-[:" in pattern:  # after these, a bracket may be plain text
         return []
     plain = _FLAGS_OR_NAME.sub("", _ESCAPE_OR_CLASS.sub(" ", pattern))
     terms = [term.lower() for term in _TERM.findall(_REPEAT.sub("*", plain))]

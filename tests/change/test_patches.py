@@ -70,7 +70,7 @@ def test_plain_diff_gives_the_same_rows(changed, tmp_path):
 
 
 @pytest.mark.parametrize("checked_out", ["master", "change"])
-def test_the_repository_lends_the_whole_file_before_and_after_the_patch(changed, checked_out):
+def test_the_repository_gives_the_whole_file_before_and_after_the_patch(changed, checked_out):
     patch = changed.git("diff", "master", "HEAD").encode()
     changed.git("switch", "-q", checked_out)
     assert load(changed.path, patch=patch).files[-1].head_text == EDITED

@@ -96,7 +96,7 @@ def test_content_that_agrees_with_its_name_is_skipped(repo, model, scan):
     ],
     ids=lambda value: str(value)[:12],
 )
-def test_a_file_in_doubt_fails_unsent(repo, model, scan, path, content):
+def test_a_credential_file_with_code_fails_and_is_not_sent(repo, model, scan, path, content):
     repo.change({}, {path: content, "b.py": "b = 1\n"})
     assert states(scan())[path] == "failed"
     assert "MARKER" not in sent(model)
@@ -184,7 +184,7 @@ def test_code_behind_a_new_link_is_reviewed(repo, model, scan):
     assert "a symbolic link to users.csv" in sent(model)
 
 
-def test_untracked_parts_of_the_project_are_reviewed_and_strays_are_not(repo, model, brunt):
+def test_untracked_parts_of_the_project_are_reviewed_and_other_files_are_not(repo, model, brunt):
     repo.commit({"a.py": "a = 1\n"})
     parts = dict.fromkeys(["package.json", "go.mod", "Dockerfile.dev", "requirements.txt"], "x\n")
     parts |= {"bin/deploy": "#!/bin/sh\ntrue\n", ".github/workflows/secrets.yml": WORKFLOW}

@@ -154,7 +154,7 @@ def second_is_a_duplicate(prompt):
 
 @pytest.mark.parametrize("replacement", ["", "    safe(b)"])
 @pytest.mark.parametrize("ignored", ["a", "b"])
-def test_a_duplicate_does_not_share_its_twins_ignore_comment(
+def test_a_duplicate_is_restored_when_its_original_has_an_ignore_comment(
     repo, model, scan, ignored, replacement
 ):
     code = "def f(a, b):\n    input(a)\n    input(b)\n"

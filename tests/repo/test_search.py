@@ -52,6 +52,8 @@ def test_a_search_finds_what_matching_every_file_finds(tmp_path, monkeypatch, pa
         (r"users?|order", {1, 2, 3}),
         (r"user.*(order|\w)", {1, 3}),
         (r"[user]\w+", {0, 1, 2, 3}),
+        (r"[+-[:alpha:]|[x]user", {0, 1, 2, 3}),
+        pytest.param("[+-[:alpha:]" + r"\w" * 200, {0, 1, 2, 3}, id="no backtracking"),
     ],
 )
 def test_only_chunks_with_the_required_words_are_matched(pattern, left):
@@ -78,6 +80,13 @@ def test_source_is_searched_first_where_there_is_too_much_text(tmp_path, monkeyp
     index = index_of(tmp_path, {"a.md": "word 1\n", "b.py": "word 2\n"})
     assert list(index.find(Pattern("word"))) == ["b.py"]
     assert "too large" in index.gap
+
+
+def test_the_most_words_that_a_round_can_hold_are_found_in_one_pass(tmp_path):
+    patterns = [Pattern("|".join(map(str, range(n, n + 100)))) for n in range(1000, 2600, 100)]
+    index = index_of(tmp_path, {"a.py": "x = 2599\n"})
+    index.prepare(patterns)
+    assert [list(index.find(each)) for each in patterns] == [*[[]] * 15, ["a.py"]]
 
 
 def test_a_search_that_is_out_of_time_is_refused(tmp_path):
