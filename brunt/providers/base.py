@@ -13,7 +13,7 @@ import anyio
 from brunt.credentials import Scrubber
 
 STARTED_BY_BRUNT = "BRUNT_REVIEWER"  # this variable tells `brunt hook` not to review the reviewer
-DEAREST_CLAUDE = "claude-fable-5-2"
+DEAREST_CLAUDE, DEAREST_GPT = "claude-fable-5-2", "gpt-6.3-astra"
 # A model may think unseen behind keep-alives, but a stuck gateway sends them for ever.
 _TIMEOUTS_KEPT_ALIVE = 10
 
@@ -111,7 +111,9 @@ class Attempt:
         self.kept_alive()
 
     def kept_alive(self) -> None:
-        self._scope.deadline = min(anyio.current_time() + self._timeout, self._latest)
+        deadline = min(anyio.current_time() + self._timeout, self._latest)
+        if abs(deadline - self._scope.deadline) > self._timeout / 1000:  # moving a timer is slow
+            self._scope.deadline = deadline
 
 
 @dataclass(frozen=True)
@@ -140,7 +142,7 @@ class Provider(ABC):
     seller: ClassVar[str | None] = None  # whose prices apply, by its id in genai-prices
     runs_deployments: ClassVar[bool] = False  # so --model need not say which model answers
     # While the model's price is not known, the cap counts it as this dear one. Reports do not.
-    assumed_model: ClassVar[str | None] = None
+    assumed_model: str | None = None
 
     def __init__(self, options: ProviderOptions) -> None:
         self.options = options

@@ -117,14 +117,14 @@ class Budget:
         """Turn a request away for good, and say why."""
         self.has_refused = True
         left = max(self.cap - self._committed, 0)
-        held = (
-            f" (${self.unbilled_usd:.2f} is held for attempts that timed out, broke or had no bill)"
-        )
-        return (
-            f"not sent: it could cost ${self.worst_case(request):.4f}, and ${left:.4f} of the "
-            f"${self.cap:g} cost cap is left{held if self.unbilled_usd else ''}; "
-            "raise --max-cost or lower --max-tokens"
-        )
+        why = f"not sent: it could cost ${self.worst_case(request):.4f}, and ${left:.4f} of the "
+        why += f"${self.cap:g} cost cap is left"
+        if held := self.unbilled_usd:
+            why += f" (${held:.2f} is held for attempts that timed out, broke or had no bill)"
+        why += "; raise --max-cost or lower --max-tokens"
+        if self._price(Tokens()) is None:
+            why += f", or set BRUNT_PRICE: the cap counts as for {self._provider.assumed_model}"
+        return why
 
     def worst_case(self, request: Request) -> float:
         if self.cap == math.inf:

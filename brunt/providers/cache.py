@@ -45,7 +45,7 @@ def cache_key(provider: Provider, request: Request, sample: int) -> str:
 
 
 class AnswerCache:
-    """Trouble sets `problem` and reads as a miss.
+    """An error sets `problem` and counts as a miss.
 
     Each call opens the file anew, so scans share it freely and there is nothing to close.
     """

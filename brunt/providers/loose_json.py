@@ -1,4 +1,4 @@
-"""Reads JSON from a server or a CLI, which may hold anything."""
+"""Reads JSON from a server or a CLI without trusting its shape."""
 
 import json
 from collections.abc import Mapping

@@ -71,7 +71,7 @@ def _json_in(text: str, request: Request, shape: type[BaseModel]) -> Any:
 
 
 def _as_object(value: Any, shape: type[BaseModel]) -> Any:
-    """A bare list is plain where the answer needs one list and nothing else."""
+    """Reads a bare list as the answer, if the answer requires one list and nothing else."""
     match [(name, each) for name, each in shape.model_fields.items() if each.is_required()]:
         case [(name, field)] if get_origin(field.annotation) in (list, tuple):
             return {name: value} if isinstance(value, list) else value
@@ -84,7 +84,7 @@ def _validated(value: Any, shape: type[Answer]) -> Answer:
 
 
 def _without(odd: set[tuple[int | str, ...]], value: dict[str, Any]) -> dict[str, Any]:
-    """Less the fields, and the items of lists, at these places."""
+    """The value without the fields and list items at the places in `odd`."""
     return {
         name: [item for n, item in enumerate(field) if (name, n) not in odd]
         if isinstance(field, list)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from brunt.errors import BruntError
-from brunt.providers.base import Bill, ProviderOptions, Tokens
+from brunt.providers.base import Bill, Fault, ProviderOptions, Tokens
 from brunt.providers.budget import Budget, Reservation, price
 from brunt.providers.choose import available_providers, create_provider
 from tests.support.clouds import CLOUDS, KEY, place, with_key
@@ -158,6 +158,12 @@ def test_a_known_rejection_is_final_and_has_a_remedy(name, status, words, remedy
             assert remedy in said
 
 
+def test_vertexs_quota_error_may_pass_and_still_has_a_remedy():
+    with ScriptedApi(error(429, "Quota exceeded for aiplatform.googleapis.com/online")) as api:
+        failure = attempt(provider("vertex", with_key("vertex", api.url)))
+    assert (failure.fault, "ask Google for quota" in str(failure)) == (Fault.THROTTLED, True)
+
+
 def provider(name, env, model=None):
     return create_provider(name, ProviderOptions(env, model))
 
@@ -216,9 +222,12 @@ def test_a_deployment_is_priced_as_the_model_that_answers(deployment):
     assert budget.cost_usd == price(provider("azure", env, "gpt-6.2-sol"), tokens) > 0
 
 
-@pytest.mark.parametrize("name", CLOUDS)
-def test_a_name_without_a_price_is_held_to_the_cap(name, api, use, scan):
-    api.model = "review"
+@pytest.mark.parametrize(
+    ("name", "model"),
+    [*((name, "review") for name in CLOUDS), ("anthropic", "claude-next"), ("openai", "gpt-99")],
+)
+def test_a_name_without_a_price_is_held_to_the_cap(name, model, api, use, scan):
+    api.model = model
     use(with_key(name, api.url) | {"BRUNT_MODEL": api.model})
     assert "cost cap is left" in scan("--max-cost", "0.01").stdout
     assert not api.bodies

@@ -275,3 +275,9 @@ def test_a_gateway_that_cuts_a_silent_answer_is_named(model, brunt, monkeypatch)
         run = brunt("doctor")
     over.set()
     assert (run.exit_code, "raise its idle timeout" in run.stdout) == (2, True)
+
+
+def test_an_error_inside_a_streamed_choice_is_judged_by_its_code():
+    choice = {"delta": {"content": "{}"}, "error": {"message": "Slow down", "code": 429}}
+    failure = outcome("openai", Say(f"data: {json.dumps({'choices': [choice]})}\n\ndata: [DONE]"))
+    assert (failure.fault, "Slow down" in str(failure)) == (Fault.THROTTLED, True)

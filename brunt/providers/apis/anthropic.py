@@ -16,7 +16,7 @@ from brunt.providers.apis.transport import (
     HttpProvider,
     chat_messages,
 )
-from brunt.providers.base import Bill, Request, Tokens
+from brunt.providers.base import DEAREST_CLAUDE, Bill, Request, Tokens
 from brunt.providers.loose_json import dig, text_of_blocks, token_count
 from brunt.providers.parsing import system_with_schema
 
@@ -38,8 +38,7 @@ class _MessageEvents(AnswerStream):
                 self.fields = dig(event, dict, "message")
             case "content_block_start" | "content_block_delta":
                 part = dig(event, dict, "content_block") or dig(event, dict, "delta")
-                self.pieces.append(dig(part, str, "text"))
-                self.characters += len(self.pieces[-1]) + len(dig(part, str, "thinking"))
+                self.write(text=dig(part, str, "text"), thinking=dig(part, str, "thinking"))
             case "message_delta":
                 usage = dig(self.fields, dict, "usage")
                 usage |= {name: n for name, n in dig(event, dict, "usage").items() if n}
@@ -48,7 +47,7 @@ class _MessageEvents(AnswerStream):
                 self.ended = True
 
     def joined(self) -> dict[str, Any]:
-        return self.fields | {"content": [{"type": "text", "text": "".join(self.pieces)}]}
+        return self.fields | {"content": [{"type": "text", "text": self.written("text")}]}
 
 
 class AnthropicProvider(HttpProvider):
@@ -69,6 +68,8 @@ class AnthropicProvider(HttpProvider):
         if self.options.needs_key and not endpoint.has_key:
             why = f"the anthropic provider needs a key; set {key}, or {token} for a gateway"
             raise BruntError(why)
+        if endpoint.is_on("api.anthropic.com") or "claude" in (self.model or ""):
+            self.assumed_model = DEAREST_CLAUDE  # a model newer than the price list is billed too
         return endpoint
 
     def body(self, request: Request, lacking: frozenset[str]) -> dict[str, Any]:

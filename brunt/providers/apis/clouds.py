@@ -10,7 +10,7 @@ from brunt.errors import BruntError
 from brunt.providers.apis import anthropic, openai
 from brunt.providers.apis.endpoint import Endpoint, read_url
 from brunt.providers.apis.logins import AwsLogin, AzureLogin, GoogleLogin
-from brunt.providers.base import DEAREST_CLAUDE, Request
+from brunt.providers.base import DEAREST_CLAUDE, DEAREST_GPT, Request
 
 _A_PROFILE = (
     f"an inference profile of your region, such as global.anthropic.{anthropic.DEFAULT_MODEL}"
@@ -132,7 +132,7 @@ class FoundryProvider(anthropic.AnthropicProvider):
 class AzureProvider(openai.OpenAIProvider):
     name = "azure"
     seller = "azure"
-    assumed_model = "gpt-6.3-astra"
+    assumed_model = DEAREST_GPT
     runs_deployments = True
 
     def find_endpoint(self, env: Mapping[str, str]) -> Endpoint:

@@ -29,11 +29,10 @@ class _ChatLines(AnswerStream):
 
     def add(self, event: dict[str, Any]) -> None:
         self.fields, self.ended = event, event.get("done") is True
-        self.pieces.append(dig(event, str, "message", "content"))
-        self.characters += len(self.pieces[-1]) + len(dig(event, str, "message", "thinking"))
+        self.write(**{name: dig(event, str, "message", name) for name in ("content", "thinking")})
 
     def joined(self) -> dict[str, Any]:
-        return self.fields | {"message": {"content": "".join(self.pieces)}}
+        return self.fields | {"message": {"content": self.written("content")}}
 
 
 class OllamaProvider(HttpProvider):

@@ -19,7 +19,7 @@ from brunt.providers.apis.transport import (
     chat_messages,
     check_prompt_was_read,
 )
-from brunt.providers.base import Bill, Request, Tokens
+from brunt.providers.base import DEAREST_GPT, Bill, Request, Tokens
 from brunt.providers.failures import ApiFailure
 from brunt.providers.loose_json import dig, load_json, text_of_blocks, token_count
 from brunt.providers.parsing import system_with_schema
@@ -34,6 +34,7 @@ _COMPLAINTS = COMPLAINTS | {
     _OLD_LIMIT: _OLD_LIMIT,
     _NEW_LIMIT: _NEW_LIMIT,
 }
+_TEXTS = ("content", "refusal", "reasoning_content", "reasoning")
 _CACHED = {"prompt_cache_breakpoint": {"mode": "explicit"}}
 # From GPT-5.6 on, a prompt is written to the cache, at a price, unless the request says otherwise.
 _PAID_CACHE = re.compile(r"\bgpt-(5\.[6-9]|[6-9]\b)")
@@ -43,29 +44,21 @@ _FINISHED = ("stop", "", "eos", "eos_token", "stop_sequence")
 
 
 class _CompletionChunks(AnswerStream):
-    def __init__(self, max_tokens: int) -> None:
-        super().__init__(max_tokens)
-        self._choice: dict[str, Any] = {}
-        self._texts: dict[str, list[str]] = {
-            name: [] for name in ("content", "refusal", "reasoning_content", "reasoning")
-        }
-
     def add(self, event: dict[str, Any]) -> None:
         choice = dig(event, dict, "choices", 0)
-        self.fields |= {name: event[name] for name in ("model", "usage") if event.get(name)}
-        self._choice |= {key: choice[key] for key in ("finish_reason", "error") if choice.get(key)}
-        for name, pieces in self._texts.items():
-            if piece := _field(dig(choice, dict, "delta"), name):
-                pieces.append(piece)
-                self.characters += len(piece)
+        for source, names in ((event, ("model", "usage")), (choice, ("finish_reason", "error"))):
+            self.fields |= {name: source[name] for name in names if source.get(name)}
+        delta = dig(choice, dict, "delta")
+        self.write(**{name: _field(delta, name) for name in _TEXTS if name in delta})
 
     @property
     def is_whole(self) -> bool:
-        return self.ended or "finish_reason" in self._choice  # not every server sends [DONE]
+        return self.ended or "finish_reason" in self.fields  # not every server sends [DONE]
 
     def joined(self) -> dict[str, Any]:
-        message = {name: "".join(pieces) for name, pieces in self._texts.items()}
-        return self.fields | {"choices": [self._choice | {"message": message}]}
+        message = {name: self.written(name) for name in _TEXTS}
+        choice = {"finish_reason": self.fields.get("finish_reason"), "message": message}
+        return self.fields | {"choices": [choice]}
 
 
 class OpenAIProvider(HttpProvider):
@@ -87,6 +80,8 @@ class OpenAIProvider(HttpProvider):
         elif self.options.needs_key and not endpoint.has_key:
             why = f"the openai provider needs a key; set {key}, or {variable} for another server"
             raise BruntError(why)
+        if endpoint.is_on("api.openai.com") or re.search(r"\bgpt-\d", self.model or ""):
+            self.assumed_model = DEAREST_GPT  # a model newer than the price list is billed too
         return endpoint
 
     def body(self, request: Request, lacking: frozenset[str]) -> dict[str, Any]:
@@ -174,14 +169,12 @@ class OpenAIProvider(HttpProvider):
 
 
 def use_custom_headers(endpoint: Endpoint) -> None:
-    ids = {
-        name: value for name in _ID_HEADERS if (value := read_key(endpoint.env, _ID_HEADERS[name]))
-    }
+    ids = {name: read_key(endpoint.env, variable) for name, variable in _ID_HEADERS.items()}
+    ids = {name: value for name, value in ids.items() if value}
     endpoint.headers |= ids
     endpoint.scrubber.add_headers(ids)
     endpoint.use_custom_headers("OPENAI_CUSTOM_HEADERS")
-    wrong_id = r"^40[013] .*(openai-|mismatched_|invalid_)(organization|project)"
-    endpoint.remedies[wrong_id] = (
+    endpoint.remedies[r"^40[013] .*(openai-|mismatched_|invalid_)(organization|project)"] = (
         "set OPENAI_ORG_ID and OPENAI_PROJECT_ID to the key's, or unset them"
     )
 

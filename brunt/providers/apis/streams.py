@@ -1,6 +1,7 @@
 """Reads an answer as it arrives, whether it is streamed or plain."""
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import AsyncIterator
 from contextlib import aclosing
 from typing import Any, ClassVar
@@ -25,7 +26,7 @@ class AnswerStream(ABC):
         self.ended = False  # the server has said that nothing follows
         self.characters = 0  # that the model has written, reasoning included
         self.fields: dict[str, Any] = {}  # of the body so far, but for the model's text
-        self.pieces: list[str] = []  # of the model's text
+        self._texts: defaultdict[str, list[str]] = defaultdict(list)
         self._error: Any = None
         self._plain = bytearray()
         self._most_bytes = 2**20 + _BYTES_PER_TOKEN * max_tokens
@@ -36,6 +37,15 @@ class AnswerStream(ABC):
     @abstractmethod
     def joined(self) -> dict[str, Any]:
         """The events so far, as a plain answer's body."""
+
+    def write(self, **pieces: str) -> None:
+        """Add to the model's texts, such as its answer and its reasoning."""
+        for name, piece in pieces.items():
+            self._texts[name].append(piece)
+            self.characters += len(piece)
+
+    def written(self, name: str) -> str:
+        return "".join(self._texts[name])
 
     @property
     def is_whole(self) -> bool:

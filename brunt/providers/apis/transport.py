@@ -150,7 +150,8 @@ class HttpProvider(Provider):
         self.prompt_cache.note_answer(request, text)
         if not bill.tokens.input:
             bill = _estimated(bill, request, written or len(text))
-            self.notes.add(_ESTIMATED)
+            if not self.is_free:
+                self.notes.add(_ESTIMATED)
         return Reply(text, bill)
 
     def _rejection(self, status: int, failure: ApiFailure) -> ProviderError:

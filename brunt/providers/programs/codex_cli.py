@@ -6,7 +6,16 @@ import tomllib
 from pathlib import Path
 
 from brunt.processes import Finished
-from brunt.providers.base import Bill, Fault, ProviderError, ProviderOptions, Reply, Request, Tokens
+from brunt.providers.base import (
+    DEAREST_GPT,
+    Bill,
+    Fault,
+    ProviderError,
+    ProviderOptions,
+    Reply,
+    Request,
+    Tokens,
+)
 from brunt.providers.loose_json import dig, load_json, token_count
 from brunt.providers.programs.coding_cli import CliCall, CliLogin, CodingCli, write_text
 from brunt.text import decode, split_lines
@@ -30,7 +39,7 @@ _CONFIG: dict[str, str | int] = {
     "skills.include_instructions": False,
     "web_search": "disabled",
 }
-# Codex does not say which model it picks, and without a model's price no cap can be kept.
+# Codex does not say which model it picks, so its cost is known only if brunt names one.
 _MODEL_FOR_A_KEY = "gpt-6.2-sol"
 _STATUS = re.compile(r'status"?:? ?([45]\d\d)\b')
 # A failed turn has no status field, and some messages name none.
@@ -48,8 +57,8 @@ class CodexCliProvider(CodingCli):
 
     def __init__(self, options: ProviderOptions) -> None:
         super().__init__(options)
-        if not self.model and self.metered:
-            self.model = _MODEL_FOR_A_KEY
+        if self.metered:
+            self.model, self.assumed_model = self.model or _MODEL_FOR_A_KEY, DEAREST_GPT
 
     def prepare(self, request: Request, scratch: Path) -> CliCall:
         if self.login.missing:  # it would spend 20 seconds on requests with no credential
