@@ -19,7 +19,7 @@ def start_scan(repo):
     """Starts the installed command on master..HEAD of `repo`."""
 
     def start(env, *arguments):
-        brunt = Path(sys.executable).with_name("brunt")
+        brunt = os.environ.get("BRUNT_TEST_COMMAND") or Path(sys.executable).with_name("brunt")
         return subprocess.Popen(
             [brunt, "scan", "master..HEAD", "--format", "json", *arguments],
             cwd=repo.path,

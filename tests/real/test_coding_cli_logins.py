@@ -26,7 +26,7 @@ SUBSCRIPTION = {
         }
     }
 }
-BRUNT = Path(sys.executable).with_name("brunt")
+BRUNT = os.environ.get("BRUNT_TEST_COMMAND") or Path(sys.executable).with_name("brunt")
 KEYRING = {".codex/config.toml": 'cli_auth_credentials_store = "keyring"'}
 FIVE_RUNS = ("--no-canary", "--runs", "5", "--concurrency", "1")
 
