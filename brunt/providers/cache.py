@@ -114,7 +114,8 @@ class AnswerCache:
     @contextmanager
     def _connect(self) -> Iterator[sqlite3.Connection]:
         wait = 0 if self.problem else LOCK_WAIT  # a stuck lock is waited for once, not per answer
-        with closing(sqlite3.connect(self.path, wait, isolation_level="IMMEDIATE")) as database:
+        database = sqlite3.connect(self.path, timeout=wait, isolation_level="IMMEDIATE")
+        with closing(database):
             database.execute("PRAGMA synchronous = OFF")  # a power cut may cost us the cache
             if not database.execute("PRAGMA page_count").fetchone()[0]:
                 database.execute("PRAGMA auto_vacuum = FULL")  # deleting shrinks the file
