@@ -107,9 +107,9 @@ def test_openai_scans_through_llama_server(llama_server, repo, scan):
 async def test_llama_server_holds_to_the_schema_and_reports_overflow(llama_server):
     schema = SCHEMA | {"properties": {"findings": {"enum": ["none", "some"]}}}
     async with opened("openai", llama_server, "tiny") as provider:
-        reply = await provider.complete(Request(REQUEST.system, REQUEST.prompt, schema))
+        reply = await provider.complete(Request(REQUEST.system, REQUEST.prompt, schema), Attempt())
         with pytest.raises(ProviderError) as caught:
-            await provider.complete(Request(REQUEST.system, "word " * 9000, schema))
+            await provider.complete(Request(REQUEST.system, "word " * 9000, schema), Attempt())
     assert json.loads(reply.text)["findings"] in ("none", "some")
     assert caught.value.fault is Fault.TOO_LONG
 
