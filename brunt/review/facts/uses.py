@@ -1,8 +1,9 @@
 """Finds the remaining uses of a subject. Only the likeliest files are parsed."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from heapq import nsmallest
+from itertools import islice
 from posixpath import basename, dirname
 
 from brunt.repo.filetypes import is_test_file, is_text
@@ -64,26 +65,33 @@ def fact_about(subject: FactSubject, codebase: Codebase) -> Fact | None:
 
 
 def _candidates(subject: FactSubject, codebase: Codebase) -> tuple[list[str], bool]:
-    """The files most likely to use it, and whether no others could."""
-    old_path, language = subject.old_path, family(subject.old_path)
+    """The files most likely to use the subject, and whether no others could."""
+    language, folder = family(subject.old_path), dirname(subject.old_path)
     hints = [codebase.holders(word) for word in words_of(subject)[1:]]
-    owners = codebase.holders(subject.owner)
+    owners, paths = codebase.holders(subject.owner), codebase.holders(subject.name)
+    if subject.kind == "export":  # only a file that names the module can take a name from it
+        paths = paths & hints[-1] | paths & {subject.file.path}
+    scores = Counter(path for holders in (*hints, owners) for path in holders & paths)
 
     def may_use(path: str) -> bool:
         if subject.kind == "sql":
             return is_text(path) and (not subject.owner or path in owners)
         return not language or family(path) in (language, None) or subject.kind == "file"
 
-    def rank(path: str) -> tuple[object, ...]:
-        score = sum(path in each for each in hints) + (path in owners)
-        near = dirname(path) == dirname(old_path)
-        return path != subject.file.path, -score, not near, is_test_file(path), path
-
-    paths = codebase.holders(subject.name)
-    if subject.kind == "export":  # only a file that names the module can take a name from it
-        paths = paths & hints[-1] | paths & {subject.file.path}
-    usable = [path for path in paths if may_use(path) and not _NO_USERS.search(path)]
-    return nsmallest(_MOST_FILES, usable, key=rank), len(usable) <= _MOST_FILES
+    tiers = defaultdict(list)
+    for path in paths:
+        is_far = path.rpartition("/")[0] != folder
+        tiers[path != subject.file.path, -scores.get(path, 0), is_far].append(path)
+    # Lazy, because a name such as `get` is in most files of a repository.
+    ranked = (
+        path
+        for tier in sorted(tiers)
+        for tests in (False, True)
+        for path in sorted(tiers[tier])
+        if is_test_file(path) == tests and may_use(path) and not _NO_USERS.search(path)
+    )
+    best = list(islice(ranked, _MOST_FILES + 1))
+    return best[:_MOST_FILES], len(best) <= _MOST_FILES
 
 
 def _file_uses(subject: FactSubject, source: ParsedFile, codebase: Codebase) -> _Found:
