@@ -1,4 +1,4 @@
-"""Path patterns as in .gitignore. One that can match nothing is refused: nobody would notice."""
+"""Path patterns as in .gitignore. A pattern that can match nothing is refused as a mistake."""
 
 import re
 import warnings
@@ -17,7 +17,7 @@ _BRACES = re.compile(r"\{([^{}]*)\}")
 _MOST_BRACES, _MOST_EXPANSIONS = 10, 200
 _MOST_STARS = 8  # the time to match grows with the power of their number
 # Forms that .gitignore takes literally, though nobody means them so.
-_SLIPS = {
+_MISTAKES = {
     r"\\[^\W_]|\\$|\\\*": "Write / between folders",
     r"(^|/)\.\.?(/|$)|//|^~/|^[A-Za-z]:/|^\$\{?[A-Z_]+\}?/": "Start at the repository's root",
     r"(^|/)\s|[,;](\s|$)|/[,;]|\s\*\.|\{[^{}]*,[^{}]*\}|\|": ONE_PER_LINE,
@@ -81,8 +81,8 @@ def _remedy(pattern: str) -> str | None:
         return "Take out its line breaks and invisible characters"
     if len(re.findall(r"\*+", pattern)) > _MOST_STARS:
         return f"Use at most {_MOST_STARS} stars"
-    for slip, remedy in _SLIPS.items():
-        if re.search(slip, body):
+    for mistake, remedy in _MISTAKES.items():
+        if re.search(mistake, body):
             return remedy
     try:
         if any(each.include is not None for each in compile_patterns([pattern]).patterns):

@@ -24,16 +24,17 @@ _NOISE = re.compile(
     r"sha\d{1,3}[-:=][\w+/=]{20,}+|h1:[\w+/=]{44}|(?:iVBORw0KGgo|/9j/|R0lGOD)[\w+/=]{100,}+", re.A
 )
 _WORD = re.compile(rb"pass|pwd|secret|token|key|auth|credential|://[^/ ]*+@")
-_SHAPES = bytes(
+# Maps each character of a token to "x", as a search for a run of them is faster than a pattern.
+_TOKEN_CHARACTERS_TO_X = bytes(
     ord("x") if byte < 128 and (chr(byte).isalnum() or chr(byte) in "_-+/") else ord(" ")
     for byte in range(256)
 )
 _LONG_RUN = b"x" * 20
 _RUN = re.compile(_LONG_RUN + b"x*")
-_NO_NAME = re.compile(rb"\d|[A-Z]{3}")
+_UNLIKE_A_NAME = re.compile(rb"\d|[A-Z]{3}")
 _AROUND = 60
 # In these, `password: "Password"` is a label or a name, so only a secret's own shape counts.
-_BY_TOOLS = (filetypes.LOCK, filetypes.MINIFIED, filetypes.GENERATED, filetypes.TRANSLATIONS)
+_MADE_BY_TOOLS = (filetypes.LOCK, filetypes.MINIFIED, filetypes.GENERATED, filetypes.TRANSLATIONS)
 
 
 def find_new_secrets(
@@ -47,13 +48,15 @@ def find_new_secrets(
     secrets = []
     for each in masked:
         file = each.file
-        if file.path in unread:  # the rest of it must not reach the report as an excerpt
+        if file.path in unread:  # its text must not reach the report as an excerpt
             file = replace(file, rows=tuple(row._replace(text="") for row in file.rows))
         secrets += [(file, *found) for found in each.new_secrets]
     places = {(file.path, file.rows[row].number) for file, row, _ in secrets}
     for delta, old, new in _texts(listing, list(unsent)):
         rows = delta.fragment or _rows(delta.path, old, new)
-        only_certain = reader.excluded(delta.path) or filetypes.skip_reason(delta.path) in _BY_TOOLS
+        only_certain = (
+            reader.excluded(delta.path) or filetypes.skip_reason(delta.path) in _MADE_BY_TOOLS
+        )
         if only_certain:
             rows = tuple(row._replace(text=_around_tokens(row.text)) for row in rows)
         found = [
@@ -69,7 +72,7 @@ def find_new_secrets(
 
 
 def _texts(listing: Listing, deltas: Sequence[Delta]) -> Iterator[tuple[Delta, bytes, bytes]]:
-    """Both whole versions of those that are text. Only the start of a binary file is read."""
+    """The old and new content of each text file. Only the start of a binary file is read."""
     git, nothing = listing.head.git, Version("", b"")
     edited = [d for d in deltas if d.new and not d.is_link and (d.fragment or d.old != d.new)]
     starts = read_versions(git, [delta.new or nothing for delta in edited], MAX_FILE_BYTES)
@@ -98,7 +101,7 @@ def _rows(path: str, old: bytes, new: bytes) -> tuple[Row, ...]:
 
 def _is_suspect(line: str) -> bool:
     data = _NOISE.sub("", line).encode()
-    return _LONG_RUN in data.translate(_SHAPES) or bool(_WORD.search(data.lower()))
+    return _LONG_RUN in data.translate(_TOKEN_CHARACTERS_TO_X) or bool(_WORD.search(data.lower()))
 
 
 def _around_tokens(line: str) -> str:
@@ -107,8 +110,8 @@ def _around_tokens(line: str) -> str:
     if len(data) < 10 * _AROUND:
         return line
     pieces, done = [], 0
-    for run in _RUN.finditer(data.translate(_SHAPES)):
-        if _NO_NAME.search(data, *run.span()):
+    for run in _RUN.finditer(data.translate(_TOKEN_CHARACTERS_TO_X)):
+        if _UNLIKE_A_NAME.search(data, *run.span()):
             start, end = max(done, run.start() - _AROUND), run.end() + _AROUND
             pieces += [b" " * (start > done), data[start:end]]
             done = end

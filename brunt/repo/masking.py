@@ -15,7 +15,7 @@ from brunt.repo.secrets.tokens import SecretHit, looks_random
 class Masked:
     file: ChangedFile  # with its secrets masked
     new_secrets: tuple[tuple[int, Secret], ...]  # those that the change adds, each with its row
-    values: Mapping[str, SecretHit]  # the secrets that it held, to be masked elsewhere too
+    values: Mapping[str, SecretHit]  # the file's secrets, to be masked elsewhere too
 
 
 class Masker:
@@ -53,7 +53,7 @@ class Masker:
         for (file, indexes, text), masked in zip(versions, results, strict=True):
             safe = masked.text
             for key in self._own_keys:
-                safe = _without(key, SourceText(file.path, safe)) if key in safe else safe
+                safe = _with_key_masked(key, SourceText(file.path, safe)) if key in safe else safe
             for index, line in zip(indexes, safe.split("\n"), strict=False) if safe != text else ():
                 if line != file.rows[index].text:
                     masked_rows[file].setdefault(index, line)
@@ -75,7 +75,7 @@ class Masker:
         ]
 
 
-def _without(key: str, source: SourceText) -> str:
+def _with_key_masked(key: str, source: SourceText) -> str:
     """A value such as `test_password` can be a name in the code too, and stays there."""
     if not key.isidentifier() or looks_random(key):
         return source.text.replace(key, PLACEHOLDER)
