@@ -33,7 +33,8 @@ class _HookCommand(click.Command):
         try:
             return super().parse_args(ctx, args)
         except click.UsageError as error:
-            _say_not_reviewed(f"{error.format_message()} Correct the hook's command.")
+            answer = _not_reviewed(f"{error.format_message()} Correct the hook's command.")
+            emit(json.dumps(answer) + "\n")
             ctx.exit(0)
 
 
@@ -60,14 +61,15 @@ def hook(max_rounds: int, time_limit: int, **given: Any) -> None:
     """
     try:
         with system_errors(), sigterm_as_ctrl_c(), _interrupted_after(time_limit):
-            emit(json.dumps(_answer(given, max_rounds)) + "\n")
+            answer = _answer(given, max_rounds)
     except BruntError as error:
-        _say_not_reviewed(str(error))
+        answer = _not_reviewed(str(error))
     except KeyboardInterrupt:
-        _say_not_reviewed("It was interrupted, or reached --time-limit.")
+        answer = _not_reviewed("It was interrupted, or reached --time-limit.")
     except Exception:  # noqa: BLE001
         traceback.print_exc()
-        _say_not_reviewed("brunt itself failed. Run `brunt scan`, and please report this.")
+        answer = _not_reviewed("brunt itself failed. Run `brunt scan`, and please report this.")
+    emit(json.dumps(answer) + "\n")
 
 
 def _answer(given: dict[str, Any], max_rounds: int) -> dict[str, str]:
@@ -99,8 +101,8 @@ def _scan(arguments: ScanArguments, range_: str | None) -> "Report":
     return report
 
 
-def _say_not_reviewed(cause: str) -> None:
-    emit(json.dumps({"systemMessage": f"brunt: NOT REVIEWED. {one_line(cause, 600)}"}) + "\n")
+def _not_reviewed(cause: str) -> dict[str, str]:
+    return {"systemMessage": f"brunt: NOT REVIEWED. {one_line(cause, 600)}"}
 
 
 @contextmanager
