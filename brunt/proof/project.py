@@ -49,7 +49,7 @@ class Project:
         return zip(found, contents, strict=True)
 
     def text(self, *paths: str) -> str:
-        """These files of the head, joined, to search in."""
+        """The texts of these files at the head, joined for searching."""
         found = self.read_all(self.head, paths, MAX_FILE_BYTES)
         return "\n".join(decode(data) for _, data in found)
 
@@ -70,10 +70,9 @@ class Project:
         ]
 
     def private_texts(self) -> Iterator[str]:
-        changed = [
-            path for path in self.private_paths if self.base.get(path) != self.head.get(path)
-        ]
-        for files, paths in ((self.head, self.private_paths), (self.base, changed)):
+        private = self.private_paths
+        changed = [path for path in private if self.base.get(path) != self.head.get(path)]
+        for files, paths in ((self.head, private), (self.base, changed)):
             yield from (decode(data) for _, data in self.read_all(files, paths))
 
     def folder_with(self, path: str, *names: str) -> str | None:

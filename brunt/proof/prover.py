@@ -28,7 +28,7 @@ class ProofResult:
     """The fields of a report's `Proof`, and what is needed to fix the finding."""
 
     finding: Finding
-    reason: str = "no trial: the scan stopped first"
+    reason: str = "not tested: the scan stopped first"
     level: int = WRITTEN
     attempted: bool = False
     passes_on: Literal["base", "fix"] | None = None  # None while it is unproven
@@ -92,9 +92,9 @@ class Prover:
             if best.reproducer and best.level <= LOADS:
                 await _require_runnable_code(best.reproducer, grades)
         except Unsupported as error:
-            return replace(best, reason=f"no trial: {error}", attempted=False)
+            return replace(best, reason=f"not tested: {error}", attempted=False)
         except _FAULTS as error:
-            start = f"{best.reason}; then" if best.level > LOADS else "no trial"
+            start = f"{best.reason}; then" if best.level > LOADS else "not tested"
             return replace(best, reason=f"{start}: {error}", attempted=False, fault=str(error))
         return best
 

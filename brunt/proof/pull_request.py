@@ -69,12 +69,7 @@ def propose_fixes(project: Project, target: TargetBranch, fixes: Sequence[ProofR
         git.run("push", REMOTE, f"refs/heads/{branch}:refs/heads/{branch}")
         title = f"Fix {count(len(fixes), 'proven finding')} in {target.name}"
         return open_pull_request(
-            project.env,
-            project.root,
-            head=branch,
-            base=target.name,
-            title=title,
-            body=_body(fixes),
+            project.env, project.root, head=branch, base=target.name, title=title, body=_body(fixes)
         )
     except BruntError as error:
         said = Scrubber(project.env).scrub(str(error))
@@ -89,7 +84,7 @@ def _commits(git: Git, project: Project, parent: str, fixes: Sequence[ProofResul
             if not result.patch or not result.patch.after:
                 continue
             for path, data in result.patch.after.items():
-                # What was scanned may be the checkout's form of it, with other line endings.
+                # The scan may have read the checkout, whose line endings git converts.
                 has_crlf = b"\r\n" in git.run("cat-file", "blob", f"{parent}:{path}")
                 stored = data if has_crlf else data.replace(b"\r\n", b"\n")
                 blob = git.run("hash-object", "-w", "--no-filters", "--stdin", stdin=stored)

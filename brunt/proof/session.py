@@ -176,7 +176,7 @@ def _amended(
         if untried := [result.finding for result in unproven if not result.attempted]:
             places = one_line(", ".join(f"{each.path}:{each.line}" for each in untried))
             number = count(len(untried), "finding")
-            faults.append(f"--only-proven cannot judge {number} that had no trial ({places})")
+            faults.append(f"--only-proven cannot judge {number} that had no test run ({places})")
     findings = (tried.get(finding.fingerprint, finding) for finding in report.findings)
     stages = [stage for stage in report.stages if stage.name != STAGE]
     update = {

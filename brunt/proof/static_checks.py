@@ -87,10 +87,10 @@ def _is_conditional(assertion: Node, returns: list[Node]) -> bool:
     if not functions:
         return False
     name, before = functions[0].child_by_field_name("name"), functions[0].prev_sibling
-    is_marked = before is not None and before.type == "attribute_item"
-    is_test = name is None or text_of(name).lower().startswith("test") or is_marked
-    before_it = range(functions[0].start_byte, assertion.start_byte + 1)
-    return not is_test or any(each.end_byte in before_it for each in returns)
+    has_attribute = before is not None and before.type == "attribute_item"
+    is_test = name is None or text_of(name).lower().startswith("test") or has_attribute
+    earlier = range(functions[0].start_byte, assertion.start_byte + 1)
+    return not is_test or any(each.end_byte in earlier for each in returns)
 
 
 def _judges_a_value(assertion: Node) -> bool:
@@ -101,7 +101,7 @@ def _judges_a_value(assertion: Node) -> bool:
 
 
 def _descendants(node: Node) -> list[Node]:
-    """With the node itself."""
+    """The node itself is included."""
     found = [node]
     for each in found:
         found += each.named_children

@@ -142,5 +142,6 @@ def _insert_first(call: str, body: Node, text: str, language: str) -> Iterator[t
 
 
 def _is_const_fn(function: Node) -> bool:
+    """Rust may run such a function while compiling, where it cannot create a file."""
     modifiers = (each for each in function.children if each.type == "function_modifiers")
     return any("const" in text_of(each) for each in modifiers)

@@ -40,6 +40,15 @@ def test_tests_are_saved_outside_the_tree_and_not_run(repo, author, scan, tmp_pa
     assert state_of(repo.path) == before
 
 
+def test_a_test_can_be_saved_in_its_place_in_the_project(repo, author, scan):
+    shop(repo)
+    author.finds(TOTAL, TOTAL_TEST)
+
+    proof = proof_of(scan("--no-canary", "--tests", "--proof-dir", "."))
+
+    assert (repo.path / proof["test"]["path"]).read_text() == TOTAL_TEST
+
+
 def test_a_named_folder_is_never_written_through_a_symlink(repo, author, scan, tmp_path):
     shop(repo)
     author.finds(TOTAL, TOTAL_TEST)
@@ -97,7 +106,7 @@ def test_a_finding_that_got_no_test_is_no_pass(repo, author, verify):
     assert (run.exit_code, proof_of(run)["attempted"]) == (3, False)
 
 
-def test_only_proven_lets_a_finding_pass_that_had_its_trial(repo, author, verify):
+def test_only_proven_lets_a_finding_pass_that_was_tested(repo, author, verify):
     shop(repo)
     author.finds(TOTAL, unit_test("self.assertEqual(shop.total([2], 2), 4)"))
 
