@@ -10,7 +10,7 @@ from brunt.memory.lines import EqualLines, Line, Spot, comparable
 from brunt.repo.rows import ChangedFile
 from brunt.report.model import Finding
 from brunt.review.candidates import Candidate
-from brunt.review.fingerprint import place_of
+from brunt.review.fingerprint import places_of
 
 _MOST_ADDED_LINES = 10  # how many may be added between a finding's lines, such as comments
 _SHORTEST_DISTINCT_LINE = 14  # longer than `return false;`
@@ -152,7 +152,7 @@ class _CodeLocator:
 
 def _rows_by_place(file: ChangedFile, vector: str, old_path: str) -> dict[str, int]:
     named = file if file.path == old_path else replace(file, path=old_path)
-    return {place_of(named, row, vector): row for row in range(len(file.rows))}
+    return {places_of(named, row, vector)[0]: row for row in range(len(file.rows))}
 
 
 def _first_flagged_line(finding: Finding) -> Line | None:

@@ -10,7 +10,7 @@ from brunt.errors import BruntError
 from brunt.repo.rows import ChangedFile
 from brunt.report.model import Finding
 from brunt.report.value import first_problem
-from brunt.review.fingerprint import place_of
+from brunt.review.fingerprint import places_of
 from brunt.text import decode, one_line
 
 
@@ -66,7 +66,7 @@ class Baseline(BaseModel):
         files = {file.path: file for file in whole}
         for path, vector in sorted({(entry.path, entry.vector) for entry in self.accepted}):
             if file := files.get(path):
-                standing.update(place_of(file, index, vector) for index in range(len(file.rows)))
+                standing.update(*(places_of(file, row, vector) for row in range(len(file.rows))))
         entries = [
             entry
             for entry in self.accepted

@@ -18,7 +18,7 @@ _MOST_VALUES = 50
 
 
 def _place(candidate: Candidate) -> str:
-    return place_of(candidate.file, candidate.row, candidate.vector, candidate.identity)
+    return places_of(candidate.file, candidate.row, candidate.vector, candidate.identity)[0]
 
 
 def fingerprints(
@@ -48,18 +48,27 @@ def stored_place(candidate: Candidate, stored: Collection[str], reader: Reader) 
     for text in dict.fromkeys(readings):
         values = islice(_VALUE.finditer(text), _MOST_VALUES)
         readings += [text[: at.start()] + PLACEHOLDER + text[at.end() :] for at in values]
-    places = [place_of(file, index, candidate.vector, candidate.identity, t) for t in readings]
+    vector, identity = candidate.vector, candidate.identity
+    places = [
+        place for text in readings for place in places_of(file, index, vector, identity, text)
+    ]
     return next((place for place in places if place in stored), places[0])
 
 
-def place_of(
+def places_of(
     file: ChangedFile, index: int, vector: str, identity: str = "", text: str | None = None
-) -> str:
-    row = file.rows[index]
+) -> list[str]:
+    """The row's place, and then any other under which release 1.0 may have stored it."""
+    row, symbols = file.rows[index], [file.symbol_at(index)]
+    # The Kotlin grammar of 1.0 missed some outer classes, and so left out their names.
+    while file.language == "kotlin" and symbols[-1]:
+        symbols.append(symbols[-1].partition(".")[2])
     # Accepting a finding on an added line must not accept one on the removal of that line.
     which = f"{'-' * (row.mark == '-')}{_numbers_of_equal_lines(file)[index]}{identity}"
-    parts = (file.path, file.symbol_at(index), squeeze(text or row.text), vector, which)
-    return sha256("\0".join(parts).encode()).hexdigest()[:20]
+    keys = (
+        "\0".join([file.path, name, squeeze(text or row.text), vector, which]) for name in symbols
+    )
+    return [sha256(key.encode()).hexdigest()[:20] for key in keys]
 
 
 @lru_cache(maxsize=4)

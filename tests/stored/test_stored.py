@@ -57,6 +57,30 @@ def test_a_baseline_still_matches_lines_that_are_now_masked_or_decoded_another_w
     assert {each["path"] for each in run.report["suppressed"]} == READ_ANOTHER_WAY.keys()
 
 
+ANNOTATED_CLASS = """\
+@Slow
+@RunWith(Runner::class)
+class Shop {
+    fun total() {
+        faulty()
+    }
+
+    private companion object {
+        const val A = 1
+    }
+}
+"""
+
+
+def test_a_baseline_still_matches_in_a_kotlin_class_that_was_not_parsed(repo, model, scan):
+    stored = (HERE / "baseline-1-kotlin.json").read_bytes()
+    repo.change({".brunt-baseline.json": stored}, {"Shop.kt": ANNOTATED_CLASS})
+    model.flag("faulty()")
+    run = scan("--no-canary")
+    [accepted] = run.report["suppressed"]
+    assert (run.exit_code, accepted["symbol"]) == (0, "Shop.total")
+
+
 SHOP = (
     "def total(price, tax):\n    return price - tax\n\n\ndef first(items):\n    return items[1]\n"
 )
