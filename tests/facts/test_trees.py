@@ -104,6 +104,6 @@ def test_facts_context_and_canaries_share_one_parse(repo, monkeypatch):
 def test_a_small_change_that_removes_nothing_does_not_search_the_repository(repo, monkeypatch):
     base, head = {"tax.py": "def rate(a): pass\n"}, {"u.py": "from tax import rate\nrate()\n"}
     change = load(repo.change(base, head).path)
-    monkeypatch.setattr(change.reader, "holders", None)
+    monkeypatch.setattr(type(change.reader), "index", None)
     [fact] = find_facts(change)
     assert "does not fit `rate`" in fact.statement
