@@ -67,6 +67,16 @@ def test_repeats_are_fresh_samples_that_no_cache_or_baseline_touches(bench, brun
     assert report["cases"][0]["findings"][0]["hit_rate"]["anthropic"] == round(sum(hits) / 6, 6)
 
 
+def test_pack_tokens_sets_the_size_of_a_scans_packs(bench, repo, model):
+    code = "".join(f"value_{n} = compute({n})\n" for n in range(100))
+    repo.change({"README.md": "Hello\n"}, {f"{name}.py": code for name in "abc"})
+    options = ("master..HEAD", "--no-canary", "--runs", 1)
+    assert bench(*options).exit_code == 0
+    assert len(model.asked("review")) == 1
+    assert bench(*options, "--pack-tokens", 1000).exit_code == 0
+    assert len(model.asked("review")) >= 1 + 3
+
+
 def test_a_failed_scan_is_counted_as_failed_and_not_as_a_miss(bench, repo, model):
     model.flag("faulty")
     model.fault = lambda p: "refusal" if "faulty_bug1" in p and job_of(p) == "review" else None

@@ -74,6 +74,7 @@ _scanning_options = together(
     option("--vectors", metavar="A,B"),
     option("--fail-on", metavar="SEVERITY"),
     option("--lookups", type=int, metavar="N"),
+    option("--pack-tokens", type=int, metavar="N"),
     option("--no-intent", "intent", flag_value=False, default=None),
     option("--canaries", type=int, metavar="N"),
     option("--no-canary", is_flag=True),
