@@ -113,7 +113,9 @@ def parse_patch(text: str) -> list[FilePatch]:
 
 def _sections(text: str) -> list[_Section]:
     if not text.strip():
-        raise BruntError(f"The patch is empty. For staged work, use --staged. Or: {_REMEDY}")
+        raise BruntError(
+            "The patch is empty. `git diff` omits staged work; for that, use --staged."
+        )
     if re.search(r"^(diff |@@ -|Only in ).*\r$", text, re.MULTILINE):  # the patch's own endings
         text = text.replace("\r\n", "\n")
     for pattern, problem in _OTHER_FORMS.items():
