@@ -19,6 +19,12 @@ class BruntError(Exception):
     """The work could not start (exit 2). The message names the cause and the remedy."""
 
 
+def how_to_install(extra: str) -> str:
+    """pip alone would miss the environment that pipx made for brunt."""
+    spec = f"'.[{extra}]'"
+    return f"in a clone of brunt, run `pipx install --force {spec}` or `pip install {spec}`"
+
+
 @contextmanager
 def system_errors() -> Iterator[None]:
     """A full disk and its kin can strike anywhere, so the command and the API catch them here."""

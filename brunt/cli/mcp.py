@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from brunt.cli.options import option, provider_options, read_arguments
-from brunt.errors import BruntError
+from brunt.errors import BruntError, how_to_install
 
 if TYPE_CHECKING:
     import anyio
@@ -29,8 +29,7 @@ def mcp(unsafe_no_sandbox: bool, **options: Any) -> None:
         if (error.name or "").partition(".")[0] != "mcp":
             raise
         raise BruntError(
-            "`brunt mcp` needs the MCP SDK, 2.4 or later. Install brunt with the extra `mcp`: "
-            "in its source folder, run pip install '.[mcp]'."
+            f"`brunt mcp` needs the MCP SDK, 2.4 or later. To add it, {how_to_install('mcp')}."
         ) from None
     from brunt.cli.running import run_interruptible
     from brunt.pipeline.run import unless_interrupted

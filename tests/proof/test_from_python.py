@@ -81,4 +81,4 @@ def test_the_server_names_the_extra_that_it_needs(brunt, monkeypatch):
     run = brunt("mcp")
 
     assert (run.exit_code, run.stdout) == (2, "")
-    assert "'.[mcp]'" in run.stderr
+    assert "pipx install --force '.[mcp]'" in run.stderr

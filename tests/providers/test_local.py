@@ -39,7 +39,7 @@ def open_with_library(tmp_path, monkeypatch):
 
 def test_a_missing_extra_names_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "xllamacpp", None)
-    with pytest.raises(BruntError, match="pip install xllamacpp"):
+    with pytest.raises(BruntError, match=r"pipx install --force '\.\[local\]'"):
         LocalProvider(ProviderOptions({}))
 
 

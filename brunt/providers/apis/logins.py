@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 import anyio
 import httpx
 
-from brunt.errors import BruntError
+from brunt.errors import BruntError, how_to_install
 from brunt.providers.apis.endpoint import Endpoint
 from brunt.providers.base import Fault, ProviderError
 
@@ -37,7 +37,7 @@ class CloudLogin(httpx.Auth, ABC):
             otherwise = f"set {endpoint.key_variable}" if endpoint.key_variable else header
             raise BruntError(
                 f"logging in to this cloud needs the {self.extra} extra; "
-                f"install brunt-review[{self.extra}], or {otherwise}"
+                f"{how_to_install(self.extra)}; or {otherwise}"
             ) from None
         endpoint.remedies["^40[13]"] = remedy_if_rejected
         self._scrubber = endpoint.scrubber

@@ -12,7 +12,7 @@ from typing import Any
 import anyio
 from anyio.streams.buffered import BufferedByteReceiveStream
 
-from brunt.errors import BruntError
+from brunt.errors import BruntError, how_to_install
 from brunt.processes import end_program, start_program
 from brunt.providers.apis.endpoint import Endpoint
 from brunt.providers.apis.openai import OpenAIProvider
@@ -41,10 +41,7 @@ class LocalProvider(OpenAIProvider):
 
     def __init__(self, options: ProviderOptions) -> None:
         if not all(find_spec(module) for module in ("xllamacpp", "huggingface_hub")):
-            raise BruntError(
-                "the local provider needs brunt's `local` extra; add it to brunt's environment "
-                "with: pip install xllamacpp huggingface_hub"
-            )
+            raise BruntError(f"the local provider needs the local extra; {how_to_install('local')}")
         self._location = _locate(options.model or DEFAULT_MODEL)
         super().__init__(replace(options, model=self._location))
         self._most_items = max(2, options.max_tokens // TOKENS_PER_ITEM)
