@@ -70,10 +70,10 @@ async def _flaw_on_head(reproducer: Reproducer, first: RunResult) -> Grade | Non
     if not (first.passes or first.fails):
         return Grade(WRITTEN, "the test {outcome}", first)
     if flaw := flaw_in_test(reproducer.test.code, code):
-        return Grade(LOADS, f"the test is hollow: it {flaw}")
+        return Grade(LOADS, f"the test proves nothing: it {flaw}")
     second = await reproducer.run(variants.marked_head(code, reproducer.executor.paths.marker))
     if not _calls_flagged_code(reproducer, first, second):
-        why = "the test is hollow: it never calls the flagged code and {outcome}"
+        why = "the test proves nothing: it never calls the flagged code and {outcome}"
         return Grade(LOADS, why, first)
     if first.passes:
         return Grade(CALLS_THE_CODE, "the test {outcome} on the head", first)

@@ -33,8 +33,8 @@ class Proof(Value):
 
     status: Literal["proven", "unproven"]
     level: int
-    """0 written, 1 it loads, 2 it is not hollow, 3 it fails on the head, 4 it passes on the base
-    or with the fix. Only 4 is proven."""
+    """0 written, 1 it loads, 2 it tests the flagged code, 3 it fails on the head, 4 it passes on
+    the base or with the fix. Only 4 is proven."""
     reason: str
     attempted: bool = True
     """False if the finding had no fair trial: no answer, no runner, or code that does not load."""

@@ -18,7 +18,7 @@ pytestmark = pytest.mark.real
 CASES = {
     "syntax error": ("a + b", 0, "does not load"),
     "missing import": ("a + b", 0, "does not load"),
-    "assert false": ("a + b", 1, "hollow"),
+    "assert false": ("a + b", 1, "proves nothing"),
     "no assertion": ("a + b", 1, "asserts nothing"),
     "other code": ("a + b", 1, "never calls the flagged code"),
     "passes": ("a + b", 2, "passes on the head"),
