@@ -72,8 +72,14 @@ class Pattern:
 
     def lines(self, text: str) -> list[int]:
         """The lines that match, from 0."""
-        data = text.encode(errors="replace")
-        return list(self.matches(data, _starts(data.split(b"\n")[:-1])))
+        data, found = text.encode(errors="replace"), []
+        at = line = 0
+        while (match := self._compiled.search(data, at)) and (
+            end := data.find(b"\n", match.start()) + 1
+        ):
+            found.append(line + data.count(b"\n", at, match.start()))
+            at, line = end, found[-1] + 1
+        return found
 
     def matches(self, text: bytes, starts: Sequence[int]) -> Iterator[int]:
         def find(at: int) -> int:

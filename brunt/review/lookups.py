@@ -240,11 +240,14 @@ def _new_lines(result: _LookupResult, shown: Shown) -> list[Line]:
 
 def _share(results: Sequence[Sequence[Line]], tokens: int) -> int:
     """The most tokens that each result may have, if lines that several hold count once."""
-
-    def total(share: int) -> int:
-        return sum(map(_tokens, {line for each in results for line in _within(each, share)}))
-
-    return bisect_right(range(_RESULT_TOKENS + 1), tokens, key=total) - 1
+    needs: dict[Line, int] = {}  # the least share with which some result includes the line
+    for lines in results:
+        for line, need in zip(lines, accumulate(map(_tokens, lines)), strict=True):
+            needs[line] = min(need, needs.get(line, need))
+    for line in sorted(needs, key=needs.__getitem__):
+        if (tokens := tokens - _tokens(line)) < 0:
+            return min(needs[line] - 1, _RESULT_TOKENS)
+    return _RESULT_TOKENS
 
 
 def _within(lines: Sequence[Line], tokens: int) -> Sequence[Line]:
