@@ -21,7 +21,7 @@ from benchmarks.standin import Simulator, seconds_for
 
 PR_AGENT_ANSWER = "review:\n  key_issues_to_review: []\n  security_concerns: 'No'\n"
 AGENT_TURNS = [2_000] * 4  # new tokens, after the turn that reads the diff
-SETTINGS = ("", "--lookups 0", "--pack-tokens 2500", "--pack-tokens 2500 --lookups 0")
+SETTINGS = ("", "--lookups 0", "--pack-tokens 2500")
 
 
 def diff_of(repo: Path) -> bytes:
