@@ -66,7 +66,9 @@ def file_text(path: str, data: bytes) -> str:
 
 
 def utf8_text(path: str, data: bytes) -> bytes:
-    """`file_text` for searching, with LF line endings. Most files need no decoding for that."""
+    """The text of `text_lines`, for searching. Most files need no decoding. Raises ValueError."""
+    if extension(path) == "ipynb":
+        return "".join(f"{line}\n" for line in _notebook_code(file_text(path, data))[0]).encode()
     if not data.isascii() or 0 in data or data.find(b"coding") >= 0:
         data = file_text(path, data).encode()
     return data.replace(b"\r\n", b"\n") if ord("\r") in data else data

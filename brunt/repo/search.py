@@ -12,7 +12,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, chain, pairwise, product
 from tempfile import SpooledTemporaryFile
 from threading import Lock
 from typing import Any, NamedTuple
@@ -20,8 +20,8 @@ from typing import Any, NamedTuple
 import re2
 
 from brunt.repo.filetypes import is_source
-from brunt.repo.limits import MAX_FILE_BYTES, MAX_SEARCHED_BYTES
-from brunt.repo.lines import utf8_text
+from brunt.repo.limits import MAX_SEARCHED_BYTES
+from brunt.repo.lines import size_limit, utf8_text
 from brunt.repo.snapshot import Snapshot
 from brunt.text import decode
 
@@ -80,6 +80,14 @@ class Pattern:
             found.append(line + data.count(b"\n", at, match.start()))
             at, line = end, found[-1] + 1
         return found
+
+    def matches_outside(self, text: str, mask: str) -> bool:
+        """Whether the text matches whatever stands behind `mask`: `\\b` can see its edges."""
+        edges = list(product((b"x", b" "), repeat=2))
+        return any(
+            all(self._compiled.search(a + part + b, 1, len(part) + 1) for a, b in edges)
+            for part in f"\n{text}".encode(errors="replace").split(mask.encode())
+        )
 
     def matches(self, text: bytes, starts: Sequence[int]) -> Iterator[int]:
         def find(at: int) -> int:
@@ -208,7 +216,8 @@ class TextIndex:
         """Adds files while `size`, the number of bytes so far, is within the limit."""
         pending: dict[str, bytes] = {}
         folder, chunk_end = "", 0
-        for path, data in snapshot.read(paths, MAX_FILE_BYTES):
+        for path, start in snapshot.read(paths, max(map(size_limit, paths), default=0)):
+            data = start[: size_limit(path)]
             try:
                 text = utf8_text(path, data)
             except ValueError:

@@ -15,6 +15,7 @@ from brunt.repo.filetypes import is_source, is_test_file
 from brunt.repo.reader import Reader
 from brunt.repo.rows import ChangedFile
 from brunt.repo.search import BadPattern, Pattern
+from brunt.repo.secrets import PLACEHOLDER
 from brunt.review.answers import Lookup
 from brunt.review.gutter import Shown, joined, render_shown, row_tokens
 from brunt.text import one_line
@@ -126,13 +127,8 @@ class Repository:
         return _LookupResult([(file, index) for index in window], f"The file has {last} lines.")
 
     def _search(self, pattern: Pattern, path: str, shown: Shown) -> _LookupResult:
-        # Only masked text is matched for the result, so that no pattern can spell out a secret.
         paths = self._find(pattern, path, _FILES_TRIED + 1)
-        matching = (
-            hits
-            for file in self._files(paths[:_FILES_TRIED])
-            if (hits := [(file, file.head_indexes[n]) for n in pattern.lines(file.head_text)])
-        )
+        matching = filter(None, map(partial(_hits, pattern), self._files(paths[:_FILES_TRIED])))
         by_file = list(islice(matching, _FILES_SHOWN + 1))
         hits = [hit for turn in zip_longest(*by_file[:_FILES_SHOWN]) for hit in turn if hit]
         hits.sort(key=lambda hit: hit[1] in shown.get(hit[0], ()))
@@ -202,6 +198,14 @@ class Repository:
             batch = paths[start : start + _FILES_SHOWN + 1]
             found = {file.path: file for file in self.reader.read(batch)} | dict(self.overlay)
             yield from (found[path] for path in batch if path in found)
+
+
+def _hits(pattern: Pattern, file: ChangedFile) -> list[Line]:
+    """The file was chosen by its unmasked text. It is shown only if no secret can be the cause."""
+    text = file.head_text
+    if PLACEHOLDER in text and not pattern.matches_outside(text, PLACEHOLDER):
+        return []
+    return [(file, file.head_indexes[n]) for n in pattern.lines(text)]
 
 
 def _path(lookup: Lookup) -> str:

@@ -1,5 +1,7 @@
 """What a reviewer may look up, and what it gets."""
 
+import json
+
 import pytest
 
 from benchmarks.answer_key import claim, planted_bugs, shown_lines
@@ -96,6 +98,35 @@ def test_a_secret_is_masked_and_no_search_can_spell_it_out(change, look_up):
     assert "DB_PASSWORD = '[secret masked]'" in look_up(read("lib/store.py"))
     right, wrong = (look_up(search(f"PASSWORD = 'Z{letter}")) for letter in "qr")
     assert right.replace("Zq", "Zr") == wrong
+
+
+@pytest.mark.parametrize(
+    "guess",
+    [
+        "masked|PASSWORD = 'Z{}",
+        "PASSWORD = '.[^{}]",
+        r"PASSWORD = '(\B|Z{})",
+        r"\B'$|Z{}8",
+        r"^'$|= '$|\[sec|Z{}8",
+    ],
+)
+def test_a_match_on_the_mask_does_not_tell_whether_a_guess_was_right(change, look_up, guess):
+    right, wrong = (look_up(search(guess.format(letter))) for letter in "qr")
+    assert list(shown_lines(right)) == list(shown_lines(wrong))
+
+
+@pytest.mark.parametrize("pattern", ["^DB_PASSWORD.*", "PASSWORD = '", "'$"])
+def test_a_line_with_a_secret_is_found_by_the_rest_of_it(change, look_up, pattern):
+    assert "|DB_PASSWORD = '[secret masked]'" in look_up(search(pattern))
+
+
+@pytest.mark.parametrize("output_bytes", [0, 3_000_000])
+def test_a_notebook_is_searched_by_its_code(repo, look_up, output_bytes):
+    source = ["import json\n", "\n", 'def grüße(): return "a"\n']
+    cell = {"cell_type": "code", "outputs": ["x" * output_bytes], "source": source}
+    repo.change({"n.ipynb": json.dumps({"cells": [cell]}), "bad.ipynb": "{"}, {"a.py": "x = 1\n"})
+    for lookup in (search("^import"), search('return "a"$'), definition("grüße")):
+        assert "|def grüße()" in look_up(lookup)
 
 
 def test_a_password_in_one_file_is_masked_in_another_of_the_same_result(repo, look_up):
