@@ -27,6 +27,8 @@ async def run_with_fallback(
     """`announce` is told of the other provider before any code is sent there."""
     report, first = await run(job), job.provider
     is_unfinished = any(file.state == "failed" for file in report.files)
+    if report.usage.input_tokens:  # a second scan would drop its findings, and spend the cap again
+        return report
     if not (first and is_unfinished and (name := next_choice(first, job.settings, job.env))):
         return report
     try:

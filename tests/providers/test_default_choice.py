@@ -88,3 +88,19 @@ def test_an_ended_login_with_no_other_provider_is_final(claude_is_refused, scan,
     run = scan()
     assert (run.exit_code, run.report["usage"]["retries"]) == (2, 0)
     assert "claude auth login" in run.reasons["app.py"]
+
+
+def test_a_login_that_ends_during_a_scan_does_not_start_the_cap_afresh(
+    claude_is_refused, model, scan, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("BRUNT_PRICE", "1/1")
+    claude_is_refused()
+    usage = {"claude-sonnet-5-6": {"inputTokens": 9, "outputTokens": 9, "costBasis": "list"}}
+    asks = {"lookups": [{"kind": "read", "path": "README"}], "findings": []}
+    paid = {"type": "result", "structured_output": asks, "modelUsage": usage, "total_cost_usd": 0.5}
+    answer_once = f"mkdir {tmp_path}/paid && echo {shlex.quote(json.dumps(paid))} && exit;"
+    program = tmp_path / "claude"
+    program.write_text(program.read_text().replace(";; *)", f";; *) {answer_once}"))
+    run = scan("--no-canary", "--concurrency", "1", "--max-cost", "1")
+    assert (run.exit_code, run.report["usage"]["cost_usd"], model.bodies) == (2, 0.5, [])
+    assert "claude auth login" in run.reasons["app.py"]
