@@ -1,9 +1,11 @@
 """Every test runs with a scratch home, no model credentials and no real coding CLI on PATH."""
 
 import os
+import random
 import shutil
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
@@ -46,6 +48,13 @@ def clean_environment(monkeypatch, tmp_path_factory, path_without_coding_clis):
     monkeypatch.setenv("XDG_CACHE_HOME", str(home / ".cache"))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("RUSTUP_HOME", rustup)
+
+
+@pytest.fixture(autouse=True)
+def seeded_canaries(monkeypatch):
+    """Each scan still draws a seed of its own, but a test draws the same ones every time."""
+    dice = SimpleNamespace(randbelow=random.Random(0).randrange)
+    monkeypatch.setattr("brunt.pipeline.run.secrets", dice)
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 import json
 import re
+import threading
 
 import pytest
 
@@ -64,9 +65,16 @@ def test_a_reviewer_that_flags_every_line_is_untrusted(change, model, scan):
 def test_a_rejected_reviewer_is_sent_no_more(repo, model, scan):
     body = "".join(f"value_{n} = max({n}, 'some text to fill the line')\n" for n in range(90))
     repo.change({}, {f"m{n}.py": body for n in range(100)})
-    model.speedup = 100  # instant answers could all arrive before the first is scored
-    model.awake = lambda prompt: False
+    over = threading.Event()
+
+    def asleep(prompt):  # on a busy machine, all answers could arrive before the first is scored
+        if job_of(prompt) == "review" and len(model.asked("review")) > 5:
+            over.wait(3)
+        return False
+
+    model.speedup, model.awake = 100, asleep
     run = scan("--concurrency", "1")
+    over.set()
     assert run.report["status"] == "untrusted"
     assert len(model.asked("review")) < 10  # of a dozen or more packs
     assert all("failed its canaries" in reason for reason in run.reasons.values())

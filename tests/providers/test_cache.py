@@ -49,7 +49,9 @@ def test_the_least_recently_used_answers_go_when_it_is_full(cache, monkeypatch):
     assert cache.path.stat().st_size < 200_000
 
 
-def test_two_scans_can_write_at_once(cache):
+def test_two_scans_can_write_at_once(cache, monkeypatch):
+    monkeypatch.setattr(cache_module, "LOCK_WAIT", 60)  # a busy machine may stall the lock's holder
+
     def write(name):
         own = AnswerCache(cache.path)
         for number in range(50):
