@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from brunt.change import ranges
-from brunt.change.listing import Listing
+from brunt.change.listing import Delta, Listing
+from brunt.change.remarks import target_of
 from brunt.errors import BruntError
 from brunt.providers.cache import AnswerCache, default_cache_path
 from brunt.repo.git import Git, GitError
@@ -130,10 +131,20 @@ class StopHook:
         git, own = listing.head.git, {path.resolve() for path in self._outputs}
         deltas = [each for each in listing.deltas if git.root / each.path not in own]
         digest = sha256(ascii([git.root, deltas, sorted(self._options.items())]).encode())
-        on_disk = [d.new for d in deltas if d.new and isinstance(d.new.content, Path)]
-        for data in read_versions(git, [v for v in on_disk if v.is_regular], MAX_FILE_BYTES):
-            digest.update(sha256(data).digest())
+        for delta in deltas:
+            digest.update(sha256(_content(delta, git)).digest())
         return digest.hexdigest()
+
+
+def _content(delta: Delta, git: Git) -> bytes:
+    """What the delta's object ids do not tell. Large files are slow to read at every stop."""
+    if delta.new and delta.is_link:
+        return ascii(target_of(delta, delta.new, git)).encode()
+    if not (delta.new and isinstance(path := delta.new.content, Path)):
+        return b""
+    if (status := path.lstat()).st_size > MAX_FILE_BYTES:
+        return f"{status.st_size} {status.st_ctime_ns} {status.st_mtime_ns}".encode()
+    return next(read_versions(git, [delta.new], MAX_FILE_BYTES))
 
 
 def _for_agent(gating: list[Finding], root: Path, round_: str) -> str:

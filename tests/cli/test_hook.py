@@ -211,3 +211,26 @@ def test_a_stop_with_nothing_new_does_not_load_the_pipeline(stop, repo):
     )
     assert "nothing has changed" in done.stdout
     assert not re.search(r"brunt\.pipeline|httpx", done.stderr)
+
+
+def test_an_edit_at_the_end_of_a_large_notebook_is_new_work(stop, repo):
+    def notebook(code):
+        plot = {"cell_type": "code", "source": "plot()", "outputs": [{"text": ". " * 1_100_000}]}
+        cells = [plot, {"cell_type": "code", "source": code, "outputs": []}]
+        return json.dumps({"cells": cells, "nbformat": 4}, indent=1)
+
+    repo.write({"shop/orders.py": None, "orders.ipynb": notebook(FIXED)})
+    assert "PASSED" in stop()["systemMessage"]
+    repo.write({"orders.ipynb": notebook(BUG)})
+    assert "orders.ipynb" in stop()["reason"]
+
+
+def test_a_link_that_points_elsewhere_is_new_work(stop, repo, model):
+    link = repo.path / "settings.py"
+    link.symlink_to("staging.py")
+    repo.commit({"shop/orders.py": None})
+    for target in ("testing.py", "production.py"):
+        link.unlink()
+        link.symlink_to(target)
+        stop()
+        assert target in model.received
