@@ -32,6 +32,11 @@ def list_range(git: Git, spec: str) -> Listing:
     elif ends := re.fullmatch(r"(.*?)\.\.\.?(.*)", spec):
         head = named_commit(git, ends[2] or "HEAD")
         base = _noting_if_reversed(named_base(git, ends[1] or "HEAD", head), ends[2], head)
+        if not ends[1] and base.commit == head:  # as from "$BASE..HEAD" with no BASE
+            raise BruntError(
+                f"The range '{spec}' has no start, and so holds no commit. "
+                "Name the base, as in `brunt scan origin/main..HEAD`."
+            )
     else:
         return list_working_tree(git, spec)
     label = re.sub(r"\b([0-9a-f]{12})[0-9a-f]{28,}\b", r"\1", short_name(spec))

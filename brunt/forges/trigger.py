@@ -56,4 +56,4 @@ def _ending_at_head(spec: str, pull: PullRequest, git: Git) -> str:
             f"'{spec}' does not end at pull request {pull.number}'s head, {pull.head.sha[:12]}, "
             "so comments would land on the wrong lines. Leave the range out."
         )
-    return f"{start or 'HEAD'}..{pull.head.sha}"
+    return f"{start}..{pull.head.sha}"

@@ -121,3 +121,16 @@ def test_the_number_of_git_processes_does_not_grow_with_the_change(tmp_path, mon
         return trace.read_text().count("built-in")
 
     assert processes(2) == processes(40)
+
+
+@pytest.mark.parametrize("spec", ["..HEAD", "...change", ".."])
+def test_a_range_whose_start_is_an_unset_variable_is_no_pass(repo, brunt, spec):
+    repo.change({}, {"a.py": "eval(input())\n"})
+    run = brunt("scan", spec, "--provider", "rules")
+    assert (run.exit_code, "has no start" in run.stderr) == (2, True)
+
+
+def test_a_range_with_no_start_runs_from_head(repo, brunt):
+    repo.change({}, {"a.py": "def run(text):\n    return eval(text)\n"})
+    repo.git("switch", "-q", "master")
+    assert brunt("scan", "..change", "--provider", "rules").exit_code == 1
