@@ -131,13 +131,19 @@ class PreparedScan:
         on_outage: Callable[[str], None] | None = None,
     ) -> Report:
         """Setting `interrupt` ends the review at once, with a report of what was done."""
-        run = partial(
-            run_job,
-            observer=on_progress,
-            interrupt=interrupt,
-            afterwards=self.proofs.prove if self.proofs else None,
-            on_outage=on_outage,
-        )
+
+        async def run(job: Job) -> Report:
+            if self.ci_run and job.provider_name != self.job.provider_name:
+                # Each provider has its own summary on the pull request, and so its own memory.
+                job = await to_thread.run_sync(self.ci_run.with_memory, job)
+            return await run_job(
+                job,
+                observer=on_progress,
+                interrupt=interrupt,
+                afterwards=self.proofs.prove if self.proofs else None,
+                on_outage=on_outage,
+            )
+
         return await run_with_fallback(self.job, run, on_outage)
 
     def finish(self, report: Report) -> Report:
@@ -204,6 +210,8 @@ def _target(range: str | None, options: Options, dry_run: bool) -> Target:
         raise BruntError("`patch` is the patch's text. For a file, pass path.read_bytes().")
     if not all(isinstance(options.get(name, False), bool) for name in ("audit", "staged")):
         raise BruntError("`audit` and `staged` are True or False. Paths go in `scope`.")
+    if not isinstance(options.get("trust_change"), int | None):  # "false" would count as True
+        raise BruntError("`trust_change` is True, False or None.")
     scope = [scope] if isinstance(scope, str | os.PathLike) else scope or ()
     _check_text("range", [range or ""])
     _check_text("scope", scope)

@@ -5,6 +5,8 @@ import shlex
 
 import pytest
 
+from tests.forges.teams import OnGitHub
+from tests.support.github import FakeGitHub
 from tests.support.processes import write_program
 from tests.support.providers import replaying
 
@@ -104,3 +106,17 @@ def test_a_login_that_ends_during_a_scan_does_not_start_the_cap_afresh(
     run = scan("--no-canary", "--concurrency", "1", "--max-cost", "1")
     assert (run.exit_code, run.report["usage"]["cost_usd"], model.bodies) == (2, 0.5, [])
     assert "claude auth login" in run.reasons["app.py"]
+
+
+def test_the_next_provider_remembers_its_findings_on_a_pull_request(
+    claude_is_refused, repo, model, brunt, monkeypatch, tmp_path
+):
+    claude_is_refused()
+    model.flag("number = 2")
+    with FakeGitHub(repo) as github:
+        team = OnGitHub(github, brunt, monkeypatch, tmp_path)
+        assert team.run().exit_code == 1
+        model.forget_flags()
+        repo.commit({"app.py": "number = 3\n"})
+        run = team.run()
+    assert (run.exit_code, len(run.report["fixed"])) == (0, 1), run.report["stages"]
