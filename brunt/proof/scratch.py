@@ -36,9 +36,11 @@ def _shell(script: str, name: str, folder: Path) -> "subprocess.Popen[bytes]":
 
 @contextmanager
 def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
-    folder = Path(tempfile.mkdtemp(prefix="brunt-", dir=parent)).resolve()
+    folder = Path(parent or tempfile.gettempdir(), f"brunt-{os.urandom(8).hex()}").resolve()
+    # The cleaner starts first, so that there is no moment at which a kill leaves the folder.
     with _shell(_REMOVE_AFTER_BRUNT, "brunt-cleanup", folder) as cleaner:
         try:
+            folder.mkdir(mode=0o700)
             yield folder
         finally:
             with suppress(OSError):  # then the cleaner tries again
