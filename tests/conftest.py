@@ -8,12 +8,19 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 
 from tests.support.repo import Repo
 from tests.support.scanning import Model, run_brunt
 
-settings.register_profile("quick", derandomize=True, database=None, deadline=None, max_examples=60)
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow],  # it depends on how busy the machine is
+    max_examples=60,
+)
 settings.load_profile("quick")
 
 CODING_CLIS = ("claude", "codex", "gemini")

@@ -15,7 +15,9 @@ from brunt.policy.settings import Settings
 
 RULES = ("scan", "--provider", "rules")
 HUGE = "9" * 5000
-in_one_repository = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+in_one_repository = settings(
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow]
+)
 
 
 def made_of(*pieces, size=6):

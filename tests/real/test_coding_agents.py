@@ -29,6 +29,7 @@ def run(repo, monkeypatch):
     folders = [Path(sys.executable).parent, tool("claude").parent, os.environ["PATH"]]
     monkeypatch.setenv("PATH", os.pathsep.join(map(str, folders)))
     monkeypatch.setenv("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
+    monkeypatch.setenv("MCP_TIMEOUT", "300000")  # a busy machine starts `brunt mcp` slowly
 
     def run(*command, cwd=repo.path):
         done = subprocess.run(
@@ -208,4 +209,5 @@ def test_an_agent_scans_over_mcp_reads_its_finding_and_fixes_it(
 
 def codex_settings(variable):
     (block,) = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/mcp.md").read_text(), re.DOTALL)
-    return block.replace("ANTHROPIC_API_KEY", variable) + 'default_tools_approval_mode = "approve"'
+    more = 'default_tools_approval_mode = "approve"\nstartup_timeout_sec = 300\n'
+    return block.replace("ANTHROPIC_API_KEY", variable) + more

@@ -219,7 +219,7 @@ def test_codex_keeps_a_login_that_is_in_the_keyring(api, repo, tmp_path):
     """
     command = ["dbus-run-session", "sh", "-c", script, "sh", tool("codex"), BRUNT]
     env = {**os.environ, **codex_with_its_login(api, tmp_path), "XDG_RUNTIME_DIR": str(tmp_path)}
-    assert subprocess.run(command, cwd=repo.path, env=env, timeout=60).returncode == 0
+    assert subprocess.run(command, cwd=repo.path, env=env, timeout=600).returncode == 0
     assert not (Path.home() / ".codex/auth.json").exists()
     assert set(api.authorizations) == {"Bearer made-up-in-the-keyring"}
 

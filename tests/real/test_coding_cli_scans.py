@@ -8,6 +8,7 @@ import subprocess
 import time
 from pathlib import Path
 
+import psutil
 import pytest
 
 from brunt.providers.base import Attempt, ProviderError
@@ -46,12 +47,6 @@ def agent_files(marker):
 def files_holding(text, folders):
     files = (path for folder in folders for path in folder.rglob("*") if path.is_file())
     return [path for path in files if text.encode() in path.read_bytes()]
-
-
-def descendants(pid):
-    lists = Path(f"/proc/{pid}/task").glob("*/children")
-    children = [int(child) for listed in lists for child in listed.read_text().split()]
-    return children + [below for child in children for below in descendants(child)]
 
 
 @every_cli
@@ -127,7 +122,7 @@ def test_ctrl_c_leaves_no_process_and_no_file(name, repo, start_scan, tmp_path):
         with start_scan(env, "--provider", name, "--no-canary") as process:
             while not api.bodies and process.poll() is None:
                 time.sleep(0.05)
-            started = descendants(process.pid)
+            started = [each.pid for each in psutil.Process(process.pid).children(recursive=True)]
             process.send_signal(signal.SIGINT)
             stdout, _ = process.communicate(timeout=60)
         assert started

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import re
-import socket
 import subprocess
 import threading
 import time
@@ -22,9 +21,9 @@ CHANGE = {"app.py": "def double(number):\n    return number * 2\n"}
 
 
 @pytest.fixture
-def llama_server():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+def llama_server(worker_id):
+    # Below the ports that the system hands out, so that no other test can take it meanwhile.
+    port = 20_000 + int(worker_id.removeprefix("gw").replace("master", "0"))
     flags = (
         f"--host 127.0.0.1 --port {port} -c 8192 -t 1 -np 1 --cache-ram 0 --temp 0 --log-disable"
     )

@@ -213,7 +213,7 @@ def test_a_call_that_the_client_gives_up_ends_what_it_started(
             assert psutil.wait_procs(started, timeout=60)[1] == []
             if ending == "cancelled":
                 assert ask(server, 4, "tools/list", {})["tools"]
-                assert psutil.Process(server.pid).children() == []
+                wait_until(lambda: not psutil.Process(server.pid).children())
             else:
                 server.wait(60)
         finally:

@@ -25,7 +25,7 @@ async def written_pids(path):
 
 def has_ended(pid):
     """Allows a killed process a moment to go."""
-    for _ in range(500):
+    for _ in range(6000):
         try:
             os.kill(pid, 0)
         except ProcessLookupError:

@@ -22,7 +22,9 @@ class Repo:
 
     def git(self, *args):
         identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
-        done = subprocess.run(["git", *identity, *args], cwd=self.path, capture_output=True)
+        # Newer versions of git go on writing to .git in the background after a commit.
+        command = ["git", *identity, "-c", "maintenance.auto=false", *args]
+        done = subprocess.run(command, cwd=self.path, capture_output=True)
         assert done.returncode == 0, done.stderr
         return done.stdout.decode(errors="surrogateescape")
 

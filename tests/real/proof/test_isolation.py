@@ -116,7 +116,10 @@ def processes_in(folder, word=""):
 
 def eventually(condition):
     deadline = time.monotonic() + 60
-    while not condition() and time.monotonic() < deadline:
+    while time.monotonic() < deadline:
+        with suppress(FileNotFoundError):  # a file was removed while the condition read it
+            if condition():
+                return True
         time.sleep(0.02)
     return condition()
 
@@ -173,8 +176,9 @@ def test_sigkill_at_any_step_of_a_fix_leaves_the_repository_as_it_was(
     scan = ["scan", "master..HEAD", "--no-canary", "--fix"]
 
     for step in range(0, 1000, stride):
-        command = [COMMAND[0], "-c", DIES_AT, str(step + (stride > 1)), events, *scan]
-        if subprocess.run(command, cwd=repo.path, capture_output=True).returncode != -9:
+        command = [COMMAND[0], "-c", DIES_AT, str(step), events, *scan]
+        status = subprocess.run(command, cwd=repo.path, capture_output=True).returncode
+        if status != -9 or (repo.path / "shop.py").read_text() != HEAD:  # the fix is in place
             break
         assert repo.git("--no-optional-locks", "status", "--porcelain") == ""
         assert eventually(lambda: state_of(repo.path) == before)
