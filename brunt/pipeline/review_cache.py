@@ -17,9 +17,8 @@ from brunt.providers.base import Request
 from brunt.providers.cache import AnswerCache, cache_key
 from brunt.report.model import Canaries, Finding
 from brunt.report.value import Value
-from brunt.review.conversation import replay
+from brunt.review.conversation import Replay
 from brunt.review.gutter import Shown
-from brunt.review.lookups import Repository
 from brunt.review.packs import Pack
 from brunt.review.requests import review_request
 
@@ -40,16 +39,15 @@ class ReviewCache:
         stored = self._answers.get(self._key(task), StoredReview) if self._answers else None
         if stored is None or (self._job.settings.canaries != 0 and not stored.caught):
             return None
-        results, shown = self._replay(task, stored)
-        return (stored, shown) if results == stored.results else None
+        replay = self._replay_if_unchanged(task, stored)
+        return (stored, replay.shown) if replay else None
 
-    def put(self, task: Task, stored: StoredReview, *, keep: bool) -> tuple[StoredReview, Shown]:
-        """Returns it with the hash of its look-ups, and the rows that it saw less its canaries."""
-        results, shown = self._replay(task, stored)
-        stored = stored.model_copy(update={"results": results})
+    def put(self, task: Task, stored: StoredReview, replay: Replay, *, keep: bool) -> StoredReview:
+        """Returns the review with the hash of what its look-ups gave."""
+        stored = stored.model_copy(update={"results": self._hash(Request("", replay.text, {}))})
         if self._answers and keep:
             self._answers.put({self._key(task): stored})
-        return stored, shown
+        return stored
 
     def apply_verdict(self, reviews: Sequence[PackReview], canaries: Canaries) -> None:
         """Records a passed test with the reviews, or deletes those of a reviewer that failed."""
@@ -71,7 +69,7 @@ class ReviewCache:
         if known is None or any(file.path in self._to_review_again for file in task.pack.files):
             return None
         stored = StoredReview(**dict(known), passed_test=(memory.canaries, settings.canaries))
-        return stored if self._replay(task, stored)[0] == stored.results else None
+        return stored if self._replay_if_unchanged(task, stored) else None
 
     def for_memory(self, reviews: Sequence[PackReview]) -> dict[str, ReviewedPack]:
         return {self._memory_key(r.task): ReviewedPack(**dict(s)) for r, s in _complete(reviews)}
@@ -111,10 +109,11 @@ class ReviewCache:
         settings = self._job.settings
         return self._key(task, f"{settings.fail_on} {settings.runs} {settings.canaries}")[:24]
 
-    def _replay(self, task: Task, stored: StoredReview) -> tuple[str, Shown]:
-        near = [file.path for file in task.pack.files]
-        now = replay(stored.lookups, task.pack, Repository(self._job.change.reader, near))
-        return self._hash(Request("", now.text, {})), now.shown
+    def _replay_if_unchanged(self, task: Task, stored: StoredReview) -> Replay | None:
+        replay = Replay(task.pack, self._job.change.reader)
+        for lookups in stored.lookups:
+            replay.add(lookups)
+        return replay if self._hash(Request("", replay.text, {})) == stored.results else None
 
     def _hash(self, request: Request) -> str:
         assert self._job.provider is not None

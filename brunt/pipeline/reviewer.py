@@ -19,7 +19,7 @@ from brunt.review.anchor import anchor
 from brunt.review.answers import Review
 from brunt.review.candidates import Candidate
 from brunt.review.causes import at_its_cause
-from brunt.review.conversation import converse
+from brunt.review.conversation import Replay, converse
 from brunt.review.gutter import Shown
 from brunt.review.lookups import Repository
 from brunt.review.packs import Pack
@@ -84,13 +84,14 @@ class Reviewer:
     async def _attempt(self, task: Task, most_unusable: int) -> PackReview:
         planted, brief = await compute(partial(self._plant, task))
         near = [file.path for file in task.pack.files]
-        tries = Tries(most_unusable)
+        tries, replay = Tries(most_unusable), Replay(task.pack, self.job.change.reader)
         try:
             conversation = await converse(
                 self.client,
                 review_request(planted.pack, brief),
                 planted.pack,
                 Repository(self.job.change.reader, near, planted.files),
+                replay,
                 brief.lookups,
                 priority=2 + task.number,
                 tries=tries,
@@ -110,8 +111,8 @@ class Reviewer:
         )
         review = PackReview(task, None, stored, scores=marked.scores)
         keep = not review.missed_its_canary
-        stored, shown = await compute(partial(self.cache.put, task, stored, keep=keep))
-        return replace(review, stored=stored, candidates=self._place(task, stored, shown))
+        stored = await compute(partial(self.cache.put, task, stored, replay, keep=keep))
+        return replace(review, stored=stored, candidates=self._place(task, stored, replay.shown))
 
     def _with_earlier(self, review: PackReview) -> PackReview:
         """A failed review still reports the findings that could be read from its answers."""

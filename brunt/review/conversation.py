@@ -8,6 +8,7 @@ from brunt.concurrency import compute
 from brunt.providers.base import Request
 from brunt.providers.client import Client, RequestFailed
 from brunt.providers.retry import Tries
+from brunt.repo.reader import Reader
 from brunt.review.answers import Claim, Lookup, Review
 from brunt.review.gutter import Shown, joined, quote_text
 from brunt.review.lookups import ROUND_TOKENS, Repository, Round
@@ -31,11 +32,25 @@ class Conversation:
     shown: Shown
 
 
+class Replay:
+    """What a conversation's look-ups give without its canaries. The cache compares this text."""
+
+    def __init__(self, pack: Pack, reader: Reader) -> None:
+        self._pack, self._repository = pack, Repository(reader, [f.path for f in pack.files])
+        self.text, self.shown = "", pack.shown
+
+    def add(self, lookups: Sequence[Lookup]) -> None:
+        found = self._repository.look_up(lookups, self.shown, _room(self._pack))
+        self.text += found.text
+        self.shown = joined([*self.shown.items(), *found.shown.items()])
+
+
 async def converse(
     client: Client,
     request: Request,
     pack: Pack,
     repository: Repository,
+    replay: Replay,
     rounds: int,
     priority: int,
     tries: Tries,
@@ -48,10 +63,14 @@ async def converse(
         place = min(priority, 1) if asked else priority
         return await client.ask(request, Review, priority=place, splittable=splittable, tries=tries)
 
+    def look_up(lookups: Sequence[Lookup]) -> Round:
+        replay.add(lookups)  # now, while the reader still has these files masked and parsed
+        return repository.look_up(lookups, shown, _room(pack))
+
     answer = await ask(request.continuable() if rounds else request)
     while answer.lookups and len(asked) < rounds:
         asked.append(answer.lookups)
-        found = await compute(partial(repository.look_up, answer.lookups, shown, _room(pack)))
+        found = await compute(partial(look_up, answer.lookups))
         shown = joined([*shown.items(), *found.shown.items()])
         is_last = len(asked) == rounds
         request = request.followed_by(_turn(answer, found.text, _FINISH if is_last else _GO_ON))
@@ -63,15 +82,6 @@ async def converse(
             why = "the model kept asking for look-ups, and gave no review; raise --lookups"
             raise RequestFailed(why)
     return Conversation(answer.findings, tuple(asked), shown)
-
-
-def replay(lookups: Sequence[Sequence[Lookup]], pack: Pack, repository: Repository) -> Round:
-    """What a conversation's look-ups give now, and all that it would then have been shown."""
-    text, shown = "", pack.shown
-    for wanted in lookups:
-        found = repository.look_up(wanted, shown, _room(pack))
-        text, shown = text + found.text, joined([*shown.items(), *found.shown.items()])
-    return Round(text, shown)
 
 
 def _room(pack: Pack) -> int:
