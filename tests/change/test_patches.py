@@ -102,7 +102,6 @@ HEADER = b"--- a/a.py\n+++ b/a.py\n"
 @pytest.mark.parametrize(
     "text",
     [
-        b"",
         b"hello\n",
         (HEADER + b"@@ -1 +1 @@\n-a\n+b\n").replace(b"\n", b"\r"),
         b"1c1\n< a\n---\n> b\n",
@@ -122,6 +121,11 @@ HEADER = b"--- a/a.py\n+++ b/a.py\n"
 def test_text_that_is_no_whole_patch_is_an_error(tmp_path, text):
     with pytest.raises(BruntError, match=r"The patch .*Save it"):
         load(tmp_path, patch=text)
+
+
+def test_an_empty_patch_is_an_error(tmp_path):
+    with pytest.raises(BruntError, match="The patch is empty"):
+        load(tmp_path, patch=b"")
 
 
 def test_a_series_that_swaps_one_file_for_another_is_refused(repo):
